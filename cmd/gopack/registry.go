@@ -1,0 +1,24 @@
+package main
+
+import (
+	"gopack/internal/module"
+)
+
+// registry lists every module, a line each.
+var registry = module.Registry{
+	// systemd
+
+	// Podman: containers and pods
+
+	// Podman: what they use
+
+	// LXD
+
+	// Docker
+
+	// Builtins: commands and accounts
+
+	// Builtins: files
+
+	// Builtins: facts and the web
+}

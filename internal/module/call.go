@@ -1,0 +1,65 @@
+package module
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gopack/internal/option"
+	"gopack/internal/value"
+)
+
+// Request is one task, whichever door it came through.
+type Request struct {
+	// Name is the name that the module was called by, short or full.
+	Name               string
+	Arguments          *value.Dict
+	Check, Diff, NoLog bool
+	// Settings holds all of Ansible's `_ansible_*` arguments, without that prefix: version, tmpdir, remote_tmp…
+	Settings *value.Dict
+	// HasFallback reports that a NotServed task would go on to the host's Python.
+	HasFallback bool
+}
+
+// Setting returns one of Settings as text, or "".
+func (r *Request) Setting(name string) string {
+	text, _ := r.Settings.Get(name).(string)
+	return text
+}
+
+// Result is the JSON object that answers a request.
+type Result map[string]any
+
+// Call is one run of a module.
+type Call struct {
+	Request
+	Context context.Context
+	Args    option.Args
+	// AsPeer reports that the module was called by its peer's name.
+	AsPeer bool
+	// Result holds the module's return keys. They are reported after a failure too, and a `changed`
+	// set here overrides the plan's: a failure that left something changed says so with it.
+	Result Result
+
+	warnings, secrets []string
+}
+
+// Warn adds a warning to the result.
+func (c *Call) Warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
+		c.warnings = append(c.warnings, warning)
+	}
+}
+
+// Hide masks text in the result, as if it had come from a Secret option.
+func (c *Call) Hide(text string) { c.secrets = append(c.secrets, text) }
+
+// NotServedError reports a task that is valid for the peer, perhaps, but beyond us.
+type NotServedError struct{ Reason string }
+
+func (e *NotServedError) Error() string { return e.Reason }
+
+// NotServed is the error with which Plan declines a task, so that a real Python can have it untouched.
+func NotServed(format string, args ...any) error {
+	return &NotServedError{Reason: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,58 @@
+// Package module says what a module is, and runs one: validate, plan, apply, report.
+package module
+
+import "gopack/internal/option"
+
+// Module is everything about one module. Validation, documentation and routing are derived from it.
+type Module struct {
+	// Name is the short name, as in gopack.core.NAME. Aliases are further short names.
+	Name    string
+	Aliases []string
+	// Peers are the full names of the Python modules that this one stands in for, the current name first.
+	Peers []string
+	// InterpreterOnly marks a builtin that gets no gopack.core name: under `collections:`
+	// one would capture the short name and bypass Ansible's action plugin.
+	InterpreterOnly bool
+	// Group is the engine's action group: podman, systemd, lxd or docker.
+	Group string
+
+	Options option.Table
+	Rules   []option.Rule
+	// Lacks lists the peer's options that are refused by name; `a.b` is suboption b of a. The manual shows them.
+	Lacks []string
+
+	// Summary is one line with no full stop. Description is paragraphs. Both may use `backticks`.
+	Summary     string
+	Description []string
+	// Examples is a YAML list of tasks. A test checks it against Options.
+	Examples string
+	Returns  []Return
+
+	// Plan observes the host and decides. It changes nothing: that is left to the plan's Apply.
+	Plan func(*Call) (*Plan, error)
+}
+
+// Return documents one key of the result.
+type Return struct {
+	Name string
+	Type option.Type
+	// When says when the key is there. Unset, it always is.
+	When string
+	Doc  string
+}
+
+// Plan is what a module has decided. Check mode reports it and stops; a real run goes on to Apply.
+type Plan struct {
+	Changed bool
+	Diffs   []Diff
+	// Apply, unless nil, does the work. It may correct Changed and Diffs with what only doing it shows.
+	Apply func() error
+}
+
+// Diff is one entry of --diff. Before and After are both text, or both mappings.
+type Diff struct {
+	Before       any    `json:"before"`
+	After        any    `json:"after"`
+	BeforeHeader string `json:"before_header,omitempty"`
+	AfterHeader  string `json:"after_header,omitempty"`
+}

@@ -1,0 +1,51 @@
+package safefile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// KeepAttributes gives the file the owner, mode and extended attributes (ACLs, the SELinux context) of
+// the regular file that it replaces, if there is one. Call it after writing, which clears set-ID bits.
+func (p *Pending) KeepAttributes() error {
+	old, err := os.Lstat(p.target)
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && !old.Mode().IsRegular()) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	owner := old.Sys().(*syscall.Stat_t)
+	if err := p.Chown(int(owner.Uid), int(owner.Gid)); errors.Is(err, fs.ErrPermission) {
+		// Only root gives files away, but the group may be one of ours.
+		_ = p.Chown(-1, int(owner.Gid))
+	} else if err != nil {
+		return err
+	}
+	p.copyExtendedAttributes()
+	return p.Chmod(old.Mode())
+}
+
+// copyExtendedAttributes copies those that we may read and set.
+func (p *Pending) copyExtendedAttributes() {
+	const kernelLimit = 64 << 10
+	buffer := make([]byte, kernelLimit)
+	size, err := unix.Llistxattr(p.target, buffer)
+	if err != nil {
+		return
+	}
+	for name := range strings.SplitSeq(string(buffer[:size]), "\x00") {
+		// These vouch for the old content, and the kernel drops them on a write too.
+		if name == "security.capability" || name == "security.ima" || name == "security.evm" {
+			continue
+		}
+		if size, err := unix.Lgetxattr(p.target, name, buffer); err == nil {
+			_ = unix.Fsetxattr(int(p.Fd()), name, buffer[:size], 0)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package safefile
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+)
+
+// Lock is an exclusive lock among processes. The kernel releases it when its holder dies.
+type Lock struct{ File *os.File }
+
+// Acquire waits up to patience for the lock whose file is path.
+func Acquire(path string, patience time.Duration) (*Lock, error) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+		if err != nil {
+			return nil, err
+		}
+		held, err := tryLock(file)
+		if held {
+			return &Lock{File: file}, nil
+		}
+		_ = file.Close()
+		if err != nil {
+			return nil, fmt.Errorf("cannot lock %s: %w", path, err)
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("another run has held the lock %s for %s; try again when it has finished", path, patience)
+		}
+	}
+}
+
+// Release frees the lock and removes its file.
+func (l *Lock) Release() {
+	_ = os.Remove(l.File.Name())
+	_ = l.File.Close()
+}
+
+// tryLock reports whether we now hold the lock of the file that still has this name.
+func tryLock(file *os.File) (bool, error) {
+	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	opened, err := file.Stat()
+	if err != nil {
+		return false, err
+	}
+	named, err := os.Lstat(file.Name())
+	return err == nil && os.SameFile(opened, named), nil
+}
