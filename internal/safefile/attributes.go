@@ -13,27 +13,44 @@ import (
 // KeepAttributes gives the file the owner, mode and extended attributes (ACLs, the SELinux context) of
 // the regular file that it replaces, if there is one. Call it after writing, which clears set-ID bits.
 func (p *Pending) KeepAttributes() error {
-	old, err := os.Lstat(p.target)
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && !old.Mode().IsRegular()) {
-		return nil
-	}
-	if err != nil {
+	old, err := p.keepOwnership()
+	if old == nil {
 		return err
 	}
+	return p.Chmod(old.Mode())
+}
+
+// KeepOwnership is KeepAttributes without the mode, for a caller that sets another.
+func (p *Pending) KeepOwnership() error {
+	_, err := p.keepOwnership()
+	return err
+}
+
+func (p *Pending) keepOwnership() (fs.FileInfo, error) {
+	old, err := os.Lstat(p.target)
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && !old.Mode().IsRegular()) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
 	owner := old.Sys().(*syscall.Stat_t)
-	if err := p.Chown(int(owner.Uid), int(owner.Gid)); errors.Is(err, fs.ErrPermission) {
+	// EINVAL is an owner that our user namespace does not map.
+	if err := p.Chown(int(owner.Uid), int(owner.Gid)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) {
 		// Only root gives files away, but the group may be one of ours.
 		_ = p.Chown(-1, int(owner.Gid))
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	p.copyExtendedAttributes()
-	return p.Chmod(old.Mode())
+	return old, nil
 }
 
 // copyExtendedAttributes copies those that we may read and set.
 func (p *Pending) copyExtendedAttributes() {
 	const kernelLimit = 64 << 10
+	// The folder's default ACL may have given the new file rights that the old one lacks.
+	_ = unix.Fremovexattr(int(p.Fd()), "system.posix_acl_access")
 	buffer := make([]byte, kernelLimit)
 	size, err := unix.Llistxattr(p.target, buffer)
 	if err != nil {

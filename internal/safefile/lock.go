@@ -32,6 +32,18 @@ func Acquire(path string, patience time.Duration) (*Lock, error) {
 	}
 }
 
+// Exclusively runs change while no other run changes target. Where no lock file can be made
+// beside target, change runs all the same: it will either fail with a better error or write in place.
+func Exclusively(target string, change func() error) error {
+	lock, err := Acquire(beside(target, lockSuffix), 10*time.Minute)
+	if err == nil {
+		defer lock.Release()
+	} else if _, refused := errors.AsType[syscall.Errno](err); !refused {
+		return err
+	}
+	return change()
+}
+
 // Release frees the lock and removes its file.
 func (l *Lock) Release() {
 	_ = os.Remove(l.File.Name())

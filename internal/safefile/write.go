@@ -41,10 +41,7 @@ func Begin(target string, perm fs.FileMode) (*Pending, error) {
 	if info, err := os.Lstat(target); err == nil && info.Mode().IsRegular() {
 		perm = 0o600
 	}
-	// The name is predictable so that the next run finds what a killed one left.
-	const longestStem = 200
-	stem := filepath.Base(target)
-	name := filepath.Join(filepath.Dir(target), "."+stem[:min(len(stem), longestStem)]+".gopack-new")
+	name := beside(target, pendingSuffix)
 	RemoveAbandoned(name)
 	file, err := createLocked(name, perm)
 	if errors.Is(err, fs.ErrExist) {
@@ -57,6 +54,25 @@ func Begin(target string, perm fs.FileMode) (*Pending, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", target, err)
 	}
 	return &Pending{File: file, target: target}, nil
+}
+
+const (
+	pendingSuffix = ".gopack-new"
+	lockSuffix    = ".gopack-lock"
+)
+
+// beside names a hidden companion of target. The name is predictable so that the next run finds what a killed one left.
+func beside(target, suffix string) string {
+	const longestStem = 200
+	// Not filepath.Dir, which would resolve `link/..` by its spelling.
+	dir, stem := filepath.Split(target)
+	return dir + "." + stem[:min(len(stem), longestStem)] + suffix
+}
+
+// Sweep removes what a killed run left beside target.
+func Sweep(target string) {
+	RemoveAbandoned(beside(target, pendingSuffix))
+	RemoveAbandoned(beside(target, lockSuffix))
 }
 
 func createLocked(name string, perm fs.FileMode) (*os.File, error) {
@@ -86,11 +102,14 @@ func RemoveAbandoned(name string) {
 }
 
 // Commit syncs the file and renames it into place.
-func (p *Pending) Commit() error {
+func (p *Pending) Commit() error { return p.CommitAs(p.target) }
+
+// CommitAs is Commit under another name in the target's folder.
+func (p *Pending) CommitAs(name string) error {
 	if err := p.Sync(); err != nil {
 		return err
 	}
-	if err := os.Rename(p.Name(), p.target); err != nil {
+	if err := os.Rename(p.Name(), name); err != nil {
 		return err
 	}
 	p.done = true

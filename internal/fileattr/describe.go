@@ -1,0 +1,63 @@
+package fileattr
+
+import (
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopack/internal/account"
+	"gopack/internal/module"
+	"gopack/internal/option"
+)
+
+// WithReturns returns a module's own return keys followed by those that Describe sets.
+func WithReturns(own []module.Return) []module.Return {
+	const when = "the path exists"
+	return slices.Concat(own, []module.Return{
+		{Name: "uid", Type: option.Int, When: when, Doc: "Number of the owner."},
+		{Name: "gid", Type: option.Int, When: when, Doc: "Number of the group."},
+		{Name: "owner", Type: option.Str, When: when, Doc: "Name of the owner."},
+		{Name: "group", Type: option.Str, When: when, Doc: "Name of the group."},
+		{Name: "mode", Type: option.Str, When: when, Doc: "Permissions, in octal."},
+		{Name: "state", Type: option.Str, When: when, Doc: "`file`, `directory`, `link` or `hard`."},
+		{Name: "size", Type: option.Int, When: when, Doc: "Size in bytes."},
+		{Name: "secontext", Type: option.Str, When: when + " and SELinux is on", Doc: "SELinux context."},
+	})
+}
+
+// Describe adds to a result what Ansible adds to every result with a `path` or `dest` that exists.
+func Describe(result module.Result, path string) {
+	info, err := os.Lstat(path)
+	if err != nil || (IsLink(info) && !Exists(path)) {
+		return
+	}
+	status := Status(info)
+	result["uid"], result["owner"] = status.Uid, strconv.FormatUint(uint64(status.Uid), 10)
+	result["gid"], result["group"] = status.Gid, strconv.FormatUint(uint64(status.Gid), 10)
+	if user, err := account.UserByID(int(status.Uid)); err == nil {
+		result["owner"] = user.Name
+	}
+	if group, err := account.GroupByID(int(status.Gid)); err == nil {
+		result["group"] = group.Name
+	}
+	result["mode"], result["state"], result["size"] = spellMode(Permissions(info)), State(info), info.Size()
+	if context := Context(path); context != nil {
+		result["secontext"] = strings.Join(context, ":")
+	}
+}
+
+// State is Ansible's word for a kind of file: link, directory, hard or file.
+func State(info fs.FileInfo) string {
+	switch {
+	case IsLink(info):
+		return "link"
+	case info.IsDir():
+		return "directory"
+	case Status(info).Nlink > 1:
+		return "hard"
+	default:
+		return "file"
+	}
+}

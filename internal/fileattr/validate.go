@@ -1,0 +1,103 @@
+package fileattr
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gopack/internal/option"
+	"gopack/internal/program"
+	"gopack/internal/shellwords"
+)
+
+// Validator is the command of a `validate` option.
+type Validator struct{ words []string }
+
+// RejectedError reports content that the Validator did not accept.
+type RejectedError struct{ program.Output }
+
+func (e *RejectedError) Error() string {
+	return fmt.Sprintf("failed to validate: rc:%d error:%s", e.Status, e.Stderr)
+}
+
+// ParseValidator reads a command in which %s stands for the file and %% for a percent sign. No command gives nil.
+func ParseValidator(command string) (*Validator, error) {
+	if command == "" {
+		return nil, nil
+	}
+	if !strings.Contains(command, "%s") {
+		return nil, fmt.Errorf("validate must contain %%s: %s", command)
+	}
+	words, err := shellwords.Split(command)
+	if err != nil {
+		return nil, fmt.Errorf("cannot split validate into words: %w", err)
+	}
+	return &Validator{words: words}, nil
+}
+
+// check runs the command on a private copy of content, and returns that copy. The copy is not beside the
+// target, where a service might load it, and its name has nothing that `sh -c '… %s'` would interpret.
+func (v *Validator) check(ctx context.Context, target string, wanted Wanted, content io.Reader) (accepted io.Reader, cleanUp func(), err error) {
+	dir, err := scratchDir(target)
+	if err != nil {
+		return nil, func() {}, fmt.Errorf("cannot make a folder to validate in: %w", err)
+	}
+	var file *os.File
+	cleanUp = func() {
+		_ = file.Close()
+		_ = os.RemoveAll(dir)
+	}
+	name := filepath.Join(dir, "source"+plainExtension(target))
+	if file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+		return nil, cleanUp, err
+	}
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, cleanUp, fmt.Errorf("cannot write a copy of %s to validate: %w", target, err)
+	}
+	// Some commands, such as sshd and logrotate, judge the owner and mode too.
+	if _, err := (Wanted{Mode: wanted.Mode, owner: wanted.owner, group: wanted.group}).Apply(name); err != nil {
+		return nil, cleanUp, err
+	}
+	argv := make([]string, len(v.words))
+	for i, word := range v.words {
+		argv[i] = strings.NewReplacer("%%", "%", "%s", name).Replace(option.ExpandPath(word))
+	}
+	output, err := program.Command{Argv: argv}.Run(ctx)
+	if _, ran := errors.AsType[*program.ExitError](err); ran {
+		return nil, cleanUp, &RejectedError{output}
+	} else if err != nil {
+		return nil, cleanUp, fmt.Errorf("failed to validate: %w", err)
+	}
+	_ = os.Chmod(name, 0o600)
+	file, err = os.Open(name)
+	return file, cleanUp, err
+}
+
+// scratchDir has a name that follows from the target's, so that a run removes what a killed one left.
+// The caller holds the target's lock, which keeps live runs apart.
+func scratchDir(target string) (string, error) {
+	sum := sha256.Sum256([]byte(RealPath(target)))
+	dir := filepath.Join(os.TempDir(), fmt.Sprintf("gopack-validate-%d-%x", os.Geteuid(), sum[:8]))
+	if info, err := os.Lstat(dir); err == nil && int(Status(info).Uid) == os.Geteuid() {
+		_ = os.RemoveAll(dir)
+	}
+	if os.Mkdir(dir, 0o700) == nil {
+		return dir, nil
+	}
+	return os.MkdirTemp("", "gopack-validate-")
+}
+
+// plainExtension keeps the extension, by which some commands tell the format.
+func plainExtension(path string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	if extension := filepath.Ext(path); strings.Trim(extension, plain) == "" && len(extension) < 100 {
+		return extension
+	}
+	return ""
+}
