@@ -2,6 +2,7 @@ package main
 
 import (
 	"gopack/internal/module"
+	"gopack/modules/command"
 )
 
 // registry lists every module, a line each.
@@ -17,6 +18,9 @@ var registry = module.Registry{
 	// Docker
 
 	// Builtins: commands and accounts
+	command.Ping,
+	command.Command,
+	command.AsyncStatus,
 
 	// Builtins: files
 

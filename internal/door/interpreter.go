@@ -1,0 +1,135 @@
+package door
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"gopack/internal/hostpython"
+	"gopack/internal/module"
+	"gopack/internal/value"
+	"gopack/internal/wrapper"
+)
+
+// maxWrapper leaves room for arguments of MaxArguments in which every byte is escaped, and for the module's code.
+const maxWrapper = 2*MaxArguments + 16<<20
+
+// IsForPython tells a command line meant for Python from the native door's, which is one file of JSON.
+func IsForPython(args []string) bool {
+	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.HasSuffix(args[0], ".py") {
+		return true
+	}
+	// Reading from a pipe would take bytes from the native door.
+	if info, err := os.Stat(args[0]); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	return strings.HasPrefix(firstLine(args[0]), "#!")
+}
+
+// AtTerminal reports that standard input is a device, and so holds no task.
+func AtTerminal() bool {
+	info, err := os.Stdin.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+// Interpreter stands in for Python: args are Python's, and the program is in the file that they
+// name or on standard input. It returns the exit status.
+func Interpreter(registry module.Registry, args []string) int {
+	python := fallback{args: args}
+	var source []byte
+	var err error
+	switch {
+	case len(args) == 0:
+		source, err = io.ReadAll(io.LimitReader(os.Stdin, maxWrapper))
+		python.consumed = source
+	case strings.HasPrefix(args[0], "-"):
+		return python.runProgram(fmt.Errorf("gopack is not Python, and cannot take the option %s", args[0]))
+	default:
+		source, err = readStart(args[0], maxWrapper)
+	}
+	if err != nil {
+		return python.runProgram(fmt.Errorf("cannot read the program: %w", err))
+	}
+	task, err := wrapper.Parse(source)
+	if err != nil {
+		return python.runProgram(fmt.Errorf("gopack cannot run this Python program: %w", err))
+	}
+	prepareProcess(task)
+	if task.Name() == "ansible.builtin.async_wrapper" {
+		return Respond(os.Stdout, startAsync(task, args))
+	}
+	if len(args) > 1 {
+		return python.runProgram(fmt.Errorf("gopack cannot run a module with the argument %s", args[1]))
+	}
+	return serve(registry, task, python)
+}
+
+func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int {
+	request, err := readRequest(bytes.NewReader(task.Params))
+	if err != nil {
+		return python.runModule(fmt.Errorf("gopack cannot read the arguments of %s: %w", task.Name(), err), false)
+	}
+	// Not _ansible_module_name, which is only what the playbook wrote.
+	request.Name, python.core = task.Name(), request.Core()
+	found, asPeer := registry.Find(request.Name)
+	if found == nil {
+		return python.runModule(fmt.Errorf("gopack does not serve the module %s", request.Name), false)
+	}
+	if request.Settings.Get("ignore_unknown_opts") == true {
+		request.Arguments = knownArguments(found, request.Arguments)
+	}
+	_, missing := hostpython.Find(python.core)
+	request.HasFallback = asPeer && missing == nil
+
+	result, declined := registry.Run(context.Background(), request)
+	if declined == nil || !asPeer {
+		return Respond(os.Stdout, result)
+	}
+	// The result's message is the reason with its secrets masked.
+	return python.runModule(fmt.Errorf("%v", result["msg"]), found.Group != "")
+}
+
+// knownArguments serves action plugins that send options which only some implementations of a module take.
+func knownArguments(m *module.Module, all *value.Dict) *value.Dict {
+	known := value.NewDict()
+	for name, item := range all.All() {
+		if m.Options.Find(name) != nil || slices.Contains(m.Lacks, name) {
+			known.Set(name, item)
+		}
+	}
+	return known
+}
+
+// prepareProcess does what the wrapper would have done before it ran the module.
+func prepareProcess(task wrapper.Wrapper) {
+	// After become, the working directory may be one that this user cannot enter.
+	if _, err := os.Stat("."); err != nil && os.Chdir(os.Getenv("HOME")) != nil {
+		_ = os.Chdir("/")
+	}
+	var limit syscall.Rlimit
+	if task.OpenFiles > 0 && syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil {
+		limit.Cur = min(limit.Max, task.OpenFiles)
+		_ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
+	}
+}
+
+// readStart returns up to limit bytes of a file.
+func readStart(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+func firstLine(path string) string {
+	start, _ := readStart(path, 1024)
+	line, _, _ := strings.Cut(string(start), "\n")
+	return line
+}

@@ -1,0 +1,86 @@
+// Package hostpython finds the real Python that gets what gopack does not serve.
+package hostpython
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"gopack/internal/shellwords"
+)
+
+const (
+	// Variable names the environment variable that chooses the Python.
+	Variable = "GOPACK_PYTHON"
+	// recordSuffix, after the binary's path, names the file in which the bootstrap keeps the interpreter that it displaced.
+	recordSuffix = ".python"
+)
+
+// Find returns the command line of the host's Python, its first word a path. core is the minor
+// version of ansible-core, such as 20, or 0 if that is unknown.
+func Find(core int) ([]string, error) {
+	self, _ := os.Executable()
+	if chosen := os.Getenv(Variable); chosen != "" {
+		return resolve(chosen, Variable, self)
+	}
+	record := self + recordSuffix
+	if content, err := os.ReadFile(record); err == nil {
+		if chosen := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff")); chosen != "" {
+			return resolve(chosen, record, self)
+		}
+	}
+	for _, name := range candidates(core) {
+		if path, found := lookUp(name, self); found {
+			return []string{path}, nil
+		}
+	}
+	return nil, errors.New("this host has no Python")
+}
+
+// resolve never settles for another Python: the chosen one may be a virtual environment.
+func resolve(chosen, origin, self string) ([]string, error) {
+	argv, err := shellwords.Split(chosen)
+	if err != nil || len(argv) == 0 {
+		return nil, fmt.Errorf("%s holds %q, which is not a command line", origin, chosen)
+	}
+	if rest, inHome := strings.CutPrefix(argv[0], "~/"); inHome {
+		argv[0] = os.Getenv("HOME") + "/" + rest
+	}
+	path, found := lookUp(argv[0], self)
+	if !found {
+		return nil, fmt.Errorf("this host has no Python at %q, which %s names", argv[0], origin)
+	}
+	return append([]string{path}, argv[1:]...), nil
+}
+
+// lookUp passes over gopack itself, which a host may have linked as python3.
+func lookUp(name, self string) (string, bool) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", false
+	}
+	theirs, _ := os.Stat(path)
+	ours, _ := os.Stat(self)
+	return path, !os.SameFile(theirs, ours)
+}
+
+// candidates follows Ansible's own discovery: the system's Python up to core 2.16, and
+// from 2.17 the newest that this core supports.
+func candidates(core int) []string {
+	system := []string{"/usr/bin/python3", "/usr/libexec/platform-python"}
+	newest := max(12, core-6)
+	if core == 18 {
+		newest = 13
+	}
+	var versioned []string
+	for minor := newest; minor > newest-6; minor-- {
+		versioned = append(versioned, fmt.Sprintf("python3.%d", minor))
+	}
+	names := append(versioned, system...)
+	if core < 17 {
+		names = append(system, versioned...)
+	}
+	return append(names, "python3", "/usr/bin/python", "python")
+}
