@@ -3,6 +3,7 @@ package main
 import (
 	"gopack/internal/module"
 	"gopack/modules/command"
+	"gopack/modules/lxd"
 )
 
 // registry lists every module, a line each.
@@ -14,6 +15,7 @@ var registry = module.Registry{
 	// Podman: what they use
 
 	// LXD
+	lxd.Remote,
 
 	// Docker
 

@@ -1,0 +1,104 @@
+// Package lxdapi finds an LXD server as lxc does, from lxc's own files, and talks to it.
+package lxdapi
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// The sockets of a packaged LXD and of the snap.
+const (
+	PackageSocket = "/var/lib/lxd/unix.socket"
+	SnapSocket    = "/var/snap/lxd/common/lxd/unix.socket"
+)
+
+// ParseAddress turns what `lxc remote add` takes into what it stores: https://host:port or unix://path.
+func ParseAddress(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if path, isSocket := SocketPath(text); isSocket {
+		if path != "" && !filepath.IsAbs(path) {
+			return "", fmt.Errorf("the socket in %q must be an absolute path", text)
+		}
+		return "unix://" + path, nil
+	}
+	scheme, rest, hasScheme := strings.Cut(text, "://")
+	if !hasScheme {
+		rest = text
+	} else if scheme != "https" {
+		return "", fmt.Errorf("LXD is reached by https:// or unix:, not by %s://", scheme)
+	}
+	if strings.Contains(rest, "@") {
+		return "", fmt.Errorf("an LXD address cannot hold a user name or password")
+	}
+	rest = strings.TrimSuffix(rest, "/")
+	host, port, err := net.SplitHostPort(rest)
+	if err != nil {
+		host, port = strings.TrimSuffix(strings.TrimPrefix(rest, "["), "]"), "8443"
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || !validHost(host) {
+		return "", fmt.Errorf("%q is not an LXD address: use host, host:port, [IPv6]:port, https://host:port or unix:PATH", text)
+	}
+	return "https://" + net.JoinHostPort(host, port), nil
+}
+
+func validHost(host string) bool {
+	if _, err := netip.ParseAddr(host); err == nil {
+		return true
+	}
+	return host != "" && strings.Trim(strings.ToLower(host), "abcdefghijklmnopqrstuvwxyz0123456789.-_") == ""
+}
+
+// SocketPath returns the path in a socket's address. An empty path stands for the local server.
+func SocketPath(address string) (path string, isSocket bool) {
+	if strings.HasPrefix(address, "/") {
+		return address, true
+	}
+	path, isSocket = strings.CutPrefix(address, "unix:")
+	return strings.TrimPrefix(path, "//"), isSocket
+}
+
+// LocalSocket returns the socket that the remote `local` stands for.
+func LocalSocket(snapSocket string) string {
+	if path := os.Getenv("LXD_SOCKET"); path != "" {
+		return path
+	}
+	if dir := os.Getenv("LXD_DIR"); dir != "" {
+		return filepath.Join(dir, "unix.socket")
+	}
+	if exists(snapSocket) {
+		return snapSocket
+	}
+	return PackageSocket
+}
+
+// SameAddress reports whether two stored addresses are spellings of one.
+func SameAddress(a, b string) bool { return canonical(a) == canonical(b) }
+
+func canonical(address string) string {
+	if path, isSocket := SocketPath(address); isSocket {
+		return "unix://" + path
+	}
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return address
+	}
+	host, port := strings.ToLower(parsed.Hostname()), parsed.Port()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		host = ip.String()
+	}
+	if port == "" {
+		port = "443"
+	}
+	return parsed.Scheme + "://" + net.JoinHostPort(host, port) + strings.TrimSuffix(parsed.Path, "/")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,148 @@
+package lxdapi
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	lxd "github.com/canonical/lxd/client"
+	"github.com/canonical/lxd/shared"
+)
+
+const (
+	// greetingPatience is how long a server may take over its first answer, and answerPatience over a later one.
+	greetingPatience = 30 * time.Second
+	answerPatience   = 5 * time.Minute
+)
+
+// Endpoint is all that it takes to reach a server.
+type Endpoint struct {
+	Address, Project string
+	// Pins are the certificates that the server may present. With none, an authority must vouch for it.
+	Pins      []*x509.Certificate
+	Identity  *tls.Certificate
+	ConfigDir string
+}
+
+// IsSocket reports whether the server is reached by a Unix socket.
+func (e Endpoint) IsSocket() bool {
+	_, isSocket := SocketPath(e.Address)
+	return isSocket
+}
+
+// Host returns the host's name or IP address.
+func (e Endpoint) Host() string {
+	parsed, err := url.Parse(e.Address)
+	if err != nil {
+		return e.Address
+	}
+	return parsed.Hostname()
+}
+
+func (e Endpoint) verify(state tls.ConnectionState) error {
+	presented := state.PeerCertificates[0]
+	if len(e.Pins) > 0 {
+		if slices.ContainsFunc(e.Pins, presented.Equal) {
+			return nil
+		}
+		return &ChangedError{Address: e.Address, Pinned: Fingerprint(e.Pins[0]), Presented: Fingerprint(presented)}
+	}
+	if err := VerifyByAuthority(state.PeerCertificates, e.Host(), e.ConfigDir); err != nil {
+		return &UnverifiedError{Address: e.Address, Presented: Fingerprint(presented), Cause: err}
+	}
+	return nil
+}
+
+type transport struct{ base *http.Transport }
+
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	return t.base.RoundTrip(request)
+}
+
+func (t transport) Transport() *http.Transport { return t.base }
+
+// adapt reuses connections, and holds the server to its exact pin, where the library would also take any authority's word.
+func (e Endpoint) adapt(base *http.Transport) lxd.HTTPTransporter {
+	base.DisableKeepAlives, base.ResponseHeaderTimeout = false, answerPatience
+	if !e.IsSocket() {
+		base.DialTLSContext, base.TLSHandshakeTimeout = nil, greetingPatience
+		// VerifyConnection takes the place of the verification that is skipped.
+		base.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: e.verify}
+		if e.Identity != nil {
+			base.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+				return e.Identity, nil
+			}
+		}
+	}
+	return transport{base}
+}
+
+// Connect greets the server, which need not trust us yet.
+func (e Endpoint) Connect(ctx context.Context) (*Client, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(greetingPatience, func() { cancel(fmt.Errorf("no answer in %s", greetingPatience)) })
+	defer timer.Stop()
+	client := &Client{Endpoint: e}
+	args := &lxd.ConnectionArgs{UserAgent: "gopack", SkipGetServer: true, TransportWrapper: e.adapt}
+	var err error
+	if path, isSocket := SocketPath(e.Address); isSocket {
+		path = cmp.Or(path, LocalSocket(SnapSocket))
+		client.Address = "unix://" + path
+		client.server, err = lxd.ConnectLXDUnixWithContext(ctx, path, args)
+	} else {
+		client.server, err = lxd.ConnectLXDWithContext(ctx, e.Address, args)
+	}
+	if err == nil {
+		client.Info, _, err = client.server.GetServer()
+	}
+	if err != nil {
+		return nil, unreachable(client.Address, cmp.Or(context.Cause(ctx), err))
+	}
+	return client, nil
+}
+
+// Chain returns the certificates that a server presents, unverified. Nothing private is sent to it.
+func (e Endpoint) Chain(ctx context.Context) ([]*x509.Certificate, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.Address, nil)
+	if err != nil {
+		return nil, err
+	}
+	var chain []*x509.Certificate
+	seen := errors.New("the certificates are all that was wanted")
+	client := http.Client{Timeout: greetingPatience, Transport: &http.Transport{
+		Proxy: shared.ProxyFromEnvironment,
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
+			chain = state.PeerCertificates
+			return seen
+		}},
+	}}
+	if _, err = client.Do(request); !errors.Is(err, seen) {
+		return nil, unreachable(e.Address, err)
+	}
+	return chain, nil
+}
+
+func unreachable(address string, err error) error {
+	if changed, is := errors.AsType[*ChangedError](err); is {
+		return changed
+	}
+	if unverified, is := errors.AsType[*UnverifiedError](err); is {
+		return unverified
+	}
+	if request, is := errors.AsType[*url.Error](err); is {
+		err = request.Err
+	}
+	advice := "check the address, and that LXD runs and listens there"
+	if errors.Is(err, fs.ErrPermission) {
+		advice = "use become, or a user in the group lxd"
+	}
+	return fmt.Errorf("cannot reach LXD at %s: %w; %s", address, err, advice)
+}

@@ -1,0 +1,101 @@
+package lxdapi
+
+import (
+	"cmp"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// Target is how a task or an inventory names a server. With nothing set, it is the local socket.
+type Target struct {
+	Remote     string `json:"remote"`
+	URL        string `json:"url"`
+	Project    string `json:"project"`
+	ConfigDir  string `json:"config_dir"`
+	ServerCert string `json:"server_cert"`
+	ClientCert string `json:"client_cert"`
+	ClientKey  string `json:"client_key"`
+}
+
+// TakeName moves the remote out of a name such as hostb:c1 into the target, and returns the rest.
+func (t *Target) TakeName(name string) (string, error) {
+	remote, rest, found := strings.Cut(name, ":")
+	if !found {
+		rest = name
+	} else if t.Remote != "" && t.Remote != remote {
+		return "", fmt.Errorf("%s names the remote %q, but remote is set to %q: give one of them", name, remote, t.Remote)
+	} else {
+		t.Remote = remote
+	}
+	if rest == "" || rest == "." || rest == ".." || strings.Contains(rest, "/") {
+		return "", fmt.Errorf("%q is not a valid name: use NAME or REMOTE:NAME, with no slash", name)
+	}
+	return rest, nil
+}
+
+// Resolve looks the target up in lxc's files.
+func (t Target) Resolve() (Endpoint, error) {
+	endpoint := Endpoint{Address: "unix://", Project: t.Project}
+	if t.Remote != "" && t.URL != "" {
+		return endpoint, fmt.Errorf("both the remote %q and a url are given: name the server once", t.Remote)
+	}
+	var err error
+	if t.URL != "" {
+		if endpoint.Address, err = ParseAddress(t.URL); err != nil {
+			return endpoint, err
+		}
+	}
+	if t.Remote == "" && endpoint.IsSocket() {
+		return endpoint, nil
+	}
+	config, err := LoadConfig(t.ConfigDir)
+	if err != nil {
+		return endpoint, err
+	}
+	endpoint.ConfigDir = config.Dir
+	if t.Remote != "" {
+		remote, err := config.Remote(t.Remote)
+		if err != nil {
+			return endpoint, err
+		}
+		if remote.Public || remote.Protocol == SimpleStreams {
+			return endpoint, fmt.Errorf("the remote %q only serves images", t.Remote)
+		}
+		endpoint.Address, endpoint.Project = remote.Addr, cmp.Or(t.Project, remote.Project)
+		if endpoint.IsSocket() {
+			return endpoint, nil
+		}
+		if cmp.Or(remote.AuthType, "tls") != "tls" {
+			return endpoint, fmt.Errorf("the remote %q signs in with %s, and gopack only has TLS certificates", t.Remote, remote.AuthType)
+		}
+	}
+	if endpoint.Pins, err = t.pins(config, endpoint.Address); err != nil {
+		return endpoint, err
+	}
+	certificate, key := IdentityPaths(config.Dir)
+	endpoint.Identity, err = LoadIdentity(cmp.Or(t.ClientCert, certificate), cmp.Or(t.ClientKey, key))
+	if errors.Is(err, fs.ErrNotExist) && t.ClientCert == "" {
+		err = fmt.Errorf("%w; gopack.core.lxd_remote makes one and enrols it", err)
+	}
+	return endpoint, err
+}
+
+func (t Target) pins(config *Config, address string) ([]*x509.Certificate, error) {
+	var pin *x509.Certificate
+	var err error
+	switch {
+	case t.ServerCert != "":
+		pin, err = ReadCertificate(t.ServerCert)
+	case t.Remote != "":
+		pin, err = config.Pin(t.Remote)
+	default:
+		return config.pinsFor(address)
+	}
+	if pin == nil {
+		return nil, err
+	}
+	return []*x509.Certificate{pin}, nil
+}
