@@ -1,0 +1,19 @@
+package door
+
+import (
+	"fmt"
+	"io"
+
+	"gopack/internal/module"
+)
+
+// Shim answers the collection's action plugin, which sends the arguments on standard input.
+func Shim(registry module.Registry, stdin io.Reader) module.Result {
+	request, err := readRequest(stdin)
+	if err != nil {
+		// The sender takes a closed pipe for a lost connection.
+		_, _ = io.Copy(io.Discard, stdin)
+		return module.Failure(fmt.Errorf("cannot read the task's arguments: %w", err))
+	}
+	return answer(registry, request)
+}

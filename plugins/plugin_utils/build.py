@@ -1,0 +1,50 @@
+"""Builds a missing binary on the controller from the shipped source."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from ansible.errors import AnsibleError
+from ansible.utils.display import Display
+
+# The same as in the Makefile, so that this build is the shipped one byte for byte.
+ENVIRONMENT = {"GOTOOLCHAIN": "go1.27.3", "CGO_ENABLED": "0", "GOARM": "6", "GOFLAGS": "", "GOWORK": "off"}
+FLAGS = ("-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=")
+
+
+def build(source: str, platform: str, destination: str) -> None:
+    """Writes `gopack` and, last, `gopack.sha256`. Of many forks that ask at once, one builds."""
+    go = shutil.which("go") or shutil.which("go", path="/usr/local/go/bin")
+    if go is None:
+        raise AnsibleError(
+            f"This copy of gopack.core has no binary for {platform}, and Go is needed on the controller to build "
+            "one. Install Go 1.21 or later, or install a release artifact of the collection that has this platform."
+        )
+    folder = Path(destination)
+    folder.mkdir(parents=True, exist_ok=True)
+    binary, checksum, pending = folder / "gopack", folder / "gopack.sha256", folder / "pending"
+    with open(folder / "lock", "w", encoding="ascii") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if checksum.exists() and binary.exists():
+            return
+        Display().display(f"gopack.core: building the binary for {platform}, once; this can take a few minutes")
+        system, architecture = platform.split("-")
+        built = subprocess.run(
+            [go, "build", *FLAGS, "-o", str(pending), "./cmd/gopack"],
+            cwd=source,
+            env={**os.environ, **ENVIRONMENT, "GOOS": system, "GOARCH": architecture},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if built.returncode != 0:
+            raise AnsibleError(f"Go could not build gopack for {platform} in {source}:\n{built.stderr[-2000:]}")
+        pending.replace(binary)
+        pending.write_text(hashlib.sha256(binary.read_bytes()).hexdigest() + "\n", encoding="ascii")
+        pending.replace(checksum)

@@ -1,0 +1,83 @@
+"""Runs the binary that is cached on a host, and installs it there on a miss."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Sequence
+from typing import Callable, NamedTuple
+
+from ansible.errors import AnsibleError
+
+from . import binaries
+
+
+class Output(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+    def reports(self, word: str) -> list[str]:
+        """The rest of each `gopack-WORD …` line, which is how the shell scripts answer."""
+        prefix = f"gopack-{word} "
+        return [line[len(prefix) :].strip() for line in self.stdout.split("\n") if line.startswith(prefix)]
+
+
+# Runs a POSIX shell command on the host, with these bytes as its standard input.
+Run = Callable[[str, bytes], Output]
+
+
+def script(name: str, **variables: str) -> str:
+    """One of the scripts in shell/, as a single line that first sets the variables."""
+    with open(os.path.join(os.path.dirname(__file__), "shell", name + ".sh"), encoding="ascii") as source:
+        lines = [line.strip() for line in source]
+    continued = ("{", " do", " then", "&&", "||", "|")
+    return "".join(f"{key}={shlex.quote(text)}; " for key, text in variables.items()) + "".join(
+        line + (" " if line == "else" or line.endswith(continued) else "; ")
+        for line in lines
+        if line and not line.startswith(("#", ': "${'))
+    )
+
+
+class Launcher:
+    """The binary on one host, in the cache of the user that `run` runs as."""
+
+    def __init__(self, run: Run, cache_dir: str | None = None) -> None:
+        if cache_dir and not cache_dir.startswith(("/", "~/")):
+            raise AnsibleError(f"gopack_cache_dir must start with / or ~/, and it is '{cache_dir}'")
+        self._run = run
+        self._places = script("places", chosen=cache_dir or "")
+
+    def call(self, arguments: Sequence[str], stdin: bytes = b"", environment: str = "") -> Output:
+        """Runs the binary, in one exec when it is cached. `environment` is quoted NAME=value words."""
+        action = f'{environment} "$found" {shlex.join(arguments)}'
+        output = self._with_binary(action, stdin)
+        # The binary itself exits with 0 or 1 from a task; a crash may be a damaged file.
+        if output.status not in (0, 1) and self._with_binary(script("discard") + ":", b"").reports("discarded"):
+            output = self._with_binary(action, stdin)
+        return output
+
+    def locate(self) -> str:
+        """The path of the binary on the host."""
+        output = self.call(["--path"])
+        if output.status != 0:
+            raise AnsibleError(f"cannot run gopack on the host: {output.stderr or output.stdout}")
+        return output.reports("path")[0]
+
+    def _with_binary(self, action: str, stdin: bytes) -> Output:
+        output = self._run(self._find() + action, stdin)
+        for machine in output.reports("miss"):
+            from .install import install
+
+            install(self._run, self._places, binaries.for_platform(binaries.platform_of(machine)))
+            output = self._run(self._find() + action, stdin)
+            if output.reports("miss"):
+                raise AnsibleError("gopack was installed on the host but is not found there; set gopack_cache_dir")
+        return output
+
+    def _find(self) -> str:
+        known = "".join(
+            f"{'|'.join(map(shlex.quote, binaries.PLATFORMS[platform]))}) digest={binary.digest} size={binary.size};; "
+            for platform, binary in binaries.available().items()
+        )
+        return f"machine=$(uname -sm); case $machine in {known}*) digest=;; esac; {self._places}{script('find')}"
