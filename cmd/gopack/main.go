@@ -5,26 +5,52 @@ import (
 	"fmt"
 	"os"
 
+	"gopack/collection"
 	"gopack/internal/async"
+	"gopack/internal/cache"
 	"gopack/internal/door"
 )
 
-const usage = `usage: gopack ARGS_FILE    run the module that the JSON file names in _ansible_module_name
-       gopack [WRAPPER]    as ansible_python_interpreter: run the task in the file or on standard input
+const usage = `usage: gopack ARGS_FILE         run the module that the JSON file names in _ansible_module_name
+       gopack --task            the same, with the JSON on standard input
+       gopack [WRAPPER]         as ansible_python_interpreter: run the task in the file or on standard input
+       gopack --path            print where this binary is
+       gopack --install SHA256  check this upload and rename it into its cache
+       gopack --generate DIR    write the collection's generated files
 `
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	is := func(flag string, operands int) bool { return len(args) == 1+operands && args[0] == flag }
 	switch {
-	case len(args) == 0 && door.AtTerminal(), len(args) == 1 && args[0] == "--help":
+	case is("--task", 0):
+		cache.MarkUsed(os.Args[0])
+		return door.Respond(os.Stdout, door.Shim(registry, os.Stdin))
+	case is("--path", 0):
+		cache.MarkUsed(os.Args[0])
+		_, err := fmt.Println("gopack-path", os.Args[0])
+		return status(err)
+	case is("--install", 1):
+		return status(cache.Install(os.Args[0], args[1]))
+	case is("--generate", 1):
+		return status(collection.Generate(registry, args[1]))
+	case is(async.WatchFlag, 0):
+		return async.Watch(os.Stdin)
+	case is("--help", 0), len(args) == 0 && door.AtTerminal():
 		fmt.Fprint(os.Stderr, usage)
 		return 2
-	case len(args) == 1 && args[0] == async.WatchFlag:
-		return async.Watch(os.Stdin)
 	case door.IsForPython(args):
 		return door.Interpreter(registry, args)
 	default:
 		return door.Respond(os.Stdout, door.Native(registry, args[0]))
 	}
+}
+
+func status(err error) int {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "gopack:", err)
+		return 1
+	}
+	return 0
 }

@@ -1,0 +1,30 @@
+package collection
+
+import "gopack/internal/module"
+
+type route struct {
+	ActionPlugin string `yaml:"action_plugin,omitempty"`
+	Redirect     string `yaml:"redirect,omitempty"`
+}
+
+// routing sends every module to the one action plugin.
+func routing(modules []*module.Module) string {
+	routes, groups := map[string]route{}, map[string][]string{}
+	for _, m := range modules {
+		if m.InterpreterOnly {
+			continue
+		}
+		routes[m.Name] = route{ActionPlugin: fullName("module")}
+		for _, alias := range m.Aliases {
+			routes[alias] = route{Redirect: fullName(m.Name)}
+		}
+		if m.Group != "" {
+			groups[m.Group] = append(groups[m.Group], m.Name)
+		}
+	}
+	return "---\n# " + notice + "\n" + toYAML(map[string]any{
+		"requires_ansible": ">=2.14.0",
+		"action_groups":    groups,
+		"plugin_routing":   map[string]any{"modules": routes},
+	})
+}
