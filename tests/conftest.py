@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from harness.build import build_collection
+from harness.lab import STATE, Lab
+from harness.tools import unavailable
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """The working tree, built and laid out as an installed collection."""
+    return build_collection(tmp_path_factory.mktemp("collections"))
+
+
+@pytest.fixture(scope="session")
+def lab(build):
+    """The running lab, with the binary under test at `lab.binary`."""
+    if os.geteuid() != 0:
+        unavailable("the lab needs root")
+    assert (STATE / "extras").exists(), "the lab is not built: run `make lab`"
+    host = Lab(build)
+    yield host
+    host.close()

@@ -1,0 +1,38 @@
+"""Where the checkout and the installed tools are."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+TOOLS = CACHE / "gopack-tools"
+NEWEST = "2.20"
+CORES = ("2.14", "2.17", "2.19", NEWEST)
+
+
+def unavailable(reason):
+    """Skips the test, except under CI, where everything must run."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def core_bin(core=None):
+    """The folder of an ansible-core's programs. With no version: the newest, or else whichever is installed."""
+    folder = Path("/usr/bin") if core == "2.14" else TOOLS / f"ansible-{core or NEWEST}" / "bin"
+    if (folder / "ansible-playbook").exists():
+        return folder
+    if core is None and shutil.which("ansible-playbook"):
+        return Path(shutil.which("ansible-playbook")).parent
+    return unavailable(f"ansible-core {core or NEWEST} is not installed: 2.14 needs root, the others micromamba")
+
+
+def peer_collections():
+    """The collections path that holds containers.podman and the others, as a list of none or one."""
+    return sorted({found.resolve().parent for found in TOOLS.glob(f"ansible-{NEWEST}/lib/*/*/ansible_collections")})
+
+
+def need_peers():
+    if not peer_collections():
+        unavailable("the Python collections are not installed: they need micromamba")
