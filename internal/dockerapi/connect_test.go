@@ -1,0 +1,75 @@
+package dockerapi
+
+import (
+	"encoding/pem"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"gopack/internal/value"
+)
+
+func ping(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Api-Version", "1.41") }
+
+func TestTLSSettingsComeFromTheEnvironment(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(ping))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	trusted := t.TempDir()
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(filepath.Join(trusted, "ca.pem"), authority, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for name, test := range map[string]struct{ verify, certPath, hostname, failure string }{
+		"trusted":           {verify: "1", certPath: trusted},
+		"unchecked":         {verify: "0"},
+		"unknown authority": {verify: "1", failure: "certificate"},
+		"another name":      {verify: "1", certPath: trusted, hostname: "other.test", failure: "other.test"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("DOCKER_HOST", "tcp://"+server.Listener.Addr().String())
+			t.Setenv("DOCKER_TLS", "1")
+			t.Setenv("DOCKER_TLS_VERIFY", test.verify)
+			t.Setenv("DOCKER_CERT_PATH", test.certPath)
+			t.Setenv("DOCKER_TLS_HOSTNAME", test.hostname)
+			settings, err := Parse(value.NewDict())
+			if err != nil {
+				t.Fatal(err)
+			}
+			docker, err := Connect(t.Context(), settings)
+			if test.failure != "" {
+				wantFailure(t, err, test.failure)
+			} else if err != nil || docker.ClientVersion() != "1.41" {
+				t.Fatalf("did not settle on the daemon's version: %v", err)
+			}
+		})
+	}
+}
+
+func TestAnAbsentOrHungDaemonIsNamed(t *testing.T) {
+	hung := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer hung.Close()
+	for host, failure := range map[string]string{
+		"unix://" + t.TempDir() + "/none.sock": "none.sock",
+		hung.URL:                               "no answer in 200ms",
+		"nonsense":                             "must begin with",
+		"ssh://":                               "ssh://[USER@]HOST",
+	} {
+		_, err := Connect(t.Context(), Settings{Host: host, Timeout: 200 * time.Millisecond})
+		wantFailure(t, err, failure)
+	}
+}
+
+func wantFailure(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want an error holding %q", err, text)
+	}
+}

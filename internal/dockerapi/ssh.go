@@ -1,0 +1,94 @@
+package dockerapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"gopack/internal/program"
+)
+
+// sshDialer reaches a daemon as the docker program does: through `docker system dial-stdio` on its host.
+func sshDialer(address string) (func(context.Context, string, string) (net.Conn, error), error) {
+	target, err := url.Parse(address)
+	if err != nil || target.Hostname() == "" || strings.Trim(target.Path, "/") != "" {
+		return nil, errors.New("an SSH address is ssh://[USER@]HOST[:PORT]")
+	}
+	ssh, err := program.Find("ssh")
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"-T", "-o", "BatchMode=yes"}
+	if user := target.User.Username(); user != "" {
+		args = append(args, "-l", user)
+	}
+	if port := target.Port(); port != "" {
+		args = append(args, "-p", port)
+	}
+	args = append(args, "--", target.Hostname(), "docker", "system", "dial-stdio")
+	return func(context.Context, string, string) (net.Conn, error) {
+		return dialProgram(exec.Command(ssh, args...))
+	}, nil
+}
+
+// programConn is a connection to a program's standard input and output.
+type programConn struct {
+	*net.UnixConn
+	ended   chan struct{}
+	failure error
+}
+
+func dialProgram(cmd *exec.Cmd) (net.Conn, error) {
+	syscall.ForkLock.RLock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "ssh"), os.NewFile(uintptr(pair[1]), "ssh")
+	defer func() { _, _ = ours.Close(), theirs.Close() }()
+	socket, err := net.FileConn(ours)
+	if err != nil {
+		return nil, err
+	}
+	var complaint strings.Builder
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirs, theirs, &complaint, time.Second
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	conn := &programConn{UnixConn: socket.(*net.UnixConn), ended: make(chan struct{})}
+	go func() {
+		defer close(conn.ended)
+		if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+			conn.failure = fmt.Errorf("ssh ended with %w: %s", err, strings.TrimSpace(complaint.String()))
+		}
+	}()
+	return conn, nil
+}
+
+// Read reports why the program failed, where the socket alone would only say that it closed.
+func (c *programConn) Read(buffer []byte) (int, error) {
+	count, err := c.UnixConn.Read(buffer)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+		select {
+		case <-c.ended:
+			if c.failure != nil {
+				err = c.failure
+			}
+		case <-time.After(2 * time.Second):
+		}
+	}
+	return count, err
+}
