@@ -2,7 +2,9 @@ package main
 
 import (
 	"gopack/internal/module"
+	"gopack/modules/accounts"
 	"gopack/modules/command"
+	"gopack/modules/facts"
 	"gopack/modules/lxd"
 )
 
@@ -27,4 +29,8 @@ var registry = module.Registry{
 	// Builtins: files
 
 	// Builtins: facts and the web
+	facts.Setup,
+	accounts.User,
+	accounts.Group,
+	accounts.Getent,
 }

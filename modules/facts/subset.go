@@ -1,0 +1,169 @@
+package facts
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// family is the facts that gather_subset turns on and off together.
+type family struct {
+	name string
+	// aliases are further names that gather_subset takes for the whole family.
+	aliases string
+	// minimal families make up `min`.
+	minimal bool
+	// brings names the families that Ansible returns whenever it returns this one.
+	brings string
+	gather func(*host) facts
+	// beyondUs, unless nil, says why Python would know more about this host, or returns "".
+	beyondUs func(*host) string
+}
+
+// families is in the order of merging: a later fact replaces an interface of the same name.
+func families() []family {
+	return []family{
+		{name: "network", aliases: "interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses",
+			brings: "platform distribution", gather: networkFacts},
+		{name: "platform", aliases: "system kernel kernel_version machine python_version architecture machine_id",
+			minimal: true, gather: platformFacts},
+		{name: "distribution", aliases: "distribution_version distribution_release distribution_major_version os_family",
+			minimal: true, gather: distributionFacts, beyondUs: unknownDistribution},
+		{name: "user", aliases: "user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids",
+			minimal: true, gather: userFacts},
+		{name: "ssh_pub_keys", aliases: "ssh_host_pub_keys ssh_host_key_dsa_public ssh_host_key_rsa_public " +
+			"ssh_host_key_ecdsa_public ssh_host_key_ed25519_public", minimal: true, gather: hostKeyFacts},
+		{name: "caps", aliases: "system_capabilities system_capabilities_enforced", minimal: true, gather: capabilityFacts},
+		{name: "apparmor", minimal: true, gather: appArmorFacts},
+		{name: "cmdline", minimal: true, gather: commandLineFacts},
+		{name: "date_time", minimal: true, gather: dateTimeFacts},
+		{name: "dns", minimal: true, gather: resolverFacts},
+		{name: "env", minimal: true, gather: environmentFacts},
+		{name: "fips", minimal: true, gather: fipsFacts},
+		{name: "local", minimal: true, gather: localFacts},
+		{name: "lsb", minimal: true, gather: lsbFacts},
+		{name: "pkg_mgr", minimal: true, brings: "distribution", gather: packageManagerFacts, beyondUs: unknownDistribution},
+		{name: "python", minimal: true, gather: pythonFacts},
+		{name: "selinux", minimal: true, gather: selinuxFacts},
+		{name: "service_mgr", minimal: true, brings: "platform distribution", gather: serviceManagerFacts},
+		{name: "hardware", aliases: "processor processor_cores processor_count mounts devices",
+			brings: "platform", gather: hardwareFacts, beyondUs: unusualHardware},
+		{name: "virtual", aliases: "virtualization_type virtualization_role virtualization_tech_guest virtualization_tech_host",
+			gather: virtualizationFacts, beyondUs: unusualHardware},
+		{name: "chroot", aliases: "is_chroot", gather: chrootFacts},
+		{name: "loadavg", gather: loadFacts},
+		{name: "systemd", gather: systemdFacts},
+		{name: "iscsi", gather: iscsiFacts},
+		{name: "nvme", gather: nvmeFacts},
+		{name: "fibre_channel_wwn", gather: fibreChannelFacts},
+		{name: "facter", beyondUs: foreignGatherer("facter", "cfacter", "/opt/puppetlabs/bin/facter")},
+		{name: "ohai", beyondUs: foreignGatherer("ohai")},
+	}
+}
+
+func (f family) names() []string { return append(strings.Fields(f.aliases), f.name) }
+
+func foreignGatherer(programs ...string) func(*host) string {
+	return func(h *host) string {
+		if slices.ContainsFunc(programs, h.installed) {
+			return "gopack does not gather the facts of " + programs[0]
+		}
+		return ""
+	}
+}
+
+// choose returns the families that gather_subset asks for. A name that is asked for outright wins over any `!`.
+func choose(subsets []string) ([]family, error) {
+	all := families()
+	var valid []string
+	for _, f := range all {
+		valid = append(valid, f.names()...)
+	}
+	for _, subset := range subsets {
+		if subset != "all" && subset != "min" && !strings.HasPrefix(subset, "!") && !slices.Contains(valid, subset) {
+			slices.Sort(valid)
+			return nil, fmt.Errorf("gather_subset has no subset '%s'; it takes all, min, %s", subset, strings.Join(valid, ", "))
+		}
+	}
+	given := func(subset string) bool { return slices.Contains(subsets, subset) }
+	var wanted []string
+	for _, f := range all {
+		on := slices.ContainsFunc(f.names(), func(name string) bool {
+			minimal := f.minimal && name == f.name
+			excluded := given("!"+name) || given("!"+f.name) || (minimal && given("!min")) || (!minimal && given("!all"))
+			return given(name) || (!excluded && (minimal || given("all")))
+		})
+		if on {
+			wanted = append(append(wanted, f.name), strings.Fields(f.brings)...)
+		}
+	}
+	return slices.DeleteFunc(all, func(f family) bool { return !slices.Contains(wanted, f.name) }), nil
+}
+
+// filter is the `filter` option.
+type filter struct {
+	patterns []string
+	compiled []*regexp.Regexp
+}
+
+func newFilter(patterns []string) filter {
+	if slices.Contains(patterns, "") {
+		return filter{}
+	}
+	f := filter{patterns: patterns}
+	for _, pattern := range patterns {
+		// A range that runs backwards does not compile, and matches nothing.
+		if compiled, err := regexp.Compile(`(?s)^(ansible_)?` + globToRegexp(pattern) + `$`); err == nil {
+			f.compiled = append(f.compiled, compiled)
+		}
+	}
+	return f
+}
+
+func (f filter) matches(name string) bool {
+	return len(f.patterns) == 0 || slices.ContainsFunc(f.compiled, func(r *regexp.Regexp) bool { return r.MatchString(name) })
+}
+
+// narrow drops the families that cannot match. `service` and `package` ask for one fact before each task.
+func (f filter) narrow(chosen []family) []family {
+	if len(f.patterns) == 0 {
+		return chosen
+	}
+	var needed []string
+	for _, pattern := range f.patterns {
+		at := slices.IndexFunc(chosen, func(c family) bool { return slices.Contains(c.names(), strings.TrimPrefix(pattern, "ansible_")) })
+		if at < 0 {
+			return chosen
+		}
+		needed = append(needed, chosen[at].name)
+	}
+	return slices.DeleteFunc(chosen, func(c family) bool { return !slices.Contains(needed, c.name) })
+}
+
+func globToRegexp(pattern string) string {
+	var out strings.Builder
+	for pattern != "" {
+		head, rest := pattern[:1], pattern[1:]
+		members, negated := strings.CutPrefix(rest, "!")
+		// A set's first member may be the closing bracket.
+		end := strings.Index(members[min(1, len(members)):], "]") + 1
+		switch {
+		case head == "*":
+			out.WriteString(".*")
+		case head == "?":
+			out.WriteString(".")
+		case head == "[" && end > 0:
+			out.WriteString("[")
+			if negated {
+				out.WriteString("^")
+			}
+			out.WriteString(regexp.QuoteMeta(members[:end]) + "]")
+			rest = members[end+1:]
+		default:
+			out.WriteString(regexp.QuoteMeta(head))
+		}
+		pattern = rest
+	}
+	return out.String()
+}
