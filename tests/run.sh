@@ -1,0 +1,101 @@
+#!/usr/bin/env bash
+# Behind `make test`, `test-long`, `lint`, `molecule`, `bench` and `lab`: installs what is lacking, runs
+# every stage that it can, and ends with what failed and what was skipped. Under CI a skip is a failure.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit
+# shellcheck source=tests/lab/progress.sh
+. tests/lab/progress.sh
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/gopack-tools
+golangci_version=v2.15.0
+golangci=$tools/golangci-lint-$golangci_version
+PATH=$golangci:$tools/ansible-2.20/bin:$PATH
+export PYTHONDONTWRITEBYTECODE=1
+failed=() skipped=()
+
+stage() {
+  local began=$SECONDS
+  echo "==> $1"
+  "${@:2}" </dev/null || failed+=("$1")
+  echo "    $1 took $((SECONDS - began)) s"
+}
+
+# with PROGRAM TITLE COMMAND...: a stage that is skipped if the program could not be installed.
+with() {
+  if command -v "$1" >/dev/null; then stage "${@:2}"; else skipped+=("$2: $1 is not installed"); fi
+}
+
+install_cores() {
+  if ! command -v micromamba >/dev/null; then
+    skipped+=("ansible-core $*, the Python collections, molecule and Podman 5: micromamba is not installed")
+    return
+  fi
+  for core; do tests/lab/tools.sh core "$core" || failed+=("installing ansible-core $core"); done
+}
+
+start_lab() {
+  if [[ $EUID != 0 ]]; then
+    skipped+=("the lab, and Debian's ansible-core 2.14: they need root")
+    return 1
+  fi
+  tests/lab/lab.sh ssh true </dev/null 2>/dev/null || trap 'tests/lab/lab.sh down' EXIT
+  tests/lab/tools.sh debian && tests/lab/lab.sh up && tests/lab/lab.sh extras &&
+    { ! command -v micromamba >/dev/null || tests/lab/lab.sh podman5; } && return
+  failed+=("starting the lab")
+  return 1
+}
+
+lint_shell() {
+  find . -name '*.sh' -not -path './.ansible/*' -print0 | xargs -0 shellcheck -x .ci/run
+}
+
+lint() {
+  # Built here because a release made with an older Go refuses this module.
+  [[ -x $golangci/golangci-lint ]] || GOBIN=$golangci step "Building golangci-lint" \
+    go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+  with golangci-lint golangci-lint golangci-lint run --allow-parallel-runners
+  with ruff "ruff check" ruff check --no-cache
+  with ruff "ruff format" ruff format --no-cache --check
+  with mypy mypy mypy --cache-dir=/dev/null
+  with shellcheck shellcheck lint_shell
+  with ansible-lint ansible-lint tests/ansible-lint.sh
+}
+
+integration() {
+  with pytest "integration tests" pytest -n 2 --dist loadfile --durations 15 "$@"
+}
+
+case ${1:-} in
+  test)
+    install_cores 2.20 2.19 2.17
+    start_lab
+    lint
+    stage "unit tests" go test ./...
+    stage "cross-compiling" make --no-print-directory cross
+    integration
+    ;;
+  long)
+    install_cores 2.20 2.19 2.17
+    start_lab && integration -m long
+    ;;
+  lint)
+    install_cores 2.20
+    lint
+    stage "generated files" go test ./cmd/gopack -run TestGeneratedFilesAreCurrent
+    ;;
+  molecule)
+    install_cores 2.20
+    start_lab && integration tests/integration/test_molecule.py
+    ;;
+  bench)
+    install_cores 2.20
+    start_lab && PYTHONPATH=tests with ansible-playbook benchmark python3 -m bench "${@:2}"
+    ;;
+  lab)
+    start_lab && trap - EXIT
+    ;;
+  *) exit 2 ;;
+esac
+
+for item in "${skipped[@]}"; do echo "SKIPPED: $item"; done
+for item in "${failed[@]}"; do echo "FAILED: $item"; done
+((${#failed[@]} == 0)) && { [[ -z ${CI:-} ]] || ((${#skipped[@]} == 0)); }
