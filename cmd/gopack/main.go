@@ -16,6 +16,7 @@ const usage = `usage: gopack ARGS_FILE         run the module that the JSON file
        gopack [WRAPPER]         as ansible_python_interpreter: run the task in the file or on standard input
        gopack --path            print where this binary is
        gopack --install SHA256  check this upload and rename it into its cache
+       gopack --describe        print every module's options and return keys as JSON
        gopack --generate DIR    write the collection's generated files
 `
 
@@ -33,6 +34,8 @@ func run(args []string) int {
 		return status(err)
 	case is("--install", 1):
 		return status(cache.Install(os.Args[0], args[1]))
+	case is("--describe", 0):
+		return status(collection.Describe(registry, os.Stdout))
 	case is("--generate", 1):
 		return status(collection.Generate(registry, args[1]))
 	case is(async.WatchFlag, 0):

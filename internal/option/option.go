@@ -40,7 +40,7 @@ type Option struct {
 	Doc string
 	// Options and Rules describe the keys of a Dict, or of each item of a List of Dict.
 	Options Table
-	Rules   []Rule
+	Rules   []Rule `json:"-"`
 }
 
 // Kind returns the option's type.

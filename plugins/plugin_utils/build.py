@@ -19,7 +19,7 @@ FLAGS = ("-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=")
 
 def build(source: str, platform: str, destination: str) -> None:
     """Writes `gopack` and, last, `gopack.sha256`. Of many forks that ask at once, one builds."""
-    go = shutil.which("go") or shutil.which("go", path="/usr/local/go/bin")
+    go = shutil.which("go")
     if go is None:
         raise AnsibleError(
             f"This copy of gopack.core has no binary for {platform}, and Go is needed on the controller to build "
