@@ -6,11 +6,13 @@ import (
 	"gopack/modules/command"
 	"gopack/modules/facts"
 	"gopack/modules/lxd"
+	"gopack/modules/systemd"
 )
 
 // registry lists every module, a line each.
 var registry = module.Registry{
 	// systemd
+	systemd.Systemd,
 
 	// Podman: containers and pods
 

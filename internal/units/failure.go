@@ -1,0 +1,190 @@
+package units
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Failure explains a job that failed, hung, or left a unit that did not stay up.
+type Failure struct {
+	// Unit is the one at fault, which may be a dependency of the one asked for.
+	Unit string
+	// Result is systemd's word for what happened, such as exit-code, or timeout when we gave up waiting.
+	Result string
+	// ExitStatus is that of the process that failed, or minus the signal that ended it.
+	ExitStatus *int
+	Journal    []string
+	summary    string
+}
+
+func (f *Failure) Error() string {
+	if len(f.Journal) == 0 {
+		return f.summary
+	}
+	return f.summary + "\nJournal of " + f.Unit + ":" + indented(f.Journal)
+}
+
+// failed explains a job that ended with another result than done.
+func (j *job) failed(result string) error {
+	u, err := j.Unit(j.unit)
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("cannot %s %s", j.verb, j.unit)
+	switch result {
+	case "dependency":
+		if culprit := j.failedDependency(u, map[string]bool{}); culprit != nil {
+			return j.explain(culprit, summary+": its dependency "+culprit.Name+" failed", j.resultOf(culprit.Name))
+		}
+		summary += ": a dependency failed"
+	case "canceled":
+		summary += ": another request for the unit replaced the job"
+	case "assert":
+		for _, check := range property[[][]any](u.properties, "Asserts") {
+			if field[int32](check, 4) < 0 {
+				summary += fmt.Sprintf(": %s=%s does not hold", field[string](check, 0), field[string](check, 3))
+			}
+		}
+	}
+	return j.explain(u, summary, result)
+}
+
+// resultOf returns how the last job of a unit has ended since ours was queued, or "".
+func (j *job) resultOf(name string) string {
+	for _, e := range slices.Backward(j.events.all()) {
+		if e.unit == name {
+			return e.result
+		}
+	}
+	return ""
+}
+
+// failedDependency follows requirements down to the unit that failed by itself.
+func (j *job) failedDependency(u *Unit, seen map[string]bool) *Unit {
+	for _, kind := range []string{"Requires", "Requisite", "BindsTo"} {
+		for _, name := range property[[]string](u.properties, kind) {
+			result := j.resultOf(name)
+			if seen[name] || result == "done" || result == "" {
+				continue
+			}
+			seen[name] = true
+			needed, err := j.Unit(name)
+			if err != nil {
+				continue
+			}
+			if deeper := j.failedDependency(needed, seen); deeper != nil && result == "dependency" {
+				return deeper
+			}
+			return needed
+		}
+	}
+	return nil
+}
+
+// died explains a unit that went down while it was watched.
+func (j *job) died(u *Unit) error {
+	summary := fmt.Sprintf("%s did not stay up after its %s", j.unit, j.verb)
+	if u.Running() || property[uint32](u.properties, "NRestarts") > 0 {
+		summary += " and is in a restart loop"
+	}
+	failure := j.explain(u, summary, "stopped")
+	if failure.Result == "stopped" && !u.Running() {
+		failure.summary += "; if it is meant to finish, give it Type=oneshot or set `settle_time: 0`"
+	}
+	return failure
+}
+
+// explain adds what is known of a unit's failed run. jobResult stands in where the unit has no result of its own.
+func (j *job) explain(u *Unit, summary, jobResult string) *Failure {
+	run := j.failedRun(u)
+	failure := &Failure{Unit: u.Name, Result: jobResult}
+	for _, key := range []string{"ReloadResult", "Result"} {
+		if result := run.text(key); result != "" && result != "success" && (key == "Result" || j.verb == Reload) {
+			failure.Result = result
+		}
+	}
+	code, status, who := property[int32](run, "ExecMainCode"), property[int32](run, "ExecMainStatus"), "the main process"
+	for _, step := range u.steps() {
+		if step.failed() && step.started.After(j.queued) {
+			code, status, who = step.code, step.status, step.String()
+			break
+		}
+	}
+	failure.summary = fmt.Sprintf("%s (result: %s)", summary, failure.Result)
+	if code != 0 && jobResult != "dependency" && jobResult != "assert" {
+		exit, ending := int(status), fmt.Sprintf("exited with status %d", status)
+		if code != codeExited {
+			exit, ending = -exit, "was killed by "+signalName(status)
+		}
+		failure.ExitStatus = &exit
+		failure.summary += "; " + who + " " + ending
+	}
+	if failure.Result == "start-limit-hit" {
+		failure.summary += "; it was started too often, so wait or run `systemctl reset-failed " + u.Name + "`"
+	}
+	failure.Journal = j.journal(u.Name, j.queued)
+	return failure
+}
+
+// failedRun returns the unit's properties as they were when it first failed, which a restart has since reset.
+func (j *job) failedRun(u *Unit) properties {
+	run, unitPath, began := properties{}, objectPath(u.Name), false
+	for _, e := range j.events.all() {
+		if e.path != unitPath {
+			continue
+		}
+		for key, v := range e.changed {
+			run[key] = v
+		}
+		state := e.changed.text("ActiveState")
+		if began && (state == "failed" || e.changed.awaitsRestart()) {
+			return run
+		}
+		began = began || (!e.changed.awaitsRestart() && (state == "activating" || state == "active"))
+	}
+	return u.properties
+}
+
+// stuck explains what the job is waiting for when time is up.
+func (j *job) stuck() error {
+	u, err := j.Unit(j.unit)
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("%s did not %s in %s", j.unit, j.verb, j.Timeout)
+	for seen := map[string]bool{u.Name: true}; u.job() != ""; {
+		ahead := j.jobAhead(u)
+		if ahead == nil || seen[ahead.Unit] {
+			break
+		}
+		seen[ahead.Unit] = true
+		summary += fmt.Sprintf(": it waits behind the %s job of %s", ahead.Type, ahead.Unit)
+		if u, err = j.Unit(ahead.Unit); err != nil {
+			return err
+		}
+	}
+	state := fmt.Sprintf("%s (%s)", u.text("ActiveState"), u.text("SubState"))
+	doing := "it is still " + state
+	for _, step := range u.steps() {
+		if step.running(u) {
+			doing = "it is stuck in " + step.String()
+		}
+	}
+	if u.text("SubState") == "start" && strings.HasPrefix(u.text("Type"), "notify") {
+		doing += ", which has not reported that it is ready"
+	}
+	since := j.queued
+	if left := timeOf(property[uint64](u.properties, "InactiveExitTimestamp")); u.text("ActiveState") == "activating" && left.Before(since) {
+		since = left
+	}
+	return &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing, Journal: j.journal(u.Name, since)}
+}
+
+func signalName(number int32) string {
+	return cmp.Or(unix.SignalName(syscall.Signal(number)), fmt.Sprint(number))
+}

@@ -1,0 +1,42 @@
+package units
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"gopack/internal/account"
+	"gopack/internal/program"
+)
+
+// Lingering reports whether the running user's manager is kept without a login.
+func Lingering() (bool, error) {
+	user, err := account.UserByID(os.Geteuid())
+	return err == nil && exists("/var/lib/systemd/linger/"+user.Name), err
+}
+
+// Linger turns lingering on for the running user, and opens that user's manager once it is up.
+func Linger(ctx context.Context, settings Settings) (*Manager, error) {
+	user, err := account.UserByID(os.Geteuid())
+	if err != nil {
+		return nil, err
+	}
+	command := program.Command{Argv: []string{"loginctl", "--no-ask-password", "enable-linger", "--", user.Name}, Timeout: answerPatience}
+	if _, err := command.Run(ctx); err != nil {
+		return nil, fmt.Errorf("cannot turn lingering on for %s: %w; logind lets users do that only through polkit, "+
+			"so install polkit or run `loginctl enable-linger %[1]s` as root", user.Name, err)
+	}
+	patience := (&Manager{Settings: settings}).patience()
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		m, err := Open(ctx, settings)
+		if !errors.Is(err, ErrNoUserManager) {
+			return m, err
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("lingering is on, but the manager of %s did not start in %s; see `systemctl status user@%d.service`",
+				user.Name, patience, user.UID)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package units
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/godbus/dbus/v5"
+
+	"gopack/internal/shellwords"
+)
+
+// codeExited is the kernel's CLD_EXITED: the status is an exit status, not a signal.
+const codeExited = 1
+
+// step is one Exec line of a unit, with its last run.
+type step struct {
+	setting      string
+	number, of   int
+	argv         []string
+	mayFail      bool
+	started      time.Time
+	pid          uint32
+	code, status int32
+}
+
+func timeOf(microseconds uint64) time.Time { return time.UnixMicro(int64(microseconds)) }
+
+func (u *Unit) steps() (steps []step) {
+	for _, setting := range []string{
+		"ExecCondition", "ExecStartPre", "ExecStart", "ExecStartPost", "ExecReload", "ExecStopPre", "ExecStop", "ExecStopPost",
+		"ExecMount", "ExecRemount", "ExecUnmount", "ExecActivate", "ExecDeactivate",
+	} {
+		lines := property[[][]any](u.properties, setting)
+		for i, line := range lines {
+			steps = append(steps, stepOf(line, step{setting: setting, number: i + 1, of: len(lines)}))
+		}
+	}
+	return steps
+}
+
+func stepOf(line []any, s step) step {
+	s.argv, s.mayFail = field[[]string](line, 1), field[bool](line, 2)
+	s.started = timeOf(field[uint64](line, 3))
+	s.pid, s.code, s.status = field[uint32](line, 7), field[int32](line, 8), field[int32](line, 9)
+	return s
+}
+
+func (s step) String() string {
+	return fmt.Sprintf("%s %d of %d: %s", s.setting, s.number, s.of, shellwords.Join(s.argv))
+}
+
+func (s step) failed() bool { return s.code != 0 && s.status != 0 && !s.mayFail }
+
+// running reports whether the unit waits for this step: its control process, or else its main process.
+func (s step) running(u *Unit) bool {
+	pid := property[uint32](u.properties, "ControlPID")
+	if pid == 0 {
+		pid = property[uint32](u.properties, "MainPID")
+	}
+	return pid != 0 && s.pid == pid
+}
+
+// listedJob is a row of the manager's list of jobs.
+type listedJob struct {
+	ID                uint32
+	Unit, Type, State string
+	Path, UnitPath    dbus.ObjectPath
+}
+
+// jobAhead returns a job that the unit's own waits for, a running one if there is any, or nil.
+func (m *Manager) jobAhead(u *Unit) *listedJob {
+	var jobs []listedJob
+	if m.call("ListJobs").Store(&jobs) != nil {
+		return nil
+	}
+	own := slices.IndexFunc(jobs, func(other listedJob) bool { return other.Unit == u.Name })
+	if own < 0 || jobs[own].State == "running" {
+		return nil
+	}
+	after, before := property[[]string](u.properties, "After"), property[[]string](u.properties, "Before")
+	var ahead *listedJob
+	for i, other := range jobs {
+		// Units stop in the reverse of the order in which they start, and all stops come before starts.
+		stopping := other.Type == string(Stop) || other.Type == string(Restart)
+		blocks := (stopping && slices.Contains(before, other.Unit)) ||
+			(jobs[own].Type != string(Stop) && slices.Contains(after, other.Unit))
+		if blocks && (ahead == nil || other.State == "running") {
+			ahead = &jobs[i]
+		}
+	}
+	return ahead
+}
