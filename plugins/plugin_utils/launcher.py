@@ -39,6 +39,15 @@ def script(name: str, **variables: str) -> str:
     )
 
 
+def identify_machine() -> str:
+    """Shell that sets $machine, and the $digest and $size of our binary for it. With none at hand, $digest is empty."""
+    known = "".join(
+        f"{'|'.join(map(shlex.quote, binaries.PLATFORMS[platform]))}) digest={binary.digest} size={binary.size};; "
+        for platform, binary in binaries.available().items()
+    )
+    return f"machine=$(uname -sm); case $machine in {known}*) digest=;; esac; "
+
+
 class Launcher:
     """The binary on one host, in the cache of the user that `run` runs as."""
 
@@ -76,8 +85,4 @@ class Launcher:
         return output
 
     def _find(self) -> str:
-        known = "".join(
-            f"{'|'.join(map(shlex.quote, binaries.PLATFORMS[platform]))}) digest={binary.digest} size={binary.size};; "
-            for platform, binary in binaries.available().items()
-        )
-        return f"machine=$(uname -sm); case $machine in {known}*) digest=;; esac; {self._places}{script('find')}"
+        return identify_machine() + self._places + script("find")

@@ -1,0 +1,117 @@
+"""The bootstrap role's one step on a host: see that a prefix holds the current binary. It needs only a shell."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+
+from ..plugin_utils import binaries
+from ..plugin_utils.launcher import Output, identify_machine, script
+from .module import ActionModule as Shim
+
+# Ansible puts the interpreter's path, unquoted, in command lines and after `#!`.
+PLAIN_PATH = r"~?/[\w./+@-]*"
+
+
+class ObstacleError(AnsibleError):  # type: ignore[misc]
+    """This prefix cannot be used, though another might."""
+
+
+class ActionModule(Shim):
+    """Answers with `interpreter`, the binary's path, or with `obstacle`, which sends the role on to its next try.
+
+    The arguments are `prefix` and, on the last try, `instead_of`: what stood in the way of the others.
+    """
+
+    _supports_async = False
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        ActionBase.run(self, tmp, task_vars)
+        prefix, instead_of = str(self._task.args["prefix"]), self._task.args.get("instead_of")
+        if not re.fullmatch(PLAIN_PATH, prefix):
+            raise AnsibleActionFail(f"gopack_prefix must be an absolute path with no spaces or quotes, not '{prefix}'")
+        if not self._has_posix_shell():
+            return {"changed": False, "skipped": True, "msg": "the host is not Linux"}
+        self._piping = self._can_pipe()
+        try:
+            result = self._ensure(prefix.rstrip("/"), self._displaced(task_vars or {}))
+        except ObstacleError as error:
+            if instead_of:
+                raise AnsibleActionFail(
+                    f"found no place for the interpreter; tried {instead_of}; and {prefix}: {error.message}. "
+                    "Set gopack_prefix to a folder that root can write and all can run from."
+                ) from None
+            return {"changed": False, "obstacle": error.message}
+        except AnsibleConnectionFailure:
+            raise
+        except AnsibleError as error:
+            raise AnsibleActionFail(error.message) from None
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        if instead_of and result["changed"]:
+            result["warnings"] = [
+                f"gopack went to {result['interpreter']}, where other users may be unable to run it ({instead_of})"
+            ]
+        return result
+
+    def _has_posix_shell(self) -> bool:
+        """Windows has another shell, and network devices are reached through persistent connections that have none."""
+        windows = getattr(self._connection._shell, "_IS_WINDOWS", False)
+        return not windows and not getattr(self._connection, "force_persistence", False)
+
+    def _displaced(self, task_vars: dict[str, Any]) -> str:
+        """The interpreter to fall back to: a command line, nothing for discovery, or `keep` if gopack is it already."""
+        configured = constants.config.get_config_value("INTERPRETER_PYTHON", variables=task_vars)
+        python = str(self._templar.template(configured) or "").strip()
+        if python.startswith("auto"):
+            return ""
+        return "keep" if os.path.basename(python) == "gopack" else python
+
+    def _ensure(self, prefix: str, python: str) -> dict[str, Any]:
+        found = self._look(prefix, python)
+        machine, path = found.reports("machine")[0], found.reports("binary")[0]
+        if not machine.startswith("Linux "):
+            return {"changed": False, "skipped": True, "msg": f"the host is {machine}, not Linux"}
+        current = found.reports("current")
+        if len(current) == 2:
+            return {"changed": False, "interpreter": path}
+        binary = binaries.for_platform(binaries.platform_of(machine))
+        if not prefix.startswith("~") and found.reports("user") != ["0"]:
+            raise ObstacleError("not root")
+        if not re.fullmatch(PLAIN_PATH, path):
+            raise ObstacleError(f"Ansible cannot run an interpreter whose path is '{path}'")
+        self._install(os.path.dirname(path), None if "binary" in current else binary, python)
+        return {"changed": True, "interpreter": path}
+
+    def _look(self, prefix: str, python: str) -> Output:
+        command = identify_machine() + script("places") + script("interpreter_find", prefix=prefix, python=python)
+        becoming = bool(self._connection.become)
+        try:
+            output = self._run(command + ":", b"")
+        except AnsibleError as error:
+            # The role becomes only on hosts that it has just reached, so this is about the password or the right.
+            if becoming:
+                raise ObstacleError(f"cannot become root: {error.message}") from None
+            raise
+        if output.reports("binary"):
+            return output
+        printed = (output.stderr + output.stdout).strip()
+        if becoming:
+            raise ObstacleError(f"cannot become root: {printed}")
+        raise AnsibleError(f"the bootstrap needs a POSIX shell on the host, which answered: {printed}")
+
+    def _install(self, folder: str, binary: binaries.Binary | None, python: str) -> None:
+        content, variables = b"", {"folder": folder, "python": python, "digest": ""}
+        if binary:
+            with open(binary.path, "rb") as source:
+                content = source.read()
+            variables.update(digest=binary.digest, size=str(binary.size))
+        output = self._run(script("places") + script("interpreter_install", **variables) + ":", content)
+        if not output.reports("installed"):
+            reasons = [*output.reports("refused"), output.stderr.strip()]
+            raise ObstacleError(": ".join(filter(None, reasons)) or output.stdout.strip())
