@@ -17,6 +17,15 @@ var registry = module.Registry{
 	// Podman: containers and pods
 
 	// Podman: what they use
+	podman.Network,
+	podman.Volume,
+	podman.Secret,
+	podman.ContainerInfo,
+	podman.PodInfo,
+	podman.NetworkInfo,
+	podman.VolumeInfo,
+	podman.SecretInfo,
+	podman.ImageInfo,
 
 	// LXD
 	lxd.Remote,

@@ -96,3 +96,6 @@ func ensurePrivate(dir string) error {
 	}
 	return nil
 }
+
+// NotePath is where a job other than a container's may keep a note for the next run. Take makes its folder.
+func NotePath(scope, name string) string { return slotPath(scope, name) + ".note" }

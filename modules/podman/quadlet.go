@@ -1,0 +1,266 @@
+package podman
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"gopack/internal/module"
+	"gopack/internal/option"
+	"gopack/internal/safefile"
+	"gopack/internal/value"
+)
+
+var quadletOptions = option.Table{
+	{Name: "quadlet_dir", Type: option.Path,
+		Doc: "The folder for the Quadlet file. Unset, it is `/etc/containers/systemd` for root and `~/.config/containers/systemd` for others."},
+	{Name: "quadlet_filename", Doc: "The Quadlet file's name, with or without its extension. Unset, it comes from `name`."},
+	{Name: "quadlet_file_mode", Type: option.Raw,
+		Doc: "The Quadlet file's mode, octal or symbolic. Unset, a new file gets `0640` and an existing one keeps its own."},
+	{Name: "quadlet_options", Type: option.List, Elements: option.Str,
+		Doc: "Lines to add at the end of the Quadlet file, as they are. They may open sections such as `[Install]`."},
+	{Name: "quadlet_state", Choices: []string{"started", "stopped"},
+		Doc: "With `state: quadlet`, also reload systemd and start or stop the service. A running service is restarted on a change, " +
+			"and the old file is put back if it then fails. Unset, only the file is written."},
+}
+
+var quadletReturns = []module.Return{
+	{Name: "quadlet_path", When: "with `state: quadlet`", Doc: "The Quadlet file."},
+	{Name: "quadlet_service", When: "with `state: quadlet`", Doc: "The service that systemd makes from it."},
+}
+
+// refuseQuadletState is for tasks whose state is not `quadlet`.
+func refuseQuadletState(args option.Args) error {
+	if args.Has("quadlet_state") {
+		return fmt.Errorf("quadlet_state needs `state: quadlet`, but state is %s", args.String("state"))
+	}
+	return nil
+}
+
+// quadletFile is a Quadlet file as it is and as it should be.
+type quadletFile struct {
+	kind, path    string
+	exists        bool
+	before, after string
+	modeBefore    fs.FileMode
+	mode          fs.FileMode
+	companion     []byte
+}
+
+func planQuadlet(call *module.Call, args option.Args, kind quadletKind) (*module.Plan, error) {
+	file, err := prepareQuadlet(call, args, kind)
+	if err != nil {
+		return nil, err
+	}
+	call.Result["quadlet_path"], call.Result["quadlet_service"] = file.path, file.service()
+	if args.Has("quadlet_state") {
+		return planQuadletService(call, args, file)
+	}
+	if !file.changed() {
+		return &module.Plan{}, nil
+	}
+	return &module.Plan{Changed: true, Diffs: file.diffs(), Apply: file.write}, nil
+}
+
+func quadletPath(args option.Args, kind string) (string, error) {
+	dir := args.String("quadlet_dir")
+	if dir == "" && os.Geteuid() == 0 {
+		dir = "/etc/containers/systemd"
+	} else if dir == "" {
+		dir = option.ExpandPath("~/.config/containers/systemd")
+	}
+	name := args.String("name")
+	if kind == "image" {
+		name, _, _ = strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
+		name, _, _ = strings.Cut(name, "@")
+	}
+	if given := args.String("quadlet_filename"); given != "" {
+		name = strings.TrimSuffix(given, "."+kind)
+	} else if strings.Contains(name, "/") {
+		return "", fmt.Errorf("the name %q cannot be a file's: it holds a slash", name)
+	}
+	if name == "" || !isBareWord(filepath.Base(name)) {
+		return "", fmt.Errorf("%q cannot name a Quadlet file: systemd takes no blanks, quotes or control characters in a unit's name", name)
+	}
+	if filepath.IsAbs(name) {
+		dir = ""
+	}
+	return filepath.Abs(filepath.Join(dir, name+"."+kind))
+}
+
+func prepareQuadlet(call *module.Call, args option.Args, kind quadletKind) (*quadletFile, error) {
+	path, err := quadletPath(args, kind.name)
+	if err != nil {
+		return nil, err
+	}
+	text := &quadletText{args: args, raw: call.Arguments, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer}
+	ours, peers, err := text.render(kind)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range text.warnings {
+		call.Warn("%s", warning)
+	}
+	file := &quadletFile{kind: kind.name, path: path, after: ours, mode: 0o640, companion: text.companion}
+	if err := file.read(); err != nil {
+		return nil, fmt.Errorf("cannot read the Quadlet file: %w", err)
+	}
+	if args.Has("quadlet_file_mode") {
+		if file.mode, err = quadletMode(args.Value("quadlet_file_mode"), file.mode); err != nil {
+			return nil, fmt.Errorf("quadlet_file_mode: %w", err)
+		}
+	}
+	switch have := unitSubstance(file.before); {
+	case !file.exists:
+	case have == unitSubstance(ours):
+		file.after = file.before
+	case have == unitSubstance(peers) && !file.isOurs():
+		file.after, file.companion = file.before, nil
+		if len(text.departures) > 0 {
+			call.Warn("%s is as containers.podman writes it for this task, and was kept. Podman may not get from it exactly what the task gives for: %s. "+
+				"Remove the file to have it written anew.", path, strings.Join(text.departures, ", "))
+		}
+	}
+	return file, nil
+}
+
+// unitSubstance is a unit file without its comment lines, and whatever its line endings.
+func unitSubstance(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	return strings.TrimRight(strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "#") }), "\n"), "\n")
+}
+
+func (f *quadletFile) read() error {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", f.path)
+	}
+	content, err := os.ReadFile(f.path)
+	f.exists, f.before, f.modeBefore, f.mode = true, string(content), info.Mode(), info.Mode()
+	return err
+}
+
+// quadletMark is an extended attribute on the files that we write. The peer drops some options and word boundaries,
+// so its file for this task can equal ours for the task before, and only ours is to be brought up to date.
+const quadletMark = "user.gopack"
+
+func (f *quadletFile) isOurs() bool {
+	_, err := unix.Getxattr(f.path, quadletMark, nil)
+	return err == nil
+}
+
+// mark is best effort: without it, such an edit of the task gets a warning instead.
+func (f *quadletFile) mark() { _ = unix.Setxattr(f.path, quadletMark, []byte("1"), 0) }
+
+// service returns the name of the unit that Quadlet makes from the file.
+func (f *quadletFile) service() string {
+	name := strings.TrimSuffix(filepath.Base(f.path), "."+f.kind)
+	if f.kind != "container" {
+		name += "-" + f.kind
+	}
+	for line := range strings.Lines(f.after) {
+		if key, text, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "ServiceName" {
+			name = cmp.Or(strings.TrimSpace(text), name)
+		}
+	}
+	return name + ".service"
+}
+
+func (f *quadletFile) companionPath() string { return f.path + ".auth.json" }
+
+func (f *quadletFile) companionChanged() bool {
+	if f.kind != "image" {
+		return false
+	}
+	content, _ := os.ReadFile(f.companionPath())
+	return string(content) != string(f.companion)
+}
+
+func (f *quadletFile) changed() bool {
+	return !f.exists || f.before != f.after || f.mode != f.modeBefore || f.companionChanged()
+}
+
+func (f *quadletFile) diffs() (diffs []module.Diff) {
+	if f.before != f.after {
+		diffs = append(diffs, module.Diff{Before: withoutCredentials(f.before), After: f.after, BeforeHeader: f.path, AfterHeader: f.path})
+	}
+	if f.exists && f.mode != f.modeBefore {
+		show := func(mode fs.FileMode) any { return map[string]string{"mode": fmt.Sprintf("%04o", mode.Perm())} }
+		diffs = append(diffs, module.Diff{Before: show(f.modeBefore), After: show(f.mode), BeforeHeader: f.path, AfterHeader: f.path})
+	}
+	return diffs
+}
+
+// withoutCredentials masks the password that the peer puts in an .image file.
+func withoutCredentials(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(line, "Creds=") {
+			lines[i] = "Creds=" + module.Masked
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (f *quadletFile) write() error {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
+		return fmt.Errorf("cannot make the folder for the Quadlet file: %w", err)
+	}
+	if err := f.writeCompanion(); err != nil {
+		return err
+	}
+	if f.exists && f.before == f.after {
+		return os.Chmod(f.path, f.mode)
+	}
+	target := f.path
+	if resolved, err := filepath.EvalSymlinks(target); err == nil {
+		target = resolved
+	}
+	pending, err := safefile.Begin(target, 0o600)
+	if err != nil {
+		return err
+	}
+	defer pending.Discard()
+	_, err = pending.WriteString(f.after)
+	_ = unix.Fsetxattr(int(pending.Fd()), quadletMark, []byte("1"), 0)
+	if err := errors.Join(err, pending.KeepAttributes(), pending.Chmod(f.mode)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.path, err)
+	}
+	return pending.Commit()
+}
+
+func (f *quadletFile) writeCompanion() error {
+	switch {
+	case !f.companionChanged():
+		return nil
+	case f.companion == nil:
+		return os.Remove(f.companionPath())
+	}
+	return safefile.Write(f.companionPath(), f.companion, 0o600)
+}
+
+func quadletMode(v any, _ fs.FileMode) (fs.FileMode, error) {
+	if number, isNumber := v.(int64); isNumber {
+		return fs.FileMode(number), nil
+	}
+	number, err := strconv.ParseUint(value.Str(v), 8, 12)
+	return fs.FileMode(number), err
+}
+
+func planQuadletService(*module.Call, option.Args, *quadletFile) (*module.Plan, error) {
+	return nil, errors.New("quadlet_state is not available yet")
+}
