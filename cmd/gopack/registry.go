@@ -6,6 +6,7 @@ import (
 	"gopack/modules/command"
 	"gopack/modules/facts"
 	"gopack/modules/lxd"
+	"gopack/modules/podman"
 	"gopack/modules/systemd"
 )
 
@@ -20,6 +21,11 @@ var registry = module.Registry{
 	podman.Network,
 	podman.Volume,
 	podman.Secret,
+	podman.Image,
+	podman.Login,
+	podman.Logout,
+	podman.ContainerExec,
+	podman.GenerateSystemd,
 	podman.ContainerInfo,
 	podman.PodInfo,
 	podman.NetworkInfo,

@@ -8,15 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/safefile"
-	"gopack/internal/value"
 )
 
 var quadletOptions = option.Table{
@@ -150,7 +149,7 @@ func (f *quadletFile) read() error {
 		return fmt.Errorf("%s is not a regular file", f.path)
 	}
 	content, err := os.ReadFile(f.path)
-	f.exists, f.before, f.modeBefore, f.mode = true, string(content), info.Mode(), info.Mode()
+	f.exists, f.before, f.modeBefore, f.mode = true, string(content), info.Mode().Perm(), info.Mode().Perm()
 	return err
 }
 
@@ -180,7 +179,9 @@ func (f *quadletFile) service() string {
 	return name + ".service"
 }
 
-func (f *quadletFile) companionPath() string { return f.path + ".auth.json" }
+const quadletCompanionSuffix = ".auth.json"
+
+func (f *quadletFile) companionPath() string { return f.path + quadletCompanionSuffix }
 
 func (f *quadletFile) companionChanged() bool {
 	if f.kind != "image" {
@@ -226,11 +227,7 @@ func (f *quadletFile) write() error {
 	if f.exists && f.before == f.after {
 		return os.Chmod(f.path, f.mode)
 	}
-	target := f.path
-	if resolved, err := filepath.EvalSymlinks(target); err == nil {
-		target = resolved
-	}
-	pending, err := safefile.Begin(target, 0o600)
+	pending, err := safefile.Begin(followLink(f.path), 0o600)
 	if err != nil {
 		return err
 	}
@@ -253,12 +250,9 @@ func (f *quadletFile) writeCompanion() error {
 	return safefile.Write(f.companionPath(), f.companion, 0o600)
 }
 
-func quadletMode(v any, _ fs.FileMode) (fs.FileMode, error) {
-	if number, isNumber := v.(int64); isNumber {
-		return fs.FileMode(number), nil
-	}
-	number, err := strconv.ParseUint(value.Str(v), 8, 12)
-	return fs.FileMode(number), err
+func quadletMode(v any, current fs.FileMode) (fs.FileMode, error) {
+	mode, err := fileattr.ParseMode(v)
+	return fs.FileMode(mode.Applied(uint32(current), false)).Perm(), err
 }
 
 func planQuadletService(*module.Call, option.Args, *quadletFile) (*module.Plan, error) {
