@@ -3,11 +3,54 @@
 action_groups:
   lxd:
     - lxd_remote
+  podman:
+    - podman_container_exec
+    - podman_container_info
+    - podman_generate_systemd
+    - podman_image
+    - podman_image_info
+    - podman_login
+    - podman_logout
+    - podman_network
+    - podman_network_info
+    - podman_pod_info
+    - podman_secret
+    - podman_secret_info
+    - podman_volume
+    - podman_volume_info
   systemd:
     - systemd
 plugin_routing:
   modules:
     lxd_remote:
+      action_plugin: gopack.core.module
+    podman_container_exec:
+      action_plugin: gopack.core.module
+    podman_container_info:
+      action_plugin: gopack.core.module
+    podman_generate_systemd:
+      action_plugin: gopack.core.module
+    podman_image:
+      action_plugin: gopack.core.module
+    podman_image_info:
+      action_plugin: gopack.core.module
+    podman_login:
+      action_plugin: gopack.core.module
+    podman_logout:
+      action_plugin: gopack.core.module
+    podman_network:
+      action_plugin: gopack.core.module
+    podman_network_info:
+      action_plugin: gopack.core.module
+    podman_pod_info:
+      action_plugin: gopack.core.module
+    podman_secret:
+      action_plugin: gopack.core.module
+    podman_secret_info:
+      action_plugin: gopack.core.module
+    podman_volume:
+      action_plugin: gopack.core.module
+    podman_volume_info:
       action_plugin: gopack.core.module
     systemd:
       action_plugin: gopack.core.module

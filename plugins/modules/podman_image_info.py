@@ -1,0 +1,53 @@
+#!/usr/bin/python
+# Generated from the Go registry by `make generate`. Do not edit.
+# GNU General Public License v3.0 or later (see LICENSE)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: podman_image_info
+short_description: Describe Podman images
+description:
+  - Returns what C(podman image inspect) says, and changes nothing. A name that does not exist is left out of the result.
+author: The gopack.core maintainers
+notes:
+  - Needs no Python on the host.
+  - Serves C(containers.podman.podman_image_info) where gopack is the host's interpreter.
+  - Takes C(module_defaults) from C(group/gopack.core.podman).
+options:
+  executable:
+    description: 'The C(podman) program: a name to look up in C(PATH), or a path.'
+    type: str
+    default: podman
+  name:
+    description: The images to describe. Unset, all are described.
+    type: list
+    elements: str
+"""
+
+EXAMPLES = r"""
+- name: Describe every image
+  gopack.core.podman_image_info:
+  register: found
+"""
+
+RETURN = r"""
+images:
+  description: One mapping for each image.
+  type: list
+  returned: always
+stderr:
+  description: What Podman said of names that do not exist.
+  type: str
+  returned: always
+"""
+
+if __name__ == "__main__":
+    import json
+
+    MESSAGE = (
+        "This file only documents gopack.core.podman_image_info, which runs through the collection's action plugin. "
+        "Call it as a task by that name, with ansible-core 2.14 or later."
+    )
+    print(json.dumps({"failed": True, "msg": MESSAGE}))
+    raise SystemExit(1)
