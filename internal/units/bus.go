@@ -1,7 +1,6 @@
 package units
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +75,7 @@ func (m *Manager) redial() error {
 	}
 }
 
-// handshake sends BEGIN along with the credentials, as systemd's own clients do. Were BEGIN to reach
+// handshake sends BEGIN along with the last line of authentication, as systemd's own clients do. Were BEGIN to reach
 // the manager in one read with the first call, that call would lie in its buffer unanswered.
 type handshake struct {
 	net.Conn
@@ -90,7 +89,7 @@ func (h *handshake) Write(data []byte) (int, error) {
 	case string(data) == begin:
 		h.done = true
 		return len(data), nil
-	case bytes.HasPrefix(data, []byte("AUTH EXTERNAL")):
+	case string(data) == "DATA\r\n":
 		_, err := h.Conn.Write([]byte(string(data) + begin))
 		return len(data), err
 	}
