@@ -1,0 +1,93 @@
+package pyregexp
+
+import (
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// Match is one match of a pattern. Group 0 is the whole of it.
+type Match struct {
+	text  string
+	spans [][2]int
+}
+
+// Span returns a group's byte offsets, which are -1 if it took no part.
+func (m *Match) Span(group int) (start, end int) { return m.spans[group][0], m.spans[group][1] }
+
+// Group returns a group's text, and whether it took part.
+func (m *Match) Group(group int) (string, bool) {
+	start, end := m.Span(group)
+	if start < 0 {
+		return "", false
+	}
+	return m.text[start:end], true
+}
+
+// A byte that is not UTF-8 is searched as strayBase plus the byte: the end of a private-use plane.
+// The real characters there are taken byte by byte, so that no two texts decode alike.
+const (
+	strayBase  = 0x10ff00
+	firstStray = strayBase + utf8.RuneSelf
+)
+
+func decode(runes []rune, text string) []rune {
+	for i := 0; i < len(text); {
+		r, width := rune(text[i]), 1
+		if r >= utf8.RuneSelf {
+			if r, width = utf8.DecodeRuneInString(text[i:]); width == 1 || r >= firstStray {
+				r, width = strayBase+rune(text[i]), 1
+			}
+		}
+		runes = append(runes, r)
+		i += width
+	}
+	return runes
+}
+
+func encode(runes []rune) string {
+	var text []byte
+	for _, r := range runes {
+		if r >= firstStray {
+			text = append(text, byte(r-strayBase))
+		} else {
+			text = utf8.AppendRune(text, r)
+		}
+	}
+	return string(text)
+}
+
+func width(r rune) int {
+	if r >= firstStray {
+		return 1
+	}
+	return utf8.RuneLen(r)
+}
+
+// subject is a text being searched. It remembers the last offset asked for, since the next is near it.
+type subject struct {
+	text           string
+	runes          []rune
+	atRune, atByte int
+}
+
+func (s *subject) byteOffset(index int) int {
+	for ; s.atRune < index; s.atRune++ {
+		s.atByte += width(s.runes[s.atRune])
+	}
+	for ; s.atRune > index; s.atRune-- {
+		s.atByte -= width(s.runes[s.atRune-1])
+	}
+	return s.atByte
+}
+
+func (s *subject) match(view regexp2.MatchView) *Match {
+	m := &Match{text: s.text, spans: make([][2]int, view.GroupCount())}
+	for group := range m.spans {
+		m.spans[group] = [2]int{-1, -1}
+		if index, length, ok := view.GroupRange(group); ok {
+			m.spans[group] = [2]int{s.byteOffset(index), s.byteOffset(index + length)}
+		}
+	}
+	return m
+}
