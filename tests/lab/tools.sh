@@ -4,6 +4,7 @@
 #   tools.sh lab            what builds and boots the lab
 #   tools.sh ansible        any ansible-core: Debian's, if there is none
 #   tools.sh debian         Debian's ansible-core 2.14, Mitogen, pytest and the arm64 emulator
+#   tools.sh bench          lxc, for the Python connection that the benchmark times
 #   tools.sh core VERSION   an ansible-core from conda-forge; 2.20 brings the peers, molecule and the linters
 set -euo pipefail
 # shellcheck source=tests/lab/progress.sh
@@ -38,6 +39,7 @@ case ${1:-} in
   lab) debian debootstrap systemd-container iproute2 openssh-client ;;
   ansible) command -v ansible-galaxy >/dev/null || debian ansible-core ;;
   debian) debian ansible-core ansible-mitogen python3-pytest python3-pytest-xdist qemu-user-static git ;;
+  bench) debian lxd-client ;;
   core) core "$2" ;;
-  *) sed -n '2,7s/^# \?//p' "$0" >&2; exit 2 ;;
+  *) sed -n '2,8s/^# \?//p' "$0" >&2; exit 2 ;;
 esac

@@ -1,0 +1,225 @@
+"""The binary is killed before each step of a change; the next run must converge, lose nothing and leave nothing."""
+
+import json
+import random
+import re
+import shlex
+
+import pytest
+from harness.build import go_build
+from harness.lab import ADDRESS
+
+DIR = "/srv/kill"
+SEED = 1
+SHORT_KILLS = 3
+
+
+class Scenario:
+    """`reset` makes the old state, `module` with `wanted` is the change, and `verify` looks at the host afterwards."""
+
+    fails = False
+
+    def __init__(self, lab):
+        self.lab = lab
+
+    def apply(self, arguments):
+        result = self.lab.module(self.module, arguments)
+        assert not result["failed"], result
+        return result
+
+    def remove(self):
+        self.lab.sh(f"rm -rf {DIR}/data")
+
+
+class Container(Scenario):
+    module, engine = "podman_container", "podman"
+    old = {
+        "name": "kill-c",
+        "image": "localhost/bb",
+        "command": ["sleep", "1d"],
+        "stop_signal": 9,
+        "volumes": [f"{DIR}/data:/data"],
+        "env": {"A": "1"},
+    }
+    wanted = {**old, "env": {"A": "2"}}
+
+    def reset(self):
+        self.lab.sh(f"mkdir -p {DIR}/data")
+        self.apply(self.old)
+        self.lab.sh(f"{self.engine} exec kill-c touch /data/kept /tmp/mine")
+
+    def state(self, command):
+        assert self.lab.sh(f"{self.engine} ps -a --filter name=kill-c --format '{{{{.Names}}}}'") == "kill-c"
+        return self.lab.sh(f"{self.engine} exec kill-c sh -c {shlex.quote(command)}").split()
+
+    def verify(self):
+        assert self.state("echo $A; ls /data") == ["2", "kept"]
+
+    def remove(self):
+        self.lab.sh(f"{self.engine} rm -f kill-c kill-c.gopack-old", check=False)
+        super().remove()
+
+
+class BrokenContainer(Container):
+    fails = True
+    wanted = {**Container.old, "command": ["/nowhere"]}
+
+    def verify(self):
+        assert self.state("echo $A; ls /tmp") == ["1", "mine"]
+
+
+class DockerContainer(Container):
+    module, engine = "docker_container", "docker"
+
+
+class Pod(Scenario):
+    module = "podman_pod"
+    old = {"name": "kill-p", "state": "started", "label": {"v": "1"}}
+    wanted = {**old, "label": {"v": "2"}}
+
+    def reset(self):
+        self.apply(self.old)
+        self.lab.sh("podman run -d --replace --pod kill-p --name kill-m --stop-signal 9 localhost/bb sleep 1d")
+
+    def verify(self):
+        pods = json.loads(self.lab.sh("podman pod ps --filter name=kill-p --format json"))
+        assert [(pod["Name"], pod["Labels"], pod["Status"]) for pod in pods] == [("kill-p", {"v": "2"}, "Running")]
+
+    def remove(self):
+        self.lab.sh("podman pod ps -q --filter name=kill-p | xargs -r podman pod rm -f -t0")
+
+
+def unit(command):
+    content = f"[Service]\nExecStart={command}\n[Install]\nWantedBy=multi-user.target\n"
+    dropins = [{"name": "env.conf", "content": f"[Unit]\nDescription={command}\n"}]
+    return {"name": "kill-u.service", "content": content, "dropins": dropins, "state": "started", "enabled": True}
+
+
+class Unit(Scenario):
+    module, wanted, survivor = "systemd_unit", unit("/bin/sleep 2d"), "/bin/sleep 2d"
+
+    def reset(self):
+        self.lab.sh("systemctl reset-failed kill-u", check=False)
+        self.apply(unit("/bin/sleep 1d"))
+
+    def verify(self):
+        assert self.lab.sh("ps -o args= $(systemctl show -P MainPID kill-u)") == self.survivor
+        assert self.lab.sh("systemctl cat kill-u").count(self.survivor) == 2
+        files = self.lab.sh("find /etc/systemd /run/gopack* /var/lib/gopack* -path '*kill-u*' ! -type d", check=False)
+        assert sorted(path.rsplit("/", 1)[1] for path in files.split()) == ["env.conf", *["kill-u.service"] * 2]
+
+    def remove(self):
+        self.apply({"name": "kill-u.service", "state": "absent"})
+
+
+class BrokenUnit(Unit):
+    fails, wanted, survivor = True, unit("/bin/false"), "/bin/sleep 1d"
+
+
+class Remote(Scenario):
+    module = "lxd_remote"
+    wanted = {
+        "name": "kill",
+        "url": f"https://{ADDRESS}:8443",
+        "password": "secret",
+        "accept_certificate": True,
+        "config_dir": f"{DIR}/data",
+    }
+
+    def reset(self):
+        self.remove()
+        self.lab.put(f"{DIR}/data/config.yml", "# mine\naliases: {ll: list}\n")
+
+    def verify(self):
+        files = self.lab.sh(f"cd {DIR}/data && find . -type f | sort").split()
+        assert files == ["./client.crt", "./client.key", "./config.yml", "./servercerts/kill.crt"]
+        assert "# mine" in self.lab.sh(f"cat {DIR}/data/config.yml")
+        self.lab.sh(f"LXD_CONF={DIR}/data lxc ll kill:")
+
+    def remove(self):
+        fingerprint = f"$(sed /^-/d {DIR}/data/client.crt | base64 -d | sha256sum | cut -c-64)"
+        self.lab.sh(f"lxc config trust remove {fingerprint}", check=False)
+        super().remove()
+
+
+class Copy(Scenario):
+    module = "ansible.builtin.copy"
+    wanted = {"src": f"{DIR}/data/new", "dest": f"{DIR}/data/file", "remote_src": True}
+
+    def reset(self):
+        self.lab.sh(f"mkdir -p {DIR}/data && cd {DIR}/data && seq 40000 >new && echo old >file")
+        self.lab.sh(f"chown core {DIR}/data/file && chmod 751 {DIR}/data/file")
+
+    def verify(self):
+        assert self.lab.sh(f"cd {DIR}/data && cmp new file && stat -c '%U %a' file && ls -A").split() == [
+            "core",
+            "751",
+            "file",
+            "new",
+        ]
+
+
+SCENARIOS = [Container, BrokenContainer, DockerContainer, Pod, Unit, BrokenUnit, Remote, Copy]
+
+
+@pytest.fixture(scope="module")
+def killer(lab):
+    """Runs a command, killing it before the given step (0: never). Returns how many steps it came to."""
+    go_build("./tests/killer", lab.scratch / "killer")
+    lab.put(f"{DIR}/killer", (lab.scratch / "killer").read_bytes(), mode="755")
+
+    def run(step, command, stdin=""):
+        # To a file, so that we do not wait for the programs that outlive the kill.
+        report = lab.sh(f"{DIR}/killer {step} {command} >/dev/null 2>{DIR}/report; cat {DIR}/report", stdin=stdin)
+        return int(re.search(r"(?:killed before step|finished in) (\d+)", report)[1])
+
+    yield run
+    lab.sh(f"rm -rf {DIR}")
+
+
+def kill_and_recover(lab, killer, kind, choose):
+    scenario = kind(lab)
+    request = json.dumps({**scenario.wanted, "_ansible_module_name": scenario.module})
+    try:
+        scenario.reset()
+        total = killer(0, f"{lab.binary} --task", request)
+        assert total > 3
+        steps = choose(range(1, total + 1))
+        for step in steps:
+            print(f"{kind.__name__}: step {step} of {total}")
+            scenario.reset()
+            killer(step, f"{lab.binary} --task", request)
+            result = lab.module(scenario.module, scenario.wanted)
+            assert result["failed"] == scenario.fails, result
+            scenario.verify()
+            assert scenario.fails or not scenario.apply(scenario.wanted)["changed"]
+    finally:
+        scenario.remove()
+
+
+@pytest.mark.parametrize("kind", SCENARIOS)
+def test_some_kills(lab, killer, kind):
+    # From the later half, where the changes are.
+    kill_and_recover(lab, killer, kind, lambda steps: random.Random(SEED).sample(steps[len(steps) // 2 :], SHORT_KILLS))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", SCENARIOS)
+def test_every_kill(lab, killer, kind):
+    kill_and_recover(lab, killer, kind, list)
+
+
+def test_every_kill_of_its_own_installation(lab, killer, build):
+    digest = build.binary.with_suffix(".sha256").read_text()
+    cache, upload = f"{DIR}/cache/gopack-0", f"{DIR}/cache/gopack-0/upload.4194000"
+    reset = f"rm -rf {cache} && install -D -m 700 {lab.binary} {upload}"
+    lab.sh(reset)
+    tasks = []
+    for step in range(1, killer(0, f"{upload} --install {digest}") + 1):
+        tasks += [
+            {"raw": f"{reset} && {DIR}/killer {step} {upload} --install {digest} 2>&1 | grep killed"},
+            {"gopack.core.systemd": {"name": "dbus.service"}},
+            {"raw": f"ls -A {cache}"},
+        ]
+    run = lab.play(tasks, play={"vars": {"gopack_cache_dir": f"{DIR}/cache"}})
+    assert {tuple(result["stdout"].split()) for result in run[2::3]} == {(digest, f"{digest}.ok")}
