@@ -63,6 +63,8 @@ func (l layout) parse(source []byte) (Wrapper, error) {
 		if profile, _ := stringAfter(source, "\nprofile="); string(profile) != "legacy" {
 			return Wrapper{}, fmt.Errorf("%s takes its arguments in the %q encoding", parsed.Name(), profile)
 		}
+	} else {
+		parsed.Import = trueImport(parsed.Import, source)
 	}
 	if _, rest, found := bytes.Cut(source, []byte(l.openFiles)); found {
 		digits := rest[:len(rest)-len(bytes.TrimLeft(rest, "0123456789"))]
@@ -89,7 +91,7 @@ func (w Wrapper) Name() string {
 	parts := strings.Split(w.Import, ".")
 	short := parts[len(parts)-1]
 	switch {
-	case strings.HasPrefix(w.Import, "ansible.modules."):
+	case strings.HasPrefix(w.Import, builtinPrefix):
 		return "ansible.builtin." + short
 	case len(parts) >= 6 && parts[0] == "ansible_collections" && parts[3] == "plugins" && parts[4] == "modules":
 		return parts[1] + "." + parts[2] + "." + short

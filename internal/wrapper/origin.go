@@ -1,0 +1,53 @@
+package wrapper
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/base64"
+	"io"
+	"strings"
+)
+
+const builtinPrefix = "ansible.modules."
+
+// trueImport corrects the name in a wrapper of ansible-core 2.18 or older, which calls a module from a
+// `library` folder ansible.modules.WHAT_THE_TASK_WROTE. It returns the name that later versions give it.
+func trueImport(name string, source []byte) string {
+	short, underBuiltins := strings.CutPrefix(name, builtinPrefix)
+	if !underBuiltins {
+		return name
+	}
+	if !strings.Contains(short, ".") && (calledByFullName(source) || documentedAsBuiltin(short, source)) {
+		return name
+	}
+	return "ansible.legacy." + strings.TrimPrefix(short, "ansible.legacy.")
+}
+
+// calledByFullName reads what the task wrote from the name of the wrapper's temporary folder.
+func calledByFullName(source []byte) bool {
+	_, rest, _ := bytes.Cut(source, []byte("\n        temp_path = tempfile.mkdtemp("))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	return bytes.Contains(line, []byte("ansible.builtin.")) || bytes.Contains(line, []byte("ansible.legacy."))
+}
+
+// documentedAsBuiltin looks at the module's own source, the only thing left that tells `library/ping.py`
+// from the builtin. Every builtin that we serve extends this fragment of Ansible's documentation.
+func documentedAsBuiltin(short string, source []byte) bool {
+	_, rest, _ := bytes.Cut(source, []byte("\n    ZIPDATA = "))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	packed, err := base64.StdEncoding.AppendDecode(nil, bytes.Trim(line, `"'`))
+	if err != nil {
+		return false
+	}
+	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	if err != nil {
+		return false
+	}
+	file, err := archive.Open("ansible/modules/" + short + ".py")
+	if err != nil {
+		return false
+	}
+	// The documentation comes first.
+	code, err := io.ReadAll(io.LimitReader(file, 256<<10))
+	return err == nil && bytes.Contains(code, []byte("action_common_attributes"))
+}
