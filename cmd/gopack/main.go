@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"gopack/collection"
+	"gopack/connection"
 	"gopack/internal/async"
 	"gopack/internal/cache"
 	"gopack/internal/door"
@@ -14,6 +15,7 @@ import (
 const usage = `usage: gopack ARGS_FILE         run the module that the JSON file names in _ansible_module_name
        gopack --task            the same, with the JSON on standard input
        gopack [WRAPPER]         as ansible_python_interpreter: run the task in the file or on standard input
+       gopack --connection      run a command in a container, for the connection plugins
        gopack --path            print where this binary is
        gopack --install SHA256  check this upload and rename it into its cache
        gopack --describe        print every module's options and return keys as JSON
@@ -28,6 +30,9 @@ func run(args []string) int {
 	case is("--task", 0):
 		cache.MarkUsed(os.Args[0])
 		return door.Respond(os.Stdout, door.Shim(registry, os.Stdin))
+	case is("--connection", 0):
+		cache.MarkUsed(os.Args[0])
+		return connection.Serve(os.Stdin, os.Stdout, os.Stderr)
 	case is("--path", 0):
 		cache.MarkUsed(os.Args[0])
 		_, err := fmt.Println("gopack-path", os.Args[0])

@@ -66,6 +66,10 @@ class Launcher:
             output = self._with_binary(action, stdin)
         return output
 
+    def command(self, arguments: Sequence[str]) -> str:
+        """A shell command for a caller that streams. It runs the binary or reports a miss, which `locate` mends."""
+        return f'{{ {self._find()}}} </dev/null; exec "$found" {shlex.join(arguments)}'
+
     def locate(self) -> str:
         """The path of the binary on the host."""
         output = self.call(["--path"])

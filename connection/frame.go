@@ -1,0 +1,77 @@
+package connection
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+)
+
+// framed returns a command whose output begins with the marker, and ends with the marker and its exit status.
+// Engines report their own failures with the statuses that commands use, and some report a cut stream as its end.
+// The marker travels in halves, so that a listing of processes does not show it.
+func framed(marker, shell, command string) []string {
+	half := len(marker) / 2
+	return []string{shell, "-c", `echo "$2$3"; "$0" -c "$1"; echo "$2$3 $?"`, shell, command, marker[:half], marker[half:]}
+}
+
+// frame passes on the output of a framed command without its markers.
+type frame struct {
+	marker  string
+	out     io.Writer
+	onStart func()
+
+	started, ended bool
+	status         int
+	// held is what came before the start, and after it what may be the beginning of the last marker.
+	held []byte
+}
+
+const longestComplaint = 4096
+
+func (f *frame) Write(data []byte) (int, error) {
+	if f.ended {
+		return f.out.Write(data)
+	}
+	f.held = append(f.held, data...)
+	if !f.started {
+		_, rest, found := bytes.Cut(f.held, []byte(f.marker+"\n"))
+		if !found {
+			f.held = f.held[max(0, len(f.held)-longestComplaint):]
+			return len(data), nil
+		}
+		f.started, f.held = true, rest
+		f.onStart()
+	}
+	ending := []byte(f.marker + " ")
+	safe := bytes.Index(f.held, ending)
+	if safe < 0 {
+		safe = len(f.held) - overlap(f.held, ending)
+	} else if digits, rest, whole := bytes.Cut(f.held[safe+len(ending):], []byte("\n")); whole {
+		status, err := strconv.Atoi(string(digits))
+		if err == nil {
+			_, err = f.out.Write(append(f.held[:safe], rest...))
+		}
+		f.ended, f.status, f.held = err == nil, status, nil
+		return len(data), err
+	}
+	_, err := f.out.Write(f.held[:safe])
+	f.held = append(f.held[:0], f.held[safe:]...)
+	return len(data), err
+}
+
+// overlap returns the length of the longest end of data that is a beginning of text.
+func overlap(data, text []byte) int {
+	size := min(len(data), len(text))
+	for !bytes.HasSuffix(data, text[:size]) {
+		size--
+	}
+	return size
+}
+
+// head keeps the beginning of a stream.
+type head struct{ text []byte }
+
+func (h *head) Write(data []byte) (int, error) {
+	h.text = append(h.text, data[:min(len(data), longestComplaint-len(h.text))]...)
+	return len(data), nil
+}
