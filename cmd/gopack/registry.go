@@ -4,6 +4,7 @@ import (
 	"gopack/internal/module"
 	"gopack/modules/accounts"
 	"gopack/modules/command"
+	"gopack/modules/docker"
 	"gopack/modules/facts"
 	"gopack/modules/lxd"
 	"gopack/modules/podman"
@@ -37,6 +38,10 @@ var registry = module.Registry{
 	lxd.Remote,
 
 	// Docker
+	docker.Container,
+	docker.ContainerInfo,
+	docker.Network,
+	docker.Volume,
 
 	// Builtins: commands and accounts
 	command.Ping,

@@ -1,0 +1,42 @@
+package docker
+
+import (
+	"gopack/internal/dockerapi"
+	"gopack/internal/module"
+	"gopack/internal/option"
+)
+
+// ContainerInfo is docker_container_info.
+var ContainerInfo = &module.Module{
+	Name:        "docker_container_info",
+	Peers:       []string{"community.docker.docker_container_info"},
+	Group:       "docker",
+	Summary:     "Describe a Docker container",
+	Description: []string{"Returns what `docker inspect` shows. A container that does not exist is no failure."},
+	Options: append(option.Table{
+		{Name: "name", Required: true, Doc: "The container's name, or at least 12 digits of its ID."},
+	}, dockerapi.Options()...),
+	Lacks: []string{"debug"},
+	Examples: `
+- name: Look at the web server
+  gopack.core.docker_container_info:
+    name: web
+  register: web
+`,
+	Returns: []module.Return{
+		{Name: "exists", Type: option.Bool, Doc: "Whether there is such a container."},
+		{Name: "container", Type: option.Dict, Doc: "What `docker inspect` shows, or null."},
+	},
+	Plan: func(call *module.Call) (*module.Plan, error) {
+		docker, err := connect(call)
+		if err != nil {
+			return nil, err
+		}
+		found, err := docker.inspectContainer(call.Args.String("name"))
+		if err != nil {
+			return nil, err
+		}
+		call.Result["exists"], call.Result["container"] = found.Exists(), verbatim(found)
+		return &module.Plan{}, nil
+	},
+}

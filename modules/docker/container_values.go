@@ -1,0 +1,240 @@
+package docker
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/docker/go-units"
+
+	"gopack/internal/option"
+	"gopack/internal/shellwords"
+	"gopack/internal/value"
+)
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+func words(v any) []string {
+	items, _ := v.([]any)
+	result := make([]string, len(items))
+	for i, item := range items {
+		result[i] = value.Str(item)
+	}
+	return result
+}
+
+// each converts the items of a list option.
+func each[T any](v any, convert func(T) (any, error)) (any, error) {
+	result := []any{}
+	for _, item := range v.([]any) {
+		converted, err := convert(item.(T))
+		if err != nil {
+			return nil, err
+		}
+		if converted != nil {
+			result = append(result, converted)
+		}
+	}
+	return result, nil
+}
+
+func buildWords(t *containerTask, v any) (any, error) {
+	line := value.Str(v)
+	if _, isList := v.([]any); isList {
+		if t.args.String("command_handling") == "correct" {
+			return words(v), nil
+		}
+		line = strings.Join(words(v), " ")
+	}
+	split, err := shellwords.Split(line)
+	if len(split) == 0 {
+		return nil, err
+	}
+	return split, err
+}
+
+// buildEntrypoint asks for no entrypoint, not the image's, with the one empty word that the API has for it.
+func buildEntrypoint(t *containerTask, v any) (any, error) {
+	if len(words(v)) == 0 && t.args.String("command_handling") == "correct" {
+		return []string{""}, nil
+	}
+	return buildWords(t, v)
+}
+
+func buildEnv(t *containerTask, _ any) (any, error) {
+	variables := entries{}
+	if path := t.args.String("env_file"); path != "" {
+		data, err := os.ReadFile(path)
+		if err == nil {
+			variables, err = parseEnvFile(string(data))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot read env_file %s: %w", path, err)
+		}
+	}
+	for name, item := range t.args.Dict("env").All() {
+		content, isText := item.(string)
+		if !isText {
+			return nil, fmt.Errorf("the value of %s is not text; put it in quotes, or use the string filter", name)
+		}
+		if name == "" || strings.Contains(name, "=") {
+			return nil, fmt.Errorf("%q cannot name a variable", name)
+		}
+		variables[name] = content
+	}
+	result := []string{}
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		result = append(result, name+"="+variables[name])
+	}
+	return result, nil
+}
+
+func parseEnvFile(content string) (entries, error) {
+	if !utf8.ValidString(content) || strings.Contains(content, "\x00") {
+		return nil, errors.New("it is not UTF-8 text; save it as that")
+	}
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(content, byteOrderMark))
+	variables := entries{}
+	for i, line := range strings.Split(content, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		name, item, found := strings.Cut(line, "=")
+		if !found || name == "" || strings.ContainsAny(name, " \t") {
+			return nil, fmt.Errorf("line %d is not NAME=value", i+1)
+		}
+		variables[name] = item
+	}
+	return variables, nil
+}
+
+func buildLabels(_ *containerTask, v any) (any, error)   { return labels(v.(*value.Dict)) }
+func buildTexts(_ *containerTask, v any) (any, error)    { return texts(v.(*value.Dict)), nil }
+func buildAttached(_ *containerTask, v any) (any, error) { return !v.(bool), nil }
+func buildSize(_ *containerTask, v any) (any, error)     { return parseSize(v.(string)) }
+
+func buildMAC(_ *containerTask, v any) (any, error) { return plainMAC(v.(string)), nil }
+
+func buildCPUs(_ *containerTask, v any) (any, error) {
+	return int64(math.Round(v.(float64) * 1e9)), nil
+}
+
+func buildSwap(_ *containerTask, v any) (any, error) {
+	if v == "unlimited" || v == "-1" {
+		return -1, nil
+	}
+	return parseSize(v.(string))
+}
+
+func parseSize(size string) (int64, error) {
+	count, err := units.RAMInBytes(strings.TrimSpace(size))
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a size such as 512M or 1G", size)
+	}
+	return count, nil
+}
+
+func buildHosts(_ *containerTask, v any) (any, error) {
+	result := []string{}
+	for name, address := range v.(*value.Dict).All() {
+		result = append(result, name+":"+value.Str(address))
+	}
+	return result, nil
+}
+
+// buildNamespace names another container by its ID, so that the replacement of that one is seen.
+func buildNamespace(t *containerTask, v any) (any, error) {
+	name, shared := strings.CutPrefix(v.(string), "container:")
+	if !shared {
+		return v, nil
+	}
+	other, err := t.inspectContainer(name)
+	if other.Exists() {
+		return "container:" + idOf(other), nil
+	}
+	if err == nil && !t.call.Check {
+		err = fmt.Errorf("there is no container %s", name)
+	}
+	return v, err
+}
+
+func buildUlimits(_ *containerTask, v any) (any, error) {
+	return each(v, func(limit string) (any, error) {
+		if parts := strings.Split(limit, ":"); len(parts) == 2 || len(parts) == 3 {
+			soft, softErr := strconv.ParseInt(parts[1], 10, 64)
+			hard, hardErr := strconv.ParseInt(parts[len(parts)-1], 10, 64)
+			if softErr == nil && hardErr == nil {
+				return object{"Name": parts[0], "Soft": soft, "Hard": hard}, nil
+			}
+		}
+		return nil, fmt.Errorf("%q is not NAME:SOFT[:HARD], such as nofile:1024:4096", limit)
+	})
+}
+
+func buildDevices(_ *containerTask, v any) (any, error) {
+	return each(v, func(device string) (any, error) {
+		parts, permissions := strings.Split(device, ":"), "rwm"
+		if last := parts[len(parts)-1]; len(parts) > 1 && last != "" && strings.Trim(last, "rwm") == "" {
+			parts, permissions = parts[:len(parts)-1], last
+		}
+		if len(parts) > 2 || parts[0] == "" {
+			return nil, fmt.Errorf("%q is not HOST_PATH[:PATH][:PERMISSIONS]", device)
+		}
+		return object{"PathOnHost": parts[0], "PathInContainer": parts[len(parts)-1], "CgroupPermissions": permissions}, nil
+	})
+}
+
+func buildThrottles(_ *containerTask, v any) (any, error) {
+	return each(v, func(limit option.Args) (any, error) {
+		rate, err := parseSize(value.Str(limit.Value("rate")))
+		return object{"Path": limit.String("path"), "Rate": rate}, err
+	})
+}
+
+func buildDeviceRequests(_ *containerTask, v any) (any, error) {
+	return each(v, func(request option.Args) (any, error) {
+		return object{
+			"Driver": request.String("driver"), "Count": request.Int("count"), "DeviceIDs": request.Strings("device_ids"),
+			"Capabilities": request.List("capabilities"), "Options": texts(request.Dict("options")),
+		}, nil
+	})
+}
+
+func buildHealthcheck(t *containerTask, v any) (any, error) {
+	given, check := v.(option.Args), object{}
+	switch test := given.Value("test"); {
+	case test == nil && given.Bool("test_cli_compatible"):
+	case plain(asJSON(test)) == "":
+		return object{"Test": []string{"NONE"}}, nil
+	case len(words(test)) == 0:
+		check["Test"] = []string{"CMD-SHELL", value.Str(test)}
+	case slices.Contains([]string{"CMD", "CMD-SHELL", "NONE"}, words(test)[0]):
+		check["Test"] = words(test)
+	default:
+		return nil, errors.New("a list in test must begin with CMD, CMD-SHELL or NONE")
+	}
+	if given.Has("start_interval") {
+		if err := t.needsAPI("1.44", "start_interval"); err != nil {
+			return nil, err
+		}
+	}
+	for name, key := range map[string]string{"interval": "Interval", "timeout": "Timeout", "start_period": "StartPeriod", "start_interval": "StartInterval"} {
+		if !given.Has(name) {
+			continue
+		}
+		duration, err := time.ParseDuration(given.String(name))
+		if err != nil || duration < 0 {
+			return nil, fmt.Errorf("%s: %q is not a time such as 30s or 1m30s", name, given.String(name))
+		}
+		check[key] = duration
+	}
+	check["Retries"] = given.Int("retries")
+	return check, nil
+}
