@@ -1,6 +1,11 @@
 ---
 # Generated from the Go registry by `make generate`. Do not edit.
 action_groups:
+  docker:
+    - docker_container
+    - docker_container_info
+    - docker_network
+    - docker_volume
   lxd:
     - lxd_remote
   podman:
@@ -22,6 +27,14 @@ action_groups:
     - systemd
 plugin_routing:
   modules:
+    docker_container:
+      action_plugin: gopack.core.module
+    docker_container_info:
+      action_plugin: gopack.core.module
+    docker_network:
+      action_plugin: gopack.core.module
+    docker_volume:
+      action_plugin: gopack.core.module
     lxd_remote:
       action_plugin: gopack.core.module
     podman_container_exec:
