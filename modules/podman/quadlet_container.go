@@ -259,6 +259,9 @@ func writeQuadletCommand(q *quadletText, row quadletRow) {
 func writeQuadletExtraArguments(q *quadletText, row quadletRow) {
 	for _, item := range q.args.Strings("cmd_args") {
 		q.peers = append(q.peers, "PodmanArgs="+item)
+		if item == "" {
+			continue
+		}
 		words := []string{item}
 		if flag, _, several := strings.Cut(item, " "); strings.HasPrefix(flag, "-") && several && (q.asPeer || !strings.Contains(flag, "=")) {
 			var err error

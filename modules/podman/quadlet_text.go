@@ -121,7 +121,10 @@ func (q *quadletText) writeOurs(row quadletRow, v any) {
 		}
 	default:
 		for _, item := range row.items(v) {
-			q.writeItem(row, item)
+			// Templates leave empty items where a condition was false, and an empty key would clear those before it.
+			if item != "" || v == "" {
+				q.writeItem(row, item)
+			}
 		}
 	}
 }
