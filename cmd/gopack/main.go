@@ -14,6 +14,8 @@ import (
 
 const usage = `usage: gopack ARGS_FILE         run the module that the JSON file names in _ansible_module_name
        gopack --task            the same, with the JSON on standard input
+       gopack --async-task JOB SECONDS
+                                the same, in the background
        gopack [WRAPPER]         as ansible_python_interpreter: run the task in the file or on standard input
        gopack --connection      run a command in a container, for the connection plugins
        gopack --path            print where this binary is
@@ -33,6 +35,9 @@ func run(args []string) int {
 	case is("--connection", 0):
 		cache.MarkUsed(os.Args[0])
 		return connection.Serve(os.Stdin, os.Stdout, os.Stderr)
+	case is("--async-task", 2):
+		cache.MarkUsed(os.Args[0])
+		return door.Respond(os.Stdout, door.ShimAsync(args[1], args[2], os.Stdin))
 	case is("--path", 0):
 		cache.MarkUsed(os.Args[0])
 		_, err := fmt.Println("gopack-path", os.Args[0])

@@ -47,6 +47,7 @@ var registry = module.Registry{
 	command.Ping,
 	command.Command,
 	command.AsyncStatus,
+	command.WaitFor,
 
 	// Builtins: files
 

@@ -60,7 +60,9 @@ func Start(job Job) module.Result {
 		return module.Failure(fmt.Errorf("cannot start the async job: %w", err))
 	}
 	result["failed"], result["results_file"] = Flag(false, job.Booleans), job.file()
-	result["_ansible_suppress_tmpdir_delete"] = job.Scratch != ""
+	if job.Scratch != "" {
+		result["_ansible_suppress_tmpdir_delete"] = true
+	}
 	return result
 }
 

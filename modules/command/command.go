@@ -153,7 +153,7 @@ func runCommand(call *module.Call, argv []string) error {
 	if err != nil {
 		var number syscall.Errno
 		errors.As(err, &number)
-		call.Result["rc"], call.Result["cmd"] = int(number), shellwords.Join(argv)
+		call.Result = module.Result{"rc": int(number), "cmd": shellwords.Join(argv), "stdout": "", "stderr": ""}
 		return err
 	}
 	if call.Args.Bool("strip_empty_ends") {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +17,7 @@ from ..plugin_utils.launcher import Launcher, Output
 
 class ActionModule(ActionBase):  # type: ignore[misc]
     _supports_check_mode = True
+    _supports_async = True
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
@@ -26,7 +28,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         self._piping = self._can_pipe()
         try:
             launcher = Launcher(self._run, self._cache_dir(task_vars))
-            output = launcher.call(["--task"], request, self._compute_environment_string())
+            output = self._call(launcher, request)
         except AnsibleConnectionFailure:
             raise
         except AnsibleError as error:
@@ -34,6 +36,14 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
         return {**result, **parse(output)}
+
+    def _call(self, launcher: Launcher, request: bytes) -> Output:
+        environment = self._compute_environment_string()
+        if not self._task.async_val:
+            return launcher.call(["--task"], request, environment)
+        folder = self._remote_expand_user(self.get_shell_option("async_dir", default="~/.ansible_async"))
+        arguments = ["--async-task", f"j{int.from_bytes(os.urandom(5), 'big')}", str(self._task.async_val)]
+        return launcher.call(arguments, request, f"{environment} ANSIBLE_ASYNC_DIR={shlex.quote(folder)}")
 
     def _cache_dir(self, task_vars: dict[str, Any]) -> str | None:
         host_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, task_vars)

@@ -28,6 +28,12 @@ def core_bin(core=None):
     return unavailable(f"ansible-core {core or NEWEST} is not installed: 2.14 needs root, the others micromamba")
 
 
+def core_and_pipelining(*in_ci):
+    """Parameters for each ansible-core with and without pipelining. All but the pairs given are marked `long`."""
+    pairs = [(core, pipelining) for core in CORES for pipelining in (True, False)]
+    return [pytest.param(*pair, marks=[] if pair in in_ci else [pytest.mark.long]) for pair in pairs]
+
+
 def peer_collections():
     """The collections path that holds containers.podman and the others, as a list of none or one."""
     return sorted({found.resolve().parent for found in TOOLS.glob(f"ansible-{NEWEST}/lib/*/*/ansible_collections")})
