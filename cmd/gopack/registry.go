@@ -6,6 +6,7 @@ import (
 	"gopack/modules/command"
 	"gopack/modules/docker"
 	"gopack/modules/facts"
+	"gopack/modules/files"
 	"gopack/modules/lxd"
 	"gopack/modules/podman"
 	"gopack/modules/systemd"
@@ -50,6 +51,15 @@ var registry = module.Registry{
 	command.WaitFor,
 
 	// Builtins: files
+	files.Stat,
+	files.File,
+	files.Copy,
+	files.Slurp,
+	files.Tempfile,
+	files.Find,
+	files.LineInFile,
+	files.BlockInFile,
+	files.Replace,
 
 	// Builtins: facts and the web
 	facts.Setup,

@@ -136,3 +136,17 @@ func SyncDir(dir string) {
 		_ = handle.Close()
 	}
 }
+
+// ReplaceWithLink has create make a link under the name that it is given, and renames that over target.
+func ReplaceWithLink(target string, create func(name string) error) error {
+	return Exclusively(target, func() error {
+		name := beside(target, ".gopack-link")
+		_ = os.Remove(name)
+		// Renaming one hard link over another to the same file succeeds and leaves both.
+		defer func() { _ = os.Remove(name) }()
+		if err := create(name); err != nil {
+			return err
+		}
+		return os.Rename(name, target)
+	})
+}

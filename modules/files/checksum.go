@@ -1,0 +1,54 @@
+package files
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"hash"
+	"io"
+	"os"
+
+	"gopack/internal/option"
+)
+
+var algorithmOption = option.Option{
+	Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Default: "sha1",
+	Choices: []string{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}, Doc: "The hash that `checksum` is made with.",
+}
+
+func newHash(algorithm string) hash.Hash {
+	return map[string]func() hash.Hash{
+		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+	}[algorithm]()
+}
+
+// checksums reads the file once, in pieces, and returns a checksum for each algorithm.
+func checksums(path string, algorithms ...string) ([]string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	writers := make([]io.Writer, len(algorithms))
+	for i, algorithm := range algorithms {
+		writers[i] = newHash(algorithm)
+	}
+	if _, err := io.Copy(io.MultiWriter(writers...), file); err != nil {
+		return nil, err
+	}
+	sums := make([]string, len(writers))
+	for i, writer := range writers {
+		sums[i] = hex.EncodeToString(writer.(hash.Hash).Sum(nil))
+	}
+	return sums, nil
+}
+
+func checksum(path, algorithm string) (string, error) {
+	sums, err := checksums(path, algorithm)
+	if err != nil {
+		return "", err
+	}
+	return sums[0], nil
+}

@@ -1,0 +1,71 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"gopack/internal/module"
+	"gopack/internal/option"
+)
+
+// Slurp stands in for ansible.builtin.slurp, which fetch uses too.
+var Slurp = &module.Module{
+	Name: "slurp", Peers: builtin("slurp"), InterpreterOnly: true,
+	Summary:     "Read a file from the host",
+	Description: []string{"Returns a file's content in base64. The whole file passes through memory, on the host and on the controller."},
+	Options:     option.Table{{Name: "src", Aliases: []string{"path"}, Type: option.Path, Required: true, Doc: "The file to read."}},
+	Examples: `
+- name: Read the machine's ID
+  ansible.builtin.slurp:
+    src: /etc/machine-id
+  register: machine_id
+`,
+	Returns: []module.Return{
+		{Name: "content", Type: option.Str, Doc: "The file's bytes, encoded."},
+		{Name: "encoding", Type: option.Str, Doc: "Always `base64`."},
+		{Name: "source", Type: option.Str, Doc: "The path that was read."},
+	},
+	Plan: planSlurp,
+}
+
+func planSlurp(call *module.Call) (*module.Plan, error) {
+	source := call.Args.String("src")
+	content, err := readWhole(source)
+	// The fetch action tells these apart by their wording.
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("file not found: %s", source)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("file is not readable: %s", source)
+	case errors.Is(err, syscall.EISDIR):
+		return nil, fmt.Errorf("source is a directory and must be a file: %s", source)
+	case err != nil:
+		return nil, fmt.Errorf("unable to slurp file: %w", err)
+	}
+	// JSON spells bytes in base64.
+	call.Result["content"], call.Result["encoding"], call.Result["source"] = content, "base64", source
+	return &module.Plan{}, nil
+}
+
+// readWhole has a limit, so that a disk image or an endless device is an error and not the end of the host's memory.
+func readWhole(path string) ([]byte, error) {
+	const limit = 1 << 30
+	tooLarge := fmt.Errorf("%s is larger than the %d GiB that gopack reads into memory", path, limit>>30)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	content, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if len(content) > limit {
+		return nil, tooLarge
+	}
+	return content, err
+}

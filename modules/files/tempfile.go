@@ -1,0 +1,94 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"gopack/internal/fileattr"
+	"gopack/internal/module"
+	"gopack/internal/option"
+)
+
+// Tempfile stands in for ansible.builtin.tempfile.
+var Tempfile = &module.Module{
+	Name: "tempfile", Peers: builtin("tempfile"), InterpreterOnly: true,
+	Summary:     "Create a temporary file or folder",
+	Description: []string{"Creates a file or folder with a new name that only its owner can use. Check mode skips the task."},
+	Options: option.Table{
+		{Name: "state", Default: "file", Choices: []string{"file", "directory"}, Doc: "What to create."},
+		{Name: "path", Type: option.Path, Doc: "The folder to create it in. Unset, the system's temporary folder."},
+		{Name: "prefix", Default: "ansible.", Doc: "How the name starts."},
+		{Name: "suffix", Default: "", Doc: "How the name ends."},
+	},
+	Examples: `
+- name: Make a folder to build in
+  ansible.builtin.tempfile:
+    state: directory
+    suffix: .build
+  register: build_dir
+`,
+	Returns: fileattr.WithReturns([]module.Return{{Name: "path", Type: option.Str, When: "not in check mode", Doc: "What was created."}}),
+	Plan:    described(planTempfile),
+}
+
+func planTempfile(call *module.Call) (*module.Plan, error) {
+	args := call.Args
+	if call.Check {
+		call.Result["skipped"], call.Result["msg"] = true, "remote module (tempfile) does not support check mode"
+		return &module.Plan{}, nil
+	}
+	if strings.Contains(args.String("prefix")+args.String("suffix"), "/") {
+		return nil, errors.New("prefix and suffix must not contain a slash; choose the folder with path")
+	}
+	dir := args.String("path")
+	if !args.Has("path") {
+		dir = temporaryDir()
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &module.Plan{Changed: true, Apply: func() error {
+		for {
+			path := join(dir, args.String("prefix")+strings.ToLower(rand.Text()[:8])+args.String("suffix"))
+			var err error
+			if args.String("state") == "directory" {
+				err = os.Mkdir(path, 0o700)
+			} else {
+				err = createEmpty(path, 0o600)
+			}
+			if err == nil {
+				call.Result["path"] = path
+				return nil
+			}
+			if !errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("cannot create a temporary %s in %s: %w", args.String("state"), dir, errors.Unwrap(err))
+			}
+		}
+	}}, nil
+}
+
+// temporaryDir searches where Python does.
+func temporaryDir() string {
+	for _, dir := range []string{os.Getenv("TMPDIR"), os.Getenv("TEMP"), os.Getenv("TMP"), "/tmp", "/var/tmp", "/usr/tmp"} {
+		if isDir(dir) && unix.Access(dir, unix.W_OK) == nil {
+			return dir
+		}
+	}
+	return "."
+}
+
+func createEmpty(path string, perm fs.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
