@@ -10,6 +10,7 @@ import (
 	"gopack/modules/lxd"
 	"gopack/modules/podman"
 	"gopack/modules/systemd"
+	"gopack/modules/web"
 )
 
 // registry lists every module, a line each.
@@ -66,4 +67,6 @@ var registry = module.Registry{
 	accounts.User,
 	accounts.Group,
 	accounts.Getent,
+	web.GetURL,
+	web.URI,
 }

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,6 @@ import (
 	"unicode/utf8"
 
 	"gopack/internal/program"
-	"gopack/internal/value"
 )
 
 // localFacts reads fact_path. A file that fails has the reason as its value, as in Ansible.
@@ -63,8 +63,9 @@ func parseFact(text string) (any, error) {
 		return nil, errors.New("it is not UTF-8 text")
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
-	if fact, err := value.FromJSON([]byte(text)); err == nil {
-		return fact, nil
+	if json.Valid([]byte(text)) {
+		// As it is, so that 1.0 stays a float and a long number stays exact.
+		return json.RawMessage(text), nil
 	}
 	sections, err := parseINI(text)
 	if err != nil {

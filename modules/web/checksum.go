@@ -1,0 +1,101 @@
+package web
+
+import (
+	"cmp"
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha3"
+	"crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"net/http"
+	"path"
+	"regexp"
+	"strings"
+
+	"gopack/internal/module"
+)
+
+// hashNamed takes the names of Python's hashlib. It returns nil for one that we lack.
+func hashNamed(name string) func() hash.Hash {
+	return map[string]func() hash.Hash{
+		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+		"sha3_224": func() hash.Hash { return sha3.New224() }, "sha3_256": func() hash.Hash { return sha3.New256() },
+		"sha3_384": func() hash.Hash { return sha3.New384() }, "sha3_512": func() hash.Hash { return sha3.New512() },
+	}[name]
+}
+
+// checksum is the digest that a download must have.
+type checksum struct {
+	newHash func() hash.Hash
+	digest  string
+}
+
+// wantedChecksum reads the `checksum` option for the file at urlPath. It returns nil if the task has none.
+func (c *client) wantedChecksum(urlPath string) (*checksum, error) {
+	text := c.call.Args.String("checksum")
+	if text == "" {
+		return nil, nil
+	}
+	algorithm, digest, found := strings.Cut(text, ":")
+	if !found {
+		return nil, errors.New("checksum must be ALGORITHM:DIGEST or ALGORITHM:URL, as in sha256:9f86d0…")
+	}
+	newHash := hashNamed(algorithm)
+	if newHash == nil {
+		return nil, module.NotServed("gopack has no checksum algorithm named %s", algorithm)
+	}
+	if strings.Contains(digest, ":/") {
+		address := digest
+		list, err := c.fetchText(address)
+		if err != nil {
+			return nil, fmt.Errorf("cannot fetch the checksums at %s: %w", address, err)
+		}
+		if digest = findDigest(list, path.Base(urlPath)); digest == "" {
+			return nil, fmt.Errorf("%s has no checksum for the file '%s'", address, path.Base(urlPath))
+		}
+	}
+	digest = strings.ToLower(regexp.MustCompile(`\W+`).ReplaceAllString(digest, ""))
+	if decoded, err := hex.DecodeString(digest); err != nil || len(decoded) != newHash().Size() {
+		return nil, fmt.Errorf("the checksum format is invalid: %s takes %d hexadecimal digits", algorithm, 2*newHash().Size())
+	}
+	return &checksum{newHash, digest}, nil
+}
+
+func (c *client) fetchText(address string) (string, error) {
+	const largest = 32 << 20
+	r, err := c.newRequest(http.MethodGet, address)
+	if err != nil {
+		return "", err
+	}
+	response, err := c.do(r)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if !succeeded(response) {
+		c.call.Result["status_code"], c.call.Result["response"] = response.StatusCode, summary(response)
+		return "", errors.New(summary(response))
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, largest))
+	return decodeText(data, "utf-8-sig"), err
+}
+
+// findDigest reads a lone digest, or a list as GNU's or BSD's tools print it.
+func findDigest(list, file string) string {
+	if words := strings.Fields(list); len(words) == 1 {
+		return words[0]
+	}
+	entry := regexp.MustCompile(`^(?:\w+ ?\((.+)\) ?= (\w+)|(\w+)\s+\*?(.+))$`)
+	for _, line := range strings.FieldsFunc(list, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		match := entry.FindStringSubmatch(strings.TrimSpace(line))
+		if match != nil && strings.TrimLeft(path.Clean(cmp.Or(match[1], match[4])), "/") == file {
+			return cmp.Or(match[2], match[3])
+		}
+	}
+	return ""
+}
