@@ -19,6 +19,9 @@ var registry = module.Registry{
 	systemd.Systemd,
 
 	// Podman: containers and pods
+	podman.Container,
+	podman.Containers,
+	podman.Pod,
 
 	// Podman: what they use
 	podman.Network,

@@ -11,7 +11,9 @@ type Job struct {
 	Create func() error
 	// Start, unless nil, starts the new container, which then has to pass the Trial.
 	Start func(*Container) error
-	Trial Trial
+	// CreateStarts reports that Create also starts the container, so the old one has to stop before it.
+	CreateStarts bool
+	Trial        Trial
 }
 
 // NotRestoredError reports a failure after which the host is not as it was: the task has changed it.
@@ -55,12 +57,22 @@ func (s *Slot) try(engine Engine, old *Container, job Job) error {
 			return fmt.Errorf("cannot move the old container %s aside: %w", s.Name, err)
 		}
 	}
+	if toStop && job.CreateStarts {
+		if err := engine.Stop(old); err != nil {
+			return fmt.Errorf("cannot stop the old container %s: %w", s.Name, err)
+		}
+		toStop = false
+	}
 	if err := job.Create(); err != nil {
 		return fmt.Errorf("cannot create the container %s: %w", s.Name, err)
 	}
 	created, err := engine.Inspect(s.Name)
 	if err != nil {
 		return err
+	}
+	if created == nil && job.CreateStarts {
+		// It has already ended and removed itself.
+		return nil
 	}
 	if created == nil {
 		return fmt.Errorf("the container %s is missing just after it was created", s.Name)
@@ -69,6 +81,9 @@ func (s *Slot) try(engine Engine, old *Container, job Job) error {
 		if err := engine.Stop(old); err != nil {
 			return fmt.Errorf("cannot stop the old container %s: %w", s.Name, err)
 		}
+	}
+	if job.CreateStarts {
+		return job.Trial.Watch(engine, created)
 	}
 	if job.Start == nil {
 		return nil

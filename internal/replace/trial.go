@@ -58,7 +58,7 @@ func (t Trial) pause(elapsed time.Duration) time.Duration {
 	if left := t.Settle - elapsed; left > 0 {
 		return min(left, 4*pollInterval)
 	}
-	return pollInterval
+	return min(elapsed, pollInterval)
 }
 
 func (t Trial) judge(c *Container, restartsBefore int, elapsed time.Duration) (passed bool, fault string) {

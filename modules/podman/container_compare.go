@@ -1,0 +1,167 @@
+package podman
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"gopack/internal/replace"
+	"gopack/modules/podman/grammar"
+)
+
+// differences lists what the task wants otherwise than the container has it.
+func (t *containerTask) differences(seen containerSurvey) replace.Differences {
+	var found replace.Differences
+	stored, err := storedCommand(seen.container.Get("Config.CreateCommand"), false)
+	if err == nil && t.unread == nil {
+		t.compareCommands(&found, stored, seen)
+	} else {
+		stored = nil
+		t.compareWithInspect(&found, seen, cmp.Or(err, t.unread))
+	}
+	t.compareImages(&found, stored, seen)
+	for _, behind := range changesBehindNames(t.podman, t.wanted, seen) {
+		// What a changed option names is bound to differ too.
+		if !slices.Contains(found.Options(), behind.Option) {
+			found = append(found, behind)
+		}
+	}
+	return found
+}
+
+func (t *containerTask) compareCommands(found *replace.Differences, stored *grammar.Command, seen containerSurvey) {
+	sameImage := seen.image.Get("Id").Str == seen.container.Get("Image").Str
+	for _, flag := range grammar.Differing(stored, t.wanted) {
+		switch {
+		case addedByUnit(flag, t.wanted, seen.container):
+		case stored.Values[flag] == nil && isHostDefault(flag, t.wanted, seen.container):
+		case sameImage && slices.Equal(beyondImage(flag, stored, seen.image), beyondImage(flag, t.wanted, seen.image)):
+		default:
+			before, after := shownChange(flag, stored, t.wanted)
+			found.Add(containerFlags.optionFor(flag), before, after)
+		}
+	}
+	before, after := stored.Args, t.wanted.Args
+	if sameImage {
+		before, after = commandOrDefault(stored, seen.image), commandOrDefault(t.wanted, seen.image)
+	}
+	if !slices.Equal(before, after) {
+		found.Add("command", listOrNil(stored.Args), listOrNil(t.wanted.Args))
+	}
+}
+
+// shownChange gives a flag's values for the diff. Of variables and labels, only those that differ are shown.
+func shownChange(flag string, stored, wanted *grammar.Command) (before, after any) {
+	if flag != "env" && flag != "label" {
+		return stored.Shown(flag), wanted.Shown(flag)
+	}
+	return listOrNil(lacking(stored.Meaning(flag), wanted.Meaning(flag))), listOrNil(lacking(wanted.Meaning(flag), stored.Meaning(flag)))
+}
+
+// lacking returns the items that others lacks.
+func lacking(items, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(others, item) })
+}
+
+func listOrNil(items []string) any {
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}
+
+// addedByUnit reports a flag that `podman generate systemd --new` or Quadlet sets in its own way.
+func addedByUnit(flag string, wanted *grammar.Command, container gjson.Result) bool {
+	if container.Get("Config.Labels."+unitLabel).Str == "" {
+		return false
+	}
+	if flag == "pod" || flag == "pod-id-file" {
+		return (wanted.Last("pod") != "" || wanted.Last("pod-id-file") != "") && container.Get("Pod").Str != ""
+	}
+	return slices.Contains([]string{"cgroups", "cidfile", "conmon-pidfile", "restart", "rm", "sdnotify"}, flag)
+}
+
+// isHostDefault reports that a flag spells out what the container got without it, from containers.conf or from the kind of host.
+func isHostDefault(flag string, wanted *grammar.Command, container gjson.Result) bool {
+	path, known := map[string]string{
+		"cgroupns": "CgroupMode", "ipc": "IpcMode", "log-driver": "LogConfig.Type", "network": "NetworkMode", "pids-limit": "PidsLimit",
+	}[flag]
+	if !known {
+		return false
+	}
+	actual, meaning := container.Get("HostConfig."+path).String(), wanted.Meaning(flag)
+	if flag == "network" && actual == "bridge" {
+		joined := slices.Collect(maps.Keys(container.Get("NetworkSettings.Networks").Map()))
+		return slices.Equal(joined, []string{"podman"}) && (slices.Equal(meaning, joined) || slices.Equal(meaning, []string{actual}))
+	}
+	return slices.Equal(meaning, []string{actual})
+}
+
+// beyondImage is the meaning of a flag, less what only repeats the image's own settings.
+func beyondImage(flag string, command *grammar.Command, image gjson.Result) []string {
+	meaning, config := command.Meaning(flag), image.Get("Config")
+	var repeated []string
+	switch flag {
+	case "env":
+		// Such an entry still matters when it overrides one from elsewhere.
+		if len(command.Values["env-file"])+len(command.Values["env-merge"])+len(command.Values["unsetenv"]) == 0 &&
+			!command.On("env-host") && !command.On("unsetenv-all") {
+			return lacking(meaning, textsOfArray(config.Get("Env")))
+		}
+	case "user":
+		if command.Last("userns") == "" {
+			repeated = []string{config.Get("User").Str}
+		}
+	case "workdir":
+		repeated = []string{cmp.Or(config.Get("WorkingDir").Str, "/")}
+	case "stop-signal":
+		if command.Last("systemd") != "always" {
+			repeated = []string{cmp.Or(config.Get("StopSignal").Str, "SIGTERM")}
+		}
+	}
+	if slices.Equal(meaning, meaningOf(flag, repeated...)) {
+		return nil
+	}
+	return meaning
+}
+
+// meaningOf is the meaning of a container's flag with these values.
+func meaningOf(flag string, values ...string) []string {
+	return (&grammar.Command{Values: map[string][]string{flag: values}}).Meaning(flag)
+}
+
+func commandOrDefault(command *grammar.Command, image gjson.Result) []string {
+	if len(command.Args) == 0 && command.Values["entrypoint"] == nil {
+		return textsOfArray(image.Get("Config.Cmd"))
+	}
+	return command.Args
+}
+
+// compareImages goes by ID where it can. stored may be nil.
+func (t *containerTask) compareImages(found *replace.Differences, stored *grammar.Command, seen containerSurvey) {
+	name := cmp.Or(seen.container.Get("ImageName").Str, seen.container.Get("Rootfs").Str)
+	sameName := name == t.image || name == localImageName(t.image) || slices.Contains(textsOfArray(seen.image.Get("RepoTags")), name)
+	if stored != nil {
+		sameName = sameName || stored.Image == t.image || t.localImage() != "" && localImageName(stored.Image) == t.localImage()
+	}
+	id, wantedID := seen.container.Get("Image").Str, seen.image.Get("Id").Str
+	switch {
+	case wantedID != "" && wantedID == id:
+	case !sameName:
+		found.Add("image", name, t.image)
+	case wantedID == "":
+	case t.args.Bool("image_strict"):
+		found.Add("image", name+" "+shortened(id), t.image+" "+shortened(wantedID))
+	default:
+		t.call.Warn("The tag %s has moved to the image %s, but the container %s still has %s. Set `image_strict: true` to replace it.",
+			t.image, shortened(wantedID), t.name, shortened(id))
+	}
+}
+
+func shortened(id string) string {
+	id = strings.TrimPrefix(id, "sha256:")
+	return id[:min(len(id), shortIDLength)]
+}

@@ -1,0 +1,211 @@
+package podman
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"gopack/internal/program"
+	"gopack/internal/replace"
+	"gopack/modules/podman/grammar"
+)
+
+// containerRunner does a task's work while it holds the name's lock. It is Podman as a replace.Engine.
+type containerRunner struct {
+	*containerTask
+	lock *os.File
+	// outgoing is the ID of the container that is being replaced, whose dependents may go with it.
+	outgoing        string
+	dropsDependents bool
+	nextProbe       time.Time
+}
+
+// run runs a command that changes something.
+func (r *containerRunner) run(args ...string) (program.Output, error) {
+	in := invocation{args: args}
+	// If we are killed, the next run waits for the command. One that starts a container could pass the lock on to it for good.
+	if slices.Contains([]string{"create", "rename", "rm"}, args[0]) {
+		in.inherit = []*os.File{r.lock}
+	}
+	return r.podman.invoke(in)
+}
+
+func (r *containerRunner) do(args ...string) error {
+	_, err := r.run(args...)
+	return err
+}
+
+func isUp(container gjson.Result) bool {
+	return slices.Contains([]string{"running", "paused", "stopping"}, container.Get("State.Status").Str)
+}
+
+// healthOf is empty for a container with no health check.
+func healthOf(container gjson.Result) string {
+	if test := container.Get("Config.Healthcheck.Test.0").Str; test == "" || strings.EqualFold(test, "none") {
+		return ""
+	}
+	if status := container.Get("State.Health.Status").Str; status == replace.Healthy || status == replace.Unhealthy {
+		return status
+	}
+	return replace.Starting
+}
+
+func (r *containerRunner) describe(container gjson.Result) *replace.Container {
+	if !container.Exists() {
+		return nil
+	}
+	state := container.Get("State")
+	described := &replace.Container{
+		ID: container.Get("Id").Str, Name: container.Get("Name").Str,
+		Running: isUp(container), Paused: state.Get("Paused").Bool(),
+		Exited: state.Get("Status").Str == "exited" || state.Get("Status").Str == "stopped", ExitCode: int(state.Get("ExitCode").Int()),
+		Restarts: int(container.Get("RestartCount").Int()), Health: healthOf(container),
+		Ephemeral: container.Get("HostConfig.AutoRemove").Bool(),
+	}
+	if described.Ephemeral {
+		described.Recipe = recipeOf(container)
+	}
+	return described
+}
+
+// recipeOf returns the arguments that make a container again, or nil. If its tag has moved, it gets its own image by ID.
+func recipeOf(container gjson.Result) []string {
+	argv := textsOfArray(container.Get("Config.CreateCommand"))
+	stored, err := storedCommand(container.Get("Config.CreateCommand"), false)
+	if err != nil {
+		return nil
+	}
+	imageAt := len(argv) - len(stored.Args) - 1
+	flags := argv[stored.Subcommand+1 : imageAt]
+	if len(flags) > 0 && flags[len(flags)-1] == "--" {
+		flags = flags[:len(flags)-1]
+	}
+	return slices.Concat([]string{container.Get("Image").Str, "run"}, flags, []string{"--name", container.Get("Name").Str, "--detach"}, argv[imageAt:])
+}
+
+func (r *containerRunner) Inspect(nameOrID string) (*replace.Container, error) {
+	container, err := inspectContainer(r.podman, nameOrID)
+	return r.describe(container), err
+}
+
+func (r *containerRunner) Rename(c *replace.Container, name string) error {
+	return r.do("rename", c.ID, name)
+}
+
+func (r *containerRunner) Start(c *replace.Container) error {
+	if c.Supervisor != "" {
+		return r.restartUnit(c.Supervisor)
+	}
+	if err := r.do("start", c.ID); err != nil || !c.Paused {
+		return err
+	}
+	return r.do("pause", c.ID)
+}
+
+func (r *containerRunner) Stop(c *replace.Container) error {
+	if c.Paused {
+		if err := r.do("unpause", c.ID); err != nil {
+			return err
+		}
+	}
+	if c.Supervisor != "" {
+		if err := r.stopUnit(c.Supervisor); err != nil {
+			return err
+		}
+	}
+	err := r.do(append(r.timed("stop_time", "stop"), c.ID)...)
+	if isNotFound(err) {
+		return nil
+	}
+	if err == nil && c.Ephemeral {
+		// Its own clean-up may still be under way.
+		return r.Remove(c)
+	}
+	return err
+}
+
+func (r *containerRunner) Remove(c *replace.Container) error {
+	args := r.removeArgs(c.ID, true, r.dropsDependents && c.ID == r.outgoing)
+	if c.ID != r.outgoing && c.Name == r.name && !c.Ephemeral && r.holdsName(c) {
+		// A new container that has failed: nobody has its anonymous volumes, and nothing is gained by waiting for it.
+		args = []string{"rm", "--force", "--time", "0", "--volumes", c.ID}
+	}
+	err := r.do(args...)
+	if err != nil {
+		if left, inspectErr := r.Inspect(c.ID); inspectErr == nil && left == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// holdsName is false for a container that was moved aside, which a recovery knows by its former name.
+func (r *containerRunner) holdsName(c *replace.Container) bool {
+	now, _ := r.Inspect(c.ID)
+	return now != nil && now.Name == r.name
+}
+
+func (r *containerRunner) Revive(c *replace.Container) error {
+	if c.Supervisor != "" {
+		return r.restartUnit(c.Supervisor)
+	}
+	if len(c.Recipe) == 0 {
+		return errors.New("the old container removed itself, and the command that made it is not known")
+	}
+	imageID, argv := c.Recipe[0], slices.Clone(c.Recipe[1:])
+	command, err := grammar.Parse(append([]string{"podman"}, argv...))
+	if err != nil {
+		return err
+	}
+	if image, _ := r.podman.inspect("image", command.Image); imageID != "" && image.Get("Id").Str != imageID {
+		argv[len(argv)-len(command.Args)-1] = imageID
+	}
+	if path := command.Last("cidfile"); path != "" {
+		_ = os.Remove(path)
+	}
+	return r.do(argv...)
+}
+
+func (r *containerRunner) Output(c *replace.Container) string {
+	var text string
+	if logs, err := r.podman.invoke(invocation{args: []string{"logs", "--tail", "20", c.ID}, timeout: r.podman.patience}); err == nil {
+		text = logs.Stdout + logs.Stderr
+	}
+	container, _ := inspectContainer(r.podman, c.ID)
+	if checks := container.Get("State.Health.Log").Array(); len(checks) > 0 {
+		last := checks[len(checks)-1]
+		text += "\nThe last health check exited with status " + last.Get("ExitCode").String() + ": " + last.Get("Output").Str
+	}
+	const longest = 4000
+	return strings.ToValidUTF8(text[max(len(text)-longest, 0):], "")
+}
+
+func (r *containerRunner) LastExit(c *replace.Container) (int, bool) {
+	events, _ := r.podman.query("events", "--stream=false", "--since", "10m", "--format", "json",
+		"--filter", "container="+c.ID, "--filter", "event=died")
+	event := gjson.Parse(events)
+	return int(event.Get("ContainerExitCode").Int()), event.IsObject()
+}
+
+// ProbeHealth runs the check where no timer does: without systemd, or with an interval of `disable`.
+// It keeps to the interval, since each failed check counts towards the retries.
+func (r *containerRunner) ProbeHealth(c *replace.Container) {
+	if time.Now().Before(r.nextProbe) {
+		return
+	}
+	container, _ := inspectContainer(r.podman, c.ID)
+	interval := max(time.Duration(container.Get("Config.Healthcheck.Interval").Int()), time.Second)
+	latest := container.Get("State.Health.Log.@reverse.0.End").Time()
+	if latest.IsZero() {
+		latest = container.Get("State.StartedAt").Time().Add(-interval)
+	}
+	// A timer gets a moment to come first.
+	if r.nextProbe = latest.Add(interval + time.Second); time.Now().After(r.nextProbe) {
+		_, _ = r.podman.query("healthcheck", "run", c.ID)
+		r.nextProbe = time.Now().Add(interval)
+	}
+}
