@@ -9,8 +9,10 @@ action_groups:
   lxd:
     - lxd_remote
   podman:
+    - podman_container
     - podman_container_exec
     - podman_container_info
+    - podman_containers
     - podman_generate_systemd
     - podman_image
     - podman_image_info
@@ -18,6 +20,7 @@ action_groups:
     - podman_logout
     - podman_network
     - podman_network_info
+    - podman_pod
     - podman_pod_info
     - podman_secret
     - podman_secret_info
@@ -37,9 +40,13 @@ plugin_routing:
       action_plugin: gopack.core.module
     lxd_remote:
       action_plugin: gopack.core.module
+    podman_container:
+      action_plugin: gopack.core.module
     podman_container_exec:
       action_plugin: gopack.core.module
     podman_container_info:
+      action_plugin: gopack.core.module
+    podman_containers:
       action_plugin: gopack.core.module
     podman_generate_systemd:
       action_plugin: gopack.core.module
@@ -54,6 +61,8 @@ plugin_routing:
     podman_network:
       action_plugin: gopack.core.module
     podman_network_info:
+      action_plugin: gopack.core.module
+    podman_pod:
       action_plugin: gopack.core.module
     podman_pod_info:
       action_plugin: gopack.core.module
