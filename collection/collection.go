@@ -16,6 +16,7 @@ import (
 
 const (
 	stubDir      = "plugins/modules"
+	actionDir    = "plugins/action"
 	referenceDir = "docs/reference"
 	notice       = "Generated from the Go registry by `make generate`. Do not edit."
 )
@@ -31,6 +32,7 @@ func Files(registry module.Registry) map[string]string {
 		files[referenceDir+"/"+m.Name+".md"] = referencePage(m)
 		if !m.InterpreterOnly {
 			files[stubDir+"/"+m.Name+".py"] = stub(m)
+			files[actionDir+"/"+m.Name+".py"] = actionStub
 		}
 	}
 	return files
@@ -41,8 +43,8 @@ func Generate(registry module.Registry, root string) error {
 	if _, err := os.Stat(filepath.Join(root, "galaxy.yml")); err != nil {
 		return errors.New(root + " is not the collection's source: it has no galaxy.yml")
 	}
-	for _, dir := range []string{stubDir, referenceDir} {
-		if err := os.RemoveAll(filepath.Join(root, dir)); err != nil {
+	for _, name := range Stored(root) {
+		if err := os.Remove(filepath.Join(root, name)); err != nil {
 			return err
 		}
 	}
@@ -53,6 +55,21 @@ func Generate(registry module.Registry, root string) error {
 		}
 	}
 	return nil
+}
+
+// Stored lists the generated files that are under root now.
+func Stored(root string) []string {
+	var names []string
+	for _, dir := range []string{stubDir, actionDir, referenceDir} {
+		entries, _ := os.ReadDir(filepath.Join(root, dir))
+		for _, entry := range entries {
+			name := dir + "/" + entry.Name()
+			if content, err := os.ReadFile(filepath.Join(root, name)); err == nil && bytes.Contains(content, []byte(notice)) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // toYAML encodes this package's own plain structs, which cannot fail.

@@ -7,6 +7,14 @@ type route struct {
 	Redirect     string `yaml:"redirect,omitempty"`
 }
 
+// actionStub gives the one action plugin a module's name too. Ansible loads an action of that name before it
+// forks; any other it compiles again in each task's worker, which is a tenth of a warm task's time.
+const actionStub = "# " + notice + `
+from .module import ActionModule
+
+__all__ = ["ActionModule"]
+`
+
 // routing sends every module to the one action plugin.
 func routing(modules []*module.Module) string {
 	routes, groups := map[string]route{}, map[string][]string{}

@@ -19,12 +19,9 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 			t.Errorf("%s is stale: run `make generate`", name)
 		}
 	}
-	for _, pattern := range []string{"/plugins/modules/*.py", "/docs/reference/*"} {
-		paths, _ := filepath.Glob(root + pattern)
-		for _, path := range paths {
-			if _, generated := wanted[strings.TrimPrefix(path, root+"/")]; !generated {
-				t.Errorf("%s belongs to no module: run `make generate`", path)
-			}
+	for _, name := range collection.Stored(root) {
+		if _, generated := wanted[name]; !generated {
+			t.Errorf("%s belongs to no module: run `make generate`", name)
 		}
 	}
 }

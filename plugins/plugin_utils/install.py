@@ -14,9 +14,8 @@ def install(run: Run, places: str, binary: Binary) -> None:
         content = source.read()
     full: list[str] = []
     while True:
-        command = script(
-            "install", digest=binary.digest, size=str(binary.size), unpack="cat", full="".join(f"<{p}>" for p in full)
-        )
+        passed_over = "".join(f"<{place}>" for place in full)
+        command = script("install", digest=binary.digest, size=str(binary.size), full=passed_over)
         output = run(places + command + ":", content)
         if output.reports("installed"):
             return

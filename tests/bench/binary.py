@@ -38,5 +38,7 @@ def measure(lab):
     rows.append(("a no-change `systemd` task", f"{task:.0f} ms, {peak:.0f} MB at its peak", "under 30 MB"))
     for name, make, small in (("containers", containers, 3), ("env entries", variables, 200), ("lines", lines, 20_000)):
         few, many = (milliseconds(lab, *make(lab, count)) for count in (small, small * 10))
-        rows.append((f"{small} and {small * 10} {name}", f"{few:.0f} and {many:.0f} ms: {many / few:.1f}×", "about 10×"))
+        rows.append(
+            (f"{small} and {small * 10} {name}", f"{few:.0f} and {many:.0f} ms: {many / few:.1f}×", "about 10×")
+        )
     return rows

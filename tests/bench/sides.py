@@ -8,6 +8,8 @@ from harness.lab import PEER_PYTHON
 
 MITOGEN = {
     "ANSIBLE_STRATEGY": "mitogen_linear",
+    # Mitogen does not take this from the inventory's SSH options, as the other sides do.
+    "ANSIBLE_HOST_KEY_CHECKING": "False",
     "ANSIBLE_STRATEGY_PLUGINS": "/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy",
 }
 
@@ -32,7 +34,10 @@ class Side:
     def run(self, lab, workload, tasks, hosts="root", arguments=()):
         """Times one whole ansible-playbook run. Returns the seconds and each host's ok and changed counts."""
         variables = workload.variables(self)
-        if self.door == "python":
+        if self.mitogen:
+            # Mitogen restarts Python under another name, by which it cannot find its library.
+            variables["ansible_python_interpreter"] = f"/usr/bin/env PYTHONHOME=/opt/peer/usr {PEER_PYTHON}"
+        elif self.door == "python":
             variables["ansible_python_interpreter"] = PEER_PYTHON
         facts = workload.facts and self.door != "floor"
         play = {"hosts": hosts, "gather_facts": facts, "vars": variables, "tasks": list(map(self.spell, tasks))}

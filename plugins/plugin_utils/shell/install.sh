@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Installs the binary on standard input in the first usable place that is not listed in $full.
-: "${digest=}" "${size=}" "${real=}" "${full=}" "${unpack=}"
+: "${digest=}" "${size=}" "${real=}" "${full=}"
 
 usable() {
   case $full in *"<$1>"*) return 1 ;; esac
@@ -26,7 +26,7 @@ if each_place usable; then
   upload=$real/upload.$$
   trap 'rm -f "$upload"' EXIT
   trap 'exit 1' HUP TERM PIPE
-  if ! $unpack >"$upload"; then
+  if ! cat >"$upload"; then
     echo "gopack-full $place"
   elif [ "$(wc -c <"$upload")" -ne "$size" ] ||
     [ "$(sha256sum 2>/dev/null <"$upload" || echo "$digest  -")" != "$digest  -" ]; then

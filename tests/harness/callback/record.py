@@ -13,7 +13,9 @@ class CallbackModule(CallbackBase):
 
     def record(self, outcome, **flags):
         # ansible-core 2.19 made these public.
-        result, task, host = (getattr(outcome, n, None) or getattr(outcome, f"_{n}") for n in ("result", "task", "host"))
+        result, task, host = (
+            getattr(outcome, n, None) or getattr(outcome, f"_{n}") for n in ("result", "task", "host")
+        )
         entry = {"changed": False, "failed": False, **result, **flags, "_task": task.get_name(), "_host": host.name}
         with open(os.environ["GOPACK_TEST_RECORD"], "a", encoding="utf-8") as record:
             print(json.dumps(entry, default=str), file=record)
