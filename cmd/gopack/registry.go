@@ -17,6 +17,9 @@ import (
 var registry = module.Registry{
 	// systemd
 	systemd.Systemd,
+	systemd.Unit,
+	systemd.Service,
+	systemd.ServiceFacts,
 
 	// Podman: containers and pods
 	podman.Container,

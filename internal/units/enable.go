@@ -74,6 +74,10 @@ func (m *Manager) PlanMasked(name string, want, force bool) (*module.Plan, error
 // PlanEnabled decides whether to enable or disable a unit.
 func (m *Manager) PlanEnabled(u *Unit, want, force bool) (*module.Plan, error) {
 	name := u.Name
+	if want && u.text("UnitFileState") == "enabled" && m.hasLinks(name) {
+		// The everyday case, in which the link bears out the property. Asking makes the manager walk all its folders.
+		return &module.Plan{}, nil
+	}
 	state, err := m.fileState(name)
 	if err == nil && state == "alias" {
 		// Only where no manager has resolved it already.

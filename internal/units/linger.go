@@ -24,8 +24,8 @@ func Linger(ctx context.Context, settings Settings) (*Manager, error) {
 		return nil, err
 	}
 	command := program.Command{Argv: []string{"loginctl", "--no-ask-password", "enable-linger", "--", user.Name}, Timeout: answerPatience}
-	if _, err := command.Run(ctx); err != nil {
-		return nil, fmt.Errorf("cannot turn lingering on for %s: %w; logind lets users do that only through polkit, "+
+	if _, err := command.Run(ctx); err != nil && !runWithSudo(ctx, command) {
+		return nil, fmt.Errorf("cannot turn lingering on for %s: %w; a user can do that only through polkit or sudo with no password, "+
 			"so install polkit or run `loginctl enable-linger %[1]s` as root", user.Name, err)
 	}
 	patience := (&Manager{Settings: settings}).patience()
@@ -39,4 +39,17 @@ func Linger(ctx context.Context, settings Settings) (*Manager, error) {
 				user.Name, patience, user.UID)
 		}
 	}
+}
+
+// runWithSudo runs a command as root if sudo grants the user just that without a password, and reports whether it worked.
+// It asks first, because sudo reports a refused command as an incident.
+func runWithSudo(ctx context.Context, command program.Command) bool {
+	argv := command.Argv
+	for _, flags := range []string{"-nl", "-n"} {
+		command.Argv = append([]string{"sudo", flags, "--"}, argv...)
+		if _, err := command.Run(ctx); err != nil {
+			return false
+		}
+	}
+	return true
 }

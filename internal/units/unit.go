@@ -41,6 +41,14 @@ func (m *Manager) Unit(name string) (*Unit, error) {
 // Running reports whether the unit is up, or on its way up.
 func (u *Unit) Running() bool { return u.up() || u.text("ActiveState") == "activating" }
 
+// State is Started or Stopped.
+func (u *Unit) State() State {
+	if u.Running() {
+		return Started
+	}
+	return Stopped
+}
+
 func (p properties) up() bool {
 	return slices.Contains([]string{"active", "reloading", "refreshing"}, p.text("ActiveState"))
 }

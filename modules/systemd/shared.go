@@ -19,7 +19,7 @@ var managerOptions = option.Table{
 			"`user` works under `become_user` with no environment set. `global` has no manager, so it cannot start or stop."},
 	{Name: "linger", Type: option.Bool, Default: false,
 		Doc: "With `scope: user`, turn lingering on, so that the user's manager runs without a login, and wait for that manager. " +
-			"`false` leaves lingering as it is."},
+			"Where there is no polkit, the user needs `sudo` with no password. `false` leaves lingering as it is."},
 	{Name: "settle_time", Type: option.Float, Default: units.DefaultSettle.Seconds(), PeerDefault: 0.0,
 		Doc: "Seconds to watch the unit after a start, restart or reload. One that dies or enters a restart loop fails the task. " +
 			"`0` turns this off, and is the default under an `ansible.builtin` name."},

@@ -163,11 +163,7 @@ func (t *task) stages(unit *units.Unit) (stages []stage) {
 			return t.manager.PlanEnabled(unit, *t.enabled, t.force)
 		}})
 	}
-	before := units.Stopped
-	if unit.Running() {
-		before = units.Started
-	}
-	return append(stages, stage{"state", before, t.state, func(unit *units.Unit) (*module.Plan, error) {
+	return append(stages, stage{"state", unit.State(), t.state, func(unit *units.Unit) (*module.Plan, error) {
 		return t.manager.PlanState(unit, t.state)
 	}})
 }

@@ -1,0 +1,201 @@
+"""The systemd_unit module against the lab's systemd and Quadlet."""
+
+import functools
+import json
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness.tools import ROOT
+from harness.units import FOLDER, INSTALL, SLEEPS, Units, outcome
+
+OTHER = SLEEPS.replace("1d", "2d")
+FAILS = "[Service]\nType=oneshot\nExecStart=/bin/false\n"
+
+
+@pytest.fixture
+def u(lab):
+    units = Units(lab)
+    units.deploy = functools.partial(units.task, "systemd_unit")
+    yield units
+    units.remove()
+
+
+def dropin(name, setting):
+    return {"name": name, "content": f"[Service]\n{setting}\n"}
+
+
+def test_life_cycle_loses_nothing(lab, u):
+    def task(**args):
+        return {"gopack.core.systemd_unit": {"name": u.name, "state": "started", **args}, "ignore_errors": True}
+
+    good = task(content=SLEEPS + INSTALL, enabled=True)
+    bad = task(content="[Service]\nExecStart=/bin/false\n", settle_time=2)
+    run = lab.play([{**good, "check_mode": True, "diff": True}, good, good, bad, good])
+    assert run.outcomes == ["changed", "changed", "ok", "failed", "ok"], run.output
+    assert (run[0]["diff"][0]["before"], run[0]["diff"][0]["after"]) == ("", SLEEPS + INSTALL)
+    assert lab.run(f"cat {u.path}").stdout == SLEEPS + INSTALL
+    assert (u.show("ActiveState"), u.show("UnitFileState")) == ("active", "enabled")
+
+    pid = u.show("MainPID")
+    assert [outcome(u.deploy(state="absent", check=check)) for check in (True, False, False)] == ["changed"] * 2 + [
+        "ok"
+    ]
+    assert u.files() == [] and not lab.succeeds(f"test -e /proc/{pid}")
+
+
+def test_content_is_written_as_given_and_ignored_keys_warn(lab, u):
+    text = (
+        "# é\r\n[Service]\r\nExecStart=/bin/sleep \\\r\n 1d\r\nEnvironment=A=1\nEnvironment=B=%%\nUsr=x\n[X-Fleet]\nA=b"
+    )
+    result = u.deploy(content=text, dropins=[dropin("10-a", "Nise=1")])
+    assert lab.run(f"cat {u.path}").stdout == text
+    assert [warning.split()[0] for warning in result["warnings"]] == [f"{u.path}:7:", f"{u.path}.d/10-a.conf:2:"]
+    assert (u.show("ActiveState"), lab.sh(f"stat -c %a {u.path}")) == ("inactive", "644")
+
+
+def test_a_change_restarts_only_what_runs(lab, u):
+    u.deploy(content=SLEEPS)
+    assert outcome(u.deploy(content=OTHER)) == "changed" and u.show("ActiveState") == "inactive"
+    lab.sh(f"systemctl start {u.name}")
+    pid = u.show("MainPID")
+    assert outcome(u.deploy(content=OTHER)) == "ok" and u.show("MainPID") == pid
+    assert outcome(u.deploy(content=SLEEPS)) == "changed"
+    assert lab.sh(f"ps -o args= {u.show('MainPID')}") == "/bin/sleep 1d"
+
+
+def test_only_our_own_files_are_removed(lab, u):
+    u.write(SLEEPS)
+    u.write("[Service]\nNice=3\n", ".service.d/theirs.conf")
+    lab.sh(f"systemctl start {u.name}")
+    both = [dropin("a.conf", "Environment=A=1"), dropin("b", "Environment=B=2")]
+    assert [outcome(u.deploy(dropins=listed)) for listed in (both, both, both[1:])] == ["changed", "ok", "changed"]
+    assert "B=2" in lab.sh(f"cat /proc/{u.show('MainPID')}/environ") and u.show("Environment") == "B=2"
+    assert [outcome(u.deploy(state="absent")) for _ in "12"] == ["changed", "ok"]
+    assert lab.sh(f"ls -A {u.path}.d") == "theirs.conf"
+    assert (u.show("ActiveState"), u.show("FragmentPath")) == ("active", u.path)
+
+
+def test_dropins_go_when_the_task_drops_them(u):
+    u.deploy(content=SLEEPS, dropins=[dropin("a", "Nice=3")])
+    assert outcome(u.deploy(content=SLEEPS)) == "changed"
+    assert f"{u.path}.d" not in u.files()
+
+
+def test_links_follow_the_install_section(u):
+    u.deploy(content=SLEEPS + INSTALL, enabled=True)
+    u.deploy(content=f"{SLEEPS}[Install]\nWantedBy=graphical.target\n")
+    assert [path for path in u.files() if ".wants" in path] == [f"{FOLDER}/graphical.target.wants/{u.name}.service"]
+
+
+@pytest.mark.parametrize(("text", "reason"), [("[Service]\nUser=core\n", "no ExecStart"), ("[Service\n", "section")])
+def test_content_that_does_not_load_disturbs_nothing(lab, u, text, reason):
+    u.deploy(content=SLEEPS + INSTALL, state="started", enabled=True, settle_time=0)
+    pid = u.show("MainPID")
+    result = u.deploy(content=text)
+    assert outcome(result) == "failed" and reason in result["msg"] and not result["changed"]
+    assert lab.run(f"cat {u.path}").stdout == SLEEPS + INSTALL
+    assert (u.show("MainPID"), u.show("UnitFileState")) == (pid, "enabled")
+
+
+def test_a_new_unit_that_fails_leaves_nothing(u):
+    result = u.deploy(content=FAILS + INSTALL, dropins=[dropin("a", "Nice=3")], state="started", enabled=True)
+    assert result["exit_status"] == 1
+    assert (u.files(), u.show("LoadState"), u.show("ActiveState")) == ([], "not-found", "inactive")
+
+
+def test_a_template_restarts_its_instances_and_a_timer_runs(lab, u):
+    u.deploy("@.service", content=SLEEPS)
+    lab.sh(f"systemctl start {u.name}@a")
+    assert outcome(u.deploy("@.service", content=OTHER)) == "changed"
+    assert lab.sh(f"ps -o args= {u.show('MainPID', '@a')}") == "/bin/sleep 2d"
+    timer = f"[Timer]\nOnCalendar=2099-01-01\nUnit={u.name}@b.service\n"
+    assert [outcome(u.deploy(".timer", content=timer, state="started")) for _ in "12"] == ["changed", "ok"]
+    assert u.show("SubState", ".timer") == "waiting"
+    u.deploy("@.service", state="absent")
+    assert u.show("ActiveState", "@a") == "inactive"
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        ({"suffix": "/../x.service"}, "slash"),
+        ({"suffix": " $(x)"}, "no unit name"),
+        ({"dropins": [dropin("../a", "")]}, "slash"),
+        ({"dropins": [dropin("a", ""), dropin("a.conf", "")]}, "twice"),
+        ({"content": " \n"}, "empty"),
+        ({"content": "[\0S\0"}, "UTF-8"),
+        ({"content": None}, "nothing is asked"),
+        ({"user": "core"}, "become: true"),
+    ],
+)
+def test_bad_input(u, args, words):
+    assert words in u.deploy(**{"content": SLEEPS, **args})["msg"]
+    assert u.files() == []
+
+
+def test_a_mask_is_not_replaced(lab, u):
+    lab.sh(f"ln -s /dev/null {u.path}")
+    assert "masked" in u.deploy(content=SLEEPS)["msg"]
+    assert lab.sh(f"readlink {u.path}") == "/dev/null"
+
+
+@pytest.mark.parametrize("where", [{"scope": "global"}, {"env": {"SYSTEMD_OFFLINE": 1}}], ids=["global", "offline"])
+def test_with_no_manager(u, where):
+    text = f"{SLEEPS}[Install]\nWantedBy=default.target\n"
+    assert [outcome(u.deploy(content=text, enabled=True, **where)) for _ in "12"] == ["changed", "ok"]
+    assert any("default.target.wants" in path for path in u.files())
+    assert "no ExecStart" in u.deploy(content="[Service]\nUser=core\n", **where)["msg"]
+    assert outcome(u.deploy(content=text, enabled=True, **where)) == "ok"
+    assert outcome(u.deploy(state="absent", **where)) == "changed" and u.files() == []
+
+
+@pytest.mark.parametrize(("then", "runs"), [(OTHER, "2d"), (FAILS, "1d")], ids=["goes-on", "falls-back"])
+def test_the_run_after_a_kill(lab, u, then, runs):
+    u.deploy(content=SLEEPS, state="started", settle_time=0)
+    request = json.dumps({"_ansible_module_name": "systemd_unit", "name": u.name, "content": OTHER, "settle_time": 600})
+    lab.sh(
+        f"echo {shlex.quote(request)} | {lab.binary} --task & "
+        f"while kill -0 $! && ! grep -q 2d {u.path}; do sleep 0.01; done; kill -KILL $!; wait"
+    )
+    assert outcome(u.deploy(content=then)) == ("changed" if then == OTHER else "failed")
+    assert lab.sh(f"ps -o args= {u.show('MainPID')}") == f"/bin/sleep {runs}"
+    assert outcome(u.deploy(state="absent")) == "changed" and u.files() == []
+
+
+def test_plays_at_once_take_turns(u):
+    with ThreadPoolExecutor() as pool:
+        results = pool.map(lambda _: u.deploy(content=SLEEPS, state="started"), range(3))
+    assert sorted(map(outcome, results)) == ["changed", "ok", "ok"]
+
+
+def test_quadlet(lab, u):
+    lab.need_podman5()
+    text = f"[Container]\nImage=localhost/bb\nExec=sleep 1d\nNetwork=none\nStopTimeout=0\n{INSTALL}"
+    task = functools.partial(u.deploy, ".container", state="started", enabled=True)
+    running = f"podman5 ps -q --filter name=systemd-{u.name}"
+    assert [outcome(task(content=text)) for _ in "12"] == ["changed", "ok"]
+    assert f"/etc/containers/systemd/{u.name}.container" in u.files()
+    container = lab.sh(running)
+    assert container
+    assert outcome(u.task("systemd", state="started", enabled=True)) == "ok"
+    assert "generated" in u.task("systemd", enabled=False)["warnings"][0]
+    assert "[Install]" in task(content=text, enabled=False)["msg"]
+    assert "Imag" in task(content=text.replace("Image", "Imag"))["msg"]
+    assert lab.sh(running) == container and outcome(task(content=text)) == "ok"
+    assert outcome(task(content=text.replace("Network", f"ServiceName={u.name}-new\nNetwork"))) == "changed"
+    assert u.show("ActiveState", "-new") == "active" and u.show("ActiveState") != "active"
+    assert [outcome(task(state="absent")) for _ in "12"] == ["changed", "ok"]
+    assert (u.files(), lab.sh(running)) == ([], "")
+
+
+def test_the_oneshot_example(lab):
+    try:
+        run = lab.playbook(ROOT / "examples/oneshot.yml", "--limit=root")
+        assert run.outcomes == ["changed", "changed", "failed", "ok"]
+        assert "ExecStart 2 of 7: /bin/sleep 777" in run["Show why it failed"]["msg"][0]
+        assert len(lab.sh("ls /run/oneshot-example").split()) == 7
+        assert lab.sh("systemctl is-active example-provision") == "active"
+    finally:
+        for name in ("example-provision", "example-workspace"):
+            lab.module("systemd_unit", {"name": name, "state": "absent"})
