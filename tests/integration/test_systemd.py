@@ -37,7 +37,7 @@ def test_status_is_what_systemctl_shows(lab, u):
     for suffix in (".service", ".timer", "-s.socket"):
         shown = dict(line.split("=", 1) for line in lab.sh(f"systemctl show {u.name}{suffix}").splitlines())
         status = u.systemd(suffix)["status"]
-        assert status.keys() == shown.keys()
+        assert status.keys() ^ shown.keys() == set()
         moving = ("CPUUsageNSec", "NeedDaemonReload", "Memory", "TasksCurrent")
         for key in shown:
             assert key.startswith(moving) or sorted(status[key].split()) == sorted(shown[key].split()), key
