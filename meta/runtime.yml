@@ -28,6 +28,7 @@ action_groups:
     - podman_volume_info
   systemd:
     - systemd
+    - systemd_unit
 plugin_routing:
   modules:
     docker_container:
@@ -78,4 +79,6 @@ plugin_routing:
       action_plugin: gopack.core.module
     systemd_service:
       redirect: gopack.core.systemd
+    systemd_unit:
+      action_plugin: gopack.core.module
 requires_ansible: '>=2.14.0'

@@ -37,7 +37,7 @@ options:
     description: Replace symbolic links that are in the way of enabling or masking.
     type: bool
   linger:
-    description: 'With C(scope: user), turn lingering on, so that the user''s manager runs without a login, and wait for that manager. C(false) leaves lingering as it is.'
+    description: 'With C(scope: user), turn lingering on, so that the user''s manager runs without a login, and wait for that manager. Where there is no polkit, the user needs C(sudo) with no password. C(false) leaves lingering as it is.'
     type: bool
     default: false
   masked:
