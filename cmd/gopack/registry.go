@@ -44,6 +44,10 @@ var registry = module.Registry{
 
 	// LXD
 	lxd.Remote,
+	lxd.Trust,
+	lxd.Container,
+	lxd.Profile,
+	lxd.Project,
 
 	// Docker
 	docker.Container,

@@ -45,7 +45,7 @@ var Remote = &module.Module{
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"},
 			Doc: "`absent` forgets the remote and its pinned certificate. The server goes on trusting the client: see `gopack.core.lxd_trust`."},
 	},
-	Rules: []option.Rule{option.Exclusive("password", "token")},
+	Rules: []option.Rule{oneCredential},
 	Examples: `- name: Add a server with a token
   gopack.core.lxd_remote:
     name: hostb
@@ -177,7 +177,7 @@ func wantedRemote(args option.Args, old *lxdapi.Remote) (*lxdapi.Remote, error) 
 	if project := args.String("project"); project != "" && project != cmp.Or(wanted.Project, "default") {
 		wanted.Project = project
 	}
-	if args.Has("url") {
+	if filled(args, "url") {
 		address, err := remoteAddress(args.String("url"), wanted.Protocol)
 		if err != nil {
 			return nil, err
@@ -187,11 +187,11 @@ func wantedRemote(args option.Args, old *lxdapi.Remote) (*lxdapi.Remote, error) 
 		}
 	}
 	switch {
-	case wanted.Addr == "" && !args.Has("token"):
+	case wanted.Addr == "" && !filled(args, "token"):
 		return nil, errors.New("a new remote needs url or token")
 	case wanted.Protocol == lxdapi.SimpleStreams && args.Has("public") && !wanted.Public:
 		return nil, errors.New("a simplestreams remote is always public: leave public out")
-	case (wanted.Public || wanted.Protocol == lxdapi.SimpleStreams) && (args.Has("token") || args.Has("password")):
+	case (wanted.Public || wanted.Protocol == lxdapi.SimpleStreams) && (filled(args, "token") || filled(args, "password")):
 		return nil, errors.New("a public remote takes no token or password")
 	}
 	if old == nil && !wanted.Public {
@@ -266,4 +266,14 @@ func describeRemote(remote *lxdapi.Remote, pin *x509.Certificate, isDefault bool
 		shown["fingerprint"] = lxdapi.Fingerprint(pin)
 	}
 	return shown
+}
+
+// filled takes empty text for unset, since that is what a template makes of a token that was not needed.
+func filled(args option.Args, name string) bool { return args.String(name) != "" }
+
+func oneCredential(args option.Args) error {
+	if filled(args, "password") && filled(args, "token") {
+		return errors.New("parameters are mutually exclusive: password|token")
+	}
+	return nil
 }

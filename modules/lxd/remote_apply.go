@@ -139,7 +139,7 @@ func (c *remoteChange) enrolClient(undo *undoLog) error {
 	if err != nil {
 		return err
 	}
-	secret, isToken := c.call.Args.String("password"), c.call.Args.Has("token")
+	secret, isToken := c.call.Args.String("password"), filled(c.call.Args, "token")
 	if isToken {
 		secret = c.token()
 	}

@@ -19,7 +19,7 @@ import (
 func (c *remoteChange) observeServer() error {
 	args := c.call.Args
 	if c.endpoint().IsSocket() {
-		if args.Has("token") || args.Has("password") || args.Has("fingerprint") {
+		if filled(args, "token") || filled(args, "password") || filled(args, "fingerprint") {
 			return errors.New("a unix: remote takes no token, password or fingerprint")
 		}
 		c.unpin = fileExists(c.config.PinPath(c.name))
@@ -39,7 +39,7 @@ func (c *remoteChange) observeServer() error {
 	if cmp.Or(c.wanted.AuthType, "tls") != "tls" {
 		return fmt.Errorf("the remote %q signs in with %s, and gopack only has TLS certificates", c.name, c.wanted.AuthType)
 	}
-	if !args.Has("token") && !args.Has("password") {
+	if !filled(args, "token") && !filled(args, "password") {
 		return fmt.Errorf("LXD at %s does not trust this client: give token or password, or public: true for its public images", client.Address)
 	}
 	c.enrol = true
@@ -115,12 +115,12 @@ func (c *remoteChange) expectation() (fingerprint string, addresses []string, er
 	if c.wanted.Addr != "" {
 		addresses = append(addresses, c.wanted.Addr)
 	}
-	if args.Has("fingerprint") {
+	if filled(args, "fingerprint") {
 		if fingerprint, err = lxdapi.ParseFingerprint(args.String("fingerprint"), 64); err != nil {
 			return "", nil, err
 		}
 	}
-	if !args.Has("token") {
+	if !filled(args, "token") {
 		return fingerprint, addresses, nil
 	}
 	token, err := shared.CertificateTokenDecode(c.token())
@@ -132,7 +132,7 @@ func (c *remoteChange) expectation() (fingerprint string, addresses []string, er
 		return "", nil, fmt.Errorf("fingerprint is %s, but the token is from a server with %s", fingerprint, token.Fingerprint)
 	}
 	for _, listed := range token.Addresses {
-		if address, err := lxdapi.ParseAddress(listed); err == nil && !args.Has("url") && !slices.Contains(addresses, address) {
+		if address, err := lxdapi.ParseAddress(listed); err == nil && !filled(args, "url") && !slices.Contains(addresses, address) {
 			addresses = append(addresses, address)
 		}
 	}

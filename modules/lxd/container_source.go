@@ -1,0 +1,166 @@
+package lxd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/canonical/lxd/shared/api"
+
+	"gopack/internal/lxdapi"
+	"gopack/internal/value"
+)
+
+// source is what an instance is made from, as LXD's API takes it.
+type source struct {
+	fields map[string]any
+	// private, unless nil, is the server that has to let the image out.
+	private *lxdapi.Client
+}
+
+func (s *source) text(key string) string {
+	text, _ := s.fields[key].(string)
+	return text
+}
+
+func readSource(t *task) (*source, error) {
+	s := &source{fields: maps.Collect(t.Args.Dict("source").All())}
+	known := map[string]bool{"remote": true}
+	for field := range reflect.TypeFor[api.InstanceSource]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		known[name] = true
+		// YAML reads an alias such as 12 as a number.
+		if item := s.fields[name]; item != nil && field.Type.Kind() == reflect.String {
+			s.fields[name] = value.Str(item)
+		}
+	}
+	for _, key := range t.Args.Dict("source").Keys() {
+		if !known[key] {
+			t.Warn("LXD knows no source.%s, and passes over it.", key)
+		}
+	}
+	s.fields["type"] = cmp.Or(s.text("type"), "image")
+	name, explicit := s.takeRemoteName()
+	if name == "" {
+		return s, nil
+	}
+	config, err := lxdapi.LoadConfig(t.Args.String("config_dir"))
+	if err != nil {
+		return nil, err
+	}
+	remote, err := config.Remote(name)
+	if err != nil {
+		if !explicit && t.AsPeer {
+			return s, nil // To the Python module, a colon is part of the alias.
+		}
+		return nil, err
+	}
+	if s.text("type") != "image" {
+		return nil, fmt.Errorf("only an image can come from a named remote, and type is %s", s.text("type"))
+	}
+	if !explicit {
+		s.fields["alias"] = strings.TrimPrefix(s.text("alias"), name+":")
+	}
+	if remote.Public || remote.Protocol == lxdapi.SimpleStreams {
+		pin, err := config.Pin(name)
+		if pin != nil {
+			s.fields["certificate"] = string(lxdapi.EncodeCertificate(pin))
+		}
+		s.pullFrom(remote.Addr, cmp.Or(remote.Protocol, "lxd"), remote.Project)
+		return s, err
+	}
+	return s, s.findOnServer(t, lxdapi.Target{Remote: name, Project: s.text("project"), ConfigDir: config.Dir})
+}
+
+// takeRemoteName returns the remote that the source names, and whether it has a key to itself.
+func (s *source) takeRemoteName() (name string, explicit bool) {
+	name, server := s.text("remote"), s.text("server")
+	delete(s.fields, "remote")
+	if name == "" && !strings.Contains(server, "://") {
+		name = server
+	}
+	if name != "" {
+		delete(s.fields, "server")
+		return strings.TrimSuffix(name, ":"), true
+	}
+	if prefix, _, found := strings.Cut(s.text("alias"), ":"); found && server == "" {
+		return prefix, false
+	}
+	return "", false
+}
+
+func (s *source) pullFrom(address, protocol, project string) {
+	s.fields["server"], s.fields["protocol"], s.fields["mode"] = address, protocol, "pull"
+	if project != "" && s.text("project") == "" {
+		s.fields["project"] = project
+	}
+}
+
+// findOnServer looks the image up with the client's own rights, which the server that pulls it does not have.
+func (s *source) findOnServer(t *task, target lxdapi.Target) error {
+	endpoint, err := target.Resolve()
+	if err != nil {
+		return err
+	}
+	holder, err := endpoint.Connect(t.Context)
+	if err != nil {
+		return err
+	}
+	if err := holder.RequireTrust(); err != nil {
+		return err
+	}
+	asked := cmp.Or(s.text("fingerprint"), s.text("alias"))
+	if asked == "" {
+		return errors.New("an image on a named remote needs alias or fingerprint")
+	}
+	alias := api.ImageAliasesEntry{Target: asked}
+	if s.text("fingerprint") == "" {
+		_, err = holder.Get(holder.Path("images", "aliases", asked), &alias)
+	}
+	var image api.Image
+	if ignoreNotFound(err) == nil {
+		_, err = holder.Get(holder.Path("images", alias.Target), &image)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot find the image %s on the remote %s: %w", asked, target.Remote, err)
+	}
+	delete(s.fields, "alias")
+	s.fields["fingerprint"] = image.Fingerprint
+	environment := holder.Info.Environment
+	if environment.Certificate == t.client.Info.Environment.Certificate {
+		if _, err := t.client.Get(t.client.Path("images", image.Fingerprint), new(api.Image)); err == nil {
+			delete(s.fields, "project")
+			return nil
+		}
+	}
+	address := holder.Address
+	if holder.IsSocket() {
+		if len(environment.Addresses) == 0 {
+			return fmt.Errorf("the remote %s does not listen on the network, so no server can pull from it; set core.https_address there", target.Remote)
+		}
+		address = "https://" + environment.Addresses[0]
+	}
+	s.pullFrom(address, "lxd", holder.Project)
+	s.fields["certificate"] = environment.Certificate
+	if !image.Public {
+		s.private = holder
+	}
+	return nil
+}
+
+// unlock gets the secret with which a private image can be pulled once.
+func (s *source) unlock() error {
+	if s.private == nil {
+		return nil
+	}
+	operation, err := s.private.Begin(http.MethodPost, s.private.Path("images", s.text("fingerprint"), "secret"), nil, "")
+	if err != nil || operation == nil {
+		return fmt.Errorf("%s does not let the image out: %w", s.private.Address, cmp.Or(err, errors.New("it gave no secret")))
+	}
+	s.fields["secret"] = operation.Metadata["secret"]
+	return nil
+}

@@ -1,0 +1,75 @@
+package lxd
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+
+	"gopack/internal/value"
+)
+
+// LXD holds every setting as text, and an empty one as unset.
+type (
+	settings = map[string]string
+	devices  = map[string]settings
+)
+
+// readSettings spells a task's values as LXD does. Null becomes empty text.
+func readSettings(option string, given *value.Dict) (settings, error) {
+	read := settings{}
+	for key, item := range given.All() {
+		switch typed := item.(type) {
+		case nil:
+			read[key] = ""
+		case bool:
+			read[key] = strconv.FormatBool(typed)
+		case []any, *value.Dict:
+			return nil, fmt.Errorf("%s.%s must be text, a number or a boolean: LXD's keys are flat, as in limits.cpu", option, key)
+		default:
+			read[key] = value.Str(item)
+		}
+	}
+	return read, nil
+}
+
+func readDevices(given *value.Dict) (devices, error) {
+	read := devices{}
+	for name, item := range given.All() {
+		device, isMapping := item.(*value.Dict)
+		if !isMapping {
+			return nil, fmt.Errorf("devices.%s must be a mapping, such as {type: disk, path: /srv, source: /srv}", name)
+		}
+		var err error
+		if read[name], err = readSettings("devices."+name, device); err != nil {
+			return nil, err
+		}
+	}
+	return read, nil
+}
+
+// overlay returns base with the wanted settings laid over it, and the empty ones unset.
+func overlay(base, wanted settings) settings {
+	result := settings{}
+	maps.Copy(result, base)
+	maps.Copy(result, wanted)
+	maps.DeleteFunc(result, func(_, text string) bool { return text == "" })
+	return result
+}
+
+func overlayDevices(base, wanted devices) devices {
+	result := devices{}
+	maps.Copy(result, base)
+	for name, device := range wanted {
+		result[name] = overlay(base[name], device)
+	}
+	return result
+}
+
+func sameDevices(a, b devices) bool { return maps.EqualFunc(a, b, maps.Equal) }
+
+// only returns the settings whose keys are kept.
+func only(all settings, keep func(key string) bool) settings {
+	result := overlay(all, nil)
+	maps.DeleteFunc(result, func(key, _ string) bool { return !keep(key) })
+	return result
+}

@@ -1,0 +1,225 @@
+"""lxd_container, lxd_profile and lxd_project."""
+
+import json
+
+import pytest
+from harness import lxd
+from harness.lab import ADDRESS, KEY, SSH_OPTIONS
+
+NAME, OTHER = "lx-one", "lx-two"
+IMAGE = "lx-image"
+SOURCE = {"type": "image", "alias": IMAGE}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def image(lab):
+    with lxd.tiny_image(lab, IMAGE):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def leftovers(lab):
+    yield
+    lab.sh(f"""for name in {NAME} {OTHER}; do
+        lxc config unset $name security.protection.delete; lxc delete -f $name; lxc profile delete $name
+        lxc delete -f --project $name {NAME}; lxc image list --project $name -f csv -c f |
+        xargs -r lxc image delete --project $name; lxc project delete $name
+    done </dev/null; :""")
+
+
+def container(lab, check=False, **args):
+    return lab.module("lxd_container", {"name": NAME, "source": SOURCE, **args}, check=check, diff=True)
+
+
+def instance(lab):
+    return lxd.query(lab, f"/1.0/instances/{NAME}")
+
+
+def settles(lab, module, args, *actions):
+    """Check mode foresees the actions and leaves them to a real run, after which there are none."""
+    for check, expected in ((True, actions), (False, actions), (False, ())):
+        result = lab.module(module, args, check=check, diff=True)
+        assert not result["failed"], result["msg"]
+        assert (result["actions"], result["changed"]) == (list(expected), bool(expected)), (args, check)
+    assert result["diff"]["before"] == result["diff"]["after"]
+
+
+def test_one_container_is_managed_in_four_ways(lab, tmp_path):
+    inventory = {
+        "by-url": {"ansible_host": NAME, "ansible_lxd_url": lxd.URL},
+        "by-remote": {"ansible_host": f"hostb:{NAME}"},
+        "by-ssh": {
+            "ansible_host": NAME,
+            "gopack_ssh_host": f"root@{ADDRESS}",
+            "ansible_ssh_private_key_file": str(KEY),
+            "ansible_ssh_common_args": " ".join(SSH_OPTIONS),
+        },
+    }
+    hosts = {"inside": {"hosts": inventory, "vars": {"ansible_connection": "gopack.core.lxd"}}}
+    config = {"boot.autostart": True, "boot.autostart.delay": 2}
+    create = {"name": f"hostb:{NAME}", "source": {"alias": f"hostb:{IMAGE}"}, "config": config}
+    remote = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
+    outside = [
+        {"gopack.core.lxd_remote": remote},
+        {"gopack.core.lxd_container": {**create, "wait_for_ipv4_addresses": True, "timeout": 120}},
+        {"gopack.core.lxd_container": create},
+        {"gopack.core.lxd_container": {"name": NAME, "url": lxd.URL, "config": {"user.url": 1}}},
+        {"gopack.core.lxd_container": {"name": NAME, "remote": "hostb", "config": {"user.remote": 2}}},
+        {"gopack.core.lxd_container": {"name": NAME, "config": {"user.socket": 3}}, "delegate_to": "root"},
+    ]
+    within = {"name": "{{ inventory_hostname }}", "url": "https://images.invalid", "protocol": "simplestreams"}
+    plays = [
+        {"hosts": "localhost", "gather_facts": False, "tasks": outside},
+        {"hosts": "inside", "gather_facts": False, "tasks": [{"gopack.core.lxd_remote": within}] * 2},
+    ]
+    arguments = ["-i", lab.ansible_env()["ANSIBLE_INVENTORY"], "-i", lab.write_playbook(json.dumps(hosts))]
+    try:
+        run = lab.playbook(lab.write_playbook(plays), *arguments, env={"LXD_CONF": str(tmp_path)})
+    finally:
+        lxd.revoke(lab, (tmp_path / "client.crt").read_text())
+    assert run.outcomes == ["changed"] * 2 + ["ok"] + ["changed"] * 6 + ["ok"] * 3
+    assert run[1]["addresses"]["eth0"][0] in lxd.lxc(lab, f"list {NAME} -c 4 -f csv")
+    wanted = {"boot.autostart": "true", "boot.autostart.delay": "2", "user.url": "1", "user.socket": "3"}
+    assert wanted.items() <= instance(lab)["config"].items()
+    written = lxd.lxc(lab, f"exec {NAME} cat /root/.config/lxc/config.yml")
+    assert all(host in written for host in inventory)
+
+
+def test_states(lab):
+    for state, status, actions in [
+        ("stopped", "Stopped", ["create"]),
+        ("frozen", "Frozen", ["start", "freeze"]),
+        ("started", "Running", ["unfreeze"]),
+        ("stopped", "Stopped", ["stop"]),
+    ]:
+        settles(lab, "lxd_container", {"name": NAME, "source": SOURCE, "state": state}, *actions)
+        assert instance(lab)["status"] == status
+    assert container(lab, state="restarted")["actions"] == ["start"]
+    init = lxd.query(lab, f"/1.0/instances/{NAME}/state")["pid"]
+    assert container(lab, state="restarted", force_stop=True)["actions"] == ["restart"]
+    assert lxd.query(lab, f"/1.0/instances/{NAME}/state")["pid"] != init
+    assert container(lab, state="frozen", config={"user.a": 1})["actions"] == ["apply_instance_configs", "freeze"]
+    stop = {"name": NAME, "state": "stopped", "config": {"user.a": 2}, "force_stop": True}
+    settles(lab, "lxd_container", stop, "unfreeze", "stop", "apply_instance_configs")
+    assert container(lab, ephemeral=True)["actions"] == ["apply_instance_configs", "start"]
+    settles(lab, "lxd_container", {"name": NAME, "state": "absent", "force_stop": True}, "stop", "delete")
+    assert NAME not in lxd.lxc(lab, "list -c n -f csv").split()
+
+
+def test_settings_change_with_no_side_effect(lab):
+    assert container(lab, state="stopped", config={"user.mine": "kept"})["changed"]
+    before = instance(lab)
+    disk = {"type": "disk", "path": "/mnt", "source": "/srv", "readonly": True}
+    for args in (
+        {"config": {"boot.autostart": False, "user.text": "é 'a'\n$(b) %s", "user.gone": 1.5}},
+        {"config": {"user.gone": None}},
+        {"devices": {"srv": disk}},
+        {"profiles": [], "devices": {"root": {"type": "disk", "path": "/", "pool": "default"}}},
+    ):
+        settles(lab, "lxd_container", {"name": NAME, "state": "stopped", **args}, "apply_instance_configs")
+    after = instance(lab)
+    assert after["config"] == {**before["config"], "boot.autostart": "false", "user.text": "é 'a'\n$(b) %s"}
+    assert (after["profiles"], list(after["devices"])) == ([], ["root"])
+    assert after["last_used_at"] == before["last_used_at"]
+    ignored = {"config": {"volatile.base_image": "x"}, "ignore_volatile_options": True}
+    assert not container(lab, state="stopped", **ignored)["changed"]
+
+
+def test_failures_give_the_reason_and_lose_nothing(lab):
+    assert "not found" in container(lab, source={"alias": "lx-none"})["msg"]
+    assert "source is needed" in container(lab, source=None)["msg"]
+    assert 'no LXD remote named "nowhere"' in container(lab, source={"alias": "a", "server": "nowhere"})["msg"]
+    assert "Project not found" in container(lab, project="lx-none")["msg"]
+    assert "cannot reach LXD" in container(lab, url="unix:/tmp/lx-none")["msg"]
+    assert "become" in lab.module("lxd_container", {"name": NAME}, user="core")["msg"]
+    no_network = {"config": {"security.protection.delete": True}, "devices": {"eth0": {"type": "none"}}}
+    result = container(lab, **no_network, wait_for_ipv4_addresses=True, timeout=1)
+    assert "no IPv4 address" in result["msg"] and result["changed"]
+    before = instance(lab)
+    for args, reason in [
+        ({"config": {"no.such": 1}}, "no.such"),
+        ({"config": {"limits": {"cpu": 1}}}, "config.limits"),
+        ({"profiles": ["lx-none"]}, "lx-none"),
+        ({"state": "absent"}, "protected"),
+    ]:
+        result = container(lab, **args)
+        assert reason in result["msg"] and not result["changed"], result
+    assert instance(lab) == before
+
+
+def test_runs_at_once_make_one_container_and_keep_each_key(lab):
+    task = {"_ansible_module_name": "lxd_container", "name": NAME, "source": SOURCE, "state": "stopped"}
+    requests = [json.dumps({**task, "config": {f"user.k{number}": number}}) for number in range(5)]
+    output = lab.sh("".join(f"echo '{request}' | {lab.binary} --task & " for request in requests) + "wait")
+    actions = sorted(json.loads(line)["actions"] for line in output.splitlines())
+    assert actions == [["apply_instance_configs"]] * 4 + [["create"]]
+    assert {f"user.k{number}" for number in range(5)} <= set(instance(lab)["config"])
+
+
+def test_a_private_image_is_pulled_from_a_named_remote(lab):
+    env = {"LXD_CONF": "/tmp/lx-pull"}
+    remote = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
+    assert lab.module("lxd_remote", remote, env=env)["changed"]
+    try:
+        assert lab.module("lxd_project", {"name": OTHER, "config": {"features.profiles": False}})["changed"]
+        task = {"name": NAME, "project": OTHER, "state": "stopped", "source": {"server": "hostb", "alias": IMAGE}}
+        result = lab.module("lxd_container", task, env=env)
+    finally:
+        lxd.revoke(lab, lab.sh("cat /tmp/lx-pull/client.crt && rm -r /tmp/lx-pull"))
+    assert result["actions"] == ["create"], result
+    assert lxd.query(lab, f"/1.0/instances/{NAME}?project={OTHER}")["config"]["image.os"] == IMAGE
+
+
+def test_profile(lab):
+    disk = {"type": "disk", "path": "/mnt", "source": "/srv"}
+    update = "apply_profile_configs"
+    for args, actions in [
+        ({"description": "mine", "config": {"user.a": 1, "user.b": True}, "devices": {"srv": disk}}, ["create"]),
+        ({"config": {"user.b": False}}, [update]),
+        ({"config": {"user.c": 3}, "devices": {"srv": {"readonly": True}}, "merge_profile": True}, [update]),
+        ({"new_name": OTHER, "description": "renamed"}, [update, "rename"]),
+    ]:
+        settles(lab, "lxd_profile", {"name": NAME, **args}, *actions)
+    profile = lxd.query(lab, f"/1.0/profiles/{OTHER}")
+    assert profile["config"] == {"user.b": "false", "user.c": "3"}
+    assert (profile["devices"], profile["description"]) == ({"srv": {**disk, "readonly": "true"}}, "renamed")
+    settles(lab, "lxd_profile", {"name": OTHER, "devices": {}}, update)
+    container(lab, state="stopped", profiles=["default", OTHER])
+    assert "in use" in lab.module("lxd_profile", {"name": OTHER, "state": "absent"})["msg"]
+    container(lab, state="absent")
+    settles(lab, "lxd_profile", {"name": OTHER, "state": "absent"}, "delete")
+
+
+def test_project(lab):
+    update = "apply_projects_configs"
+    for args, actions in [
+        ({"config": {"features.images": False, "user.a": 1}}, ["create"]),
+        ({"config": {"user.b": 2}, "description": "mine"}, [update]),
+        ({"config": {"user.c": 3}, "merge_project": True}, [update]),
+        ({"new_name": OTHER}, ["rename"]),
+    ]:
+        settles(lab, "lxd_project", {"name": NAME, **args}, *actions)
+    config = lxd.query(lab, f"/1.0/projects/{OTHER}")["config"]
+    assert {key: config.get(key) for key in ("features.images", "features.profiles", "user.a", "user.b")} == {
+        "features.images": "false",
+        "features.profiles": "true",
+        "user.a": None,
+        "user.b": "2",
+    }
+    settles(lab, "lxd_profile", {"name": "inner", "project": OTHER}, "create")
+    assert "inner" not in lxd.lxc(lab, "profile list -f csv")
+    assert lab.module("lxd_project", {"name": OTHER, "state": "absent"})["failed"]
+    settles(lab, "lxd_profile", {"name": "inner", "project": OTHER, "state": "absent"}, "delete")
+    settles(lab, "lxd_project", {"name": OTHER, "state": "absent"}, "delete")
+
+
+def test_the_peers_tasks_run_unedited_and_agree(lab):
+    tasks = [
+        {"community.general.lxd_project": {"name": OTHER, "description": "a"}},
+        {"community.general.lxd_profile": {"name": OTHER, "config": {"user.a": "1"}}},
+        {"community.general.lxd_container": {"name": NAME, "source": SOURCE, "profiles": ["default", OTHER]}},
+    ]
+    assert lab.play(tasks, interpreter="python").outcomes == ["changed"] * 3
+    run = lab.play(tasks, interpreter="gopack", args=["-vvvv"])
+    assert run.outcomes == ["ok"] * 3
+    assert run[2]["old_state"] == "started" and run[2]["logs"]
