@@ -1,7 +1,6 @@
 package lxd
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -116,7 +115,7 @@ func observeInstance(t *task) (*change, error) {
 		case "delete":
 			do = func() error { return ignoreNotFound(t.client.Do(http.MethodDelete, path, nil, "")) }
 		}
-		due.add(action, do)
+		due.add(action, func() error { return t.nameMissingProfile(do(), wanted.Profiles) })
 	}
 	return due, t.planWaiting(due, from, to)
 }
@@ -236,7 +235,7 @@ func (t *task) changeState(action string, force bool) error {
 	request := api.InstanceStatePut{Action: action, Timeout: int(t.Args.Int("timeout")), Force: shutsDown && (force || t.Args.Bool("force_stop"))}
 	err := t.client.Do(http.MethodPut, t.client.Path("instances", t.name, "state"), request, "")
 	if err != nil && shutsDown && !request.Force {
-		return errors.Join(err, errors.New("if it does not shut down by itself, raise timeout or set force_stop"))
+		return fmt.Errorf("%w; if it does not shut down by itself, raise timeout or set force_stop", err)
 	}
 	return err
 }
@@ -245,6 +244,19 @@ func (t *task) changeState(action string, force bool) error {
 func ignoreNotFound(err error) error {
 	if lxdapi.IsNotFound(err) {
 		return nil
+	}
+	return err
+}
+
+// nameMissingProfile adds what LXD's "Profile not found" leaves out.
+func (t *task) nameMissingProfile(err error, profiles []string) error {
+	if !lxdapi.IsNotFound(err) {
+		return err
+	}
+	for _, name := range profiles {
+		if _, missing := t.client.Get(t.client.Path("profiles", name), new(api.Profile)); lxdapi.IsNotFound(missing) {
+			return fmt.Errorf("%w (there is no profile %s)", err, name)
+		}
 	}
 	return err
 }

@@ -114,11 +114,12 @@ def test_settings_change_with_no_side_effect(lab):
         {"config": {"boot.autostart": False, "user.text": "é 'a'\n$(b) %s", "user.gone": 1.5}},
         {"config": {"user.gone": None}},
         {"devices": {"srv": disk}},
-        {"profiles": [], "devices": {"root": {"type": "disk", "path": "/", "pool": "default"}}},
     ):
         settles(lab, "lxd_container", {"name": NAME, "state": "stopped", **args}, "apply_instance_configs")
+    assert instance(lab)["config"] == {**before["config"], "boot.autostart": "false", "user.text": "é 'a'\n$(b) %s"}
+    bare = {"profiles": [], "devices": {"root": {"type": "disk", "path": "/", "pool": "default"}}}
+    settles(lab, "lxd_container", {"name": NAME, "state": "stopped", **bare}, "apply_instance_configs")
     after = instance(lab)
-    assert after["config"] == {**before["config"], "boot.autostart": "false", "user.text": "é 'a'\n$(b) %s"}
     assert (after["profiles"], list(after["devices"])) == ([], ["root"])
     assert after["last_used_at"] == before["last_used_at"]
     ignored = {"config": {"volatile.base_image": "x"}, "ignore_volatile_options": True}
