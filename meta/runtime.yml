@@ -7,7 +7,11 @@ action_groups:
     - docker_network
     - docker_volume
   lxd:
+    - lxd_container
+    - lxd_profile
+    - lxd_project
     - lxd_remote
+    - lxd_trust
   podman:
     - podman_container
     - podman_container_exec
@@ -39,7 +43,15 @@ plugin_routing:
       action_plugin: gopack.core.module
     docker_volume:
       action_plugin: gopack.core.module
+    lxd_container:
+      action_plugin: gopack.core.module
+    lxd_profile:
+      action_plugin: gopack.core.module
+    lxd_project:
+      action_plugin: gopack.core.module
     lxd_remote:
+      action_plugin: gopack.core.module
+    lxd_trust:
       action_plugin: gopack.core.module
     podman_container:
       action_plugin: gopack.core.module

@@ -1,0 +1,114 @@
+#!/usr/bin/python
+# Generated from the Go registry by `make generate`. Do not edit.
+# GNU General Public License v3.0 or later (see LICENSE)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: lxd_profile
+short_description: Manage LXD profiles
+description:
+  - Creates, updates, renames and deletes a profile. Of C(description), C(config) and C(devices), those that the task leaves out stay as they are.
+author: The gopack.core maintainers
+notes:
+  - Needs no Python on the host.
+  - Serves C(community.general.lxd_profile) where gopack is the host's interpreter.
+  - Takes C(module_defaults) from C(group/gopack.core.lxd).
+options:
+  client_cert:
+    description: The client's certificate. Defaults to lxc's C(client.crt).
+    type: path
+    aliases:
+      - cert_file
+  client_key:
+    description: The client's key. Defaults to lxc's C(client.key).
+    type: path
+    aliases:
+      - key_file
+  config:
+    description: The profile's settings. Numbers and booleans need no quotes, and a null unsets a key.
+    type: dict
+  config_dir:
+    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    type: path
+  description:
+    description: The profile's description. Unset, it is left alone.
+    type: str
+  devices:
+    description: The profile's devices, each a mapping of settings under its name.
+    type: dict
+  merge_profile:
+    description: Add C(config) and C(devices) to what the profile has, in place of replacing it.
+    type: bool
+    default: false
+  name:
+    description: The profile's name, as C(NAME) or C(REMOTE:NAME).
+    type: str
+    required: true
+  new_name:
+    description: Renames the profile. Once that is done, the task applies to the new name.
+    type: str
+  project:
+    description: The project to work in. Defaults to the remote's, or else C(default).
+    type: str
+  remote:
+    description: The server, by its name in lxc's files. The same as C(REMOTE:) before C(name).
+    type: str
+  server_cert:
+    description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
+    type: str
+  snap_url:
+    description: Where the snap's socket is. It is the local socket if it exists.
+    type: str
+    default: unix:/var/snap/lxd/common/lxd/unix.socket
+  state:
+    description: Whether the profile exists. LXD does not delete one that is in use.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  trust_password:
+    description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
+    type: str
+  url:
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s.'
+    type: str
+    default: unix:/var/lib/lxd/unix.socket
+"""
+
+EXAMPLES = r"""
+- name: Give small machines a profile
+  gopack.core.lxd_profile:
+    name: hostb:small
+    config:
+      limits.cpu: 2
+      limits.memory: 1GiB
+    devices:
+      root: {type: disk, path: /, pool: default}
+"""
+
+RETURN = r"""
+actions:
+  description: What was done, of C(create), C(rename), C(apply_profile_configs) and C(delete).
+  type: list
+  returned: always
+logs:
+  description: The requests made to LXD, without their bodies.
+  type: list
+  returned: Ansible runs with -vvvv
+old_state:
+  description: C(present) or C(absent), before the task.
+  type: str
+  returned: always
+"""
+
+if __name__ == "__main__":
+    import json
+
+    MESSAGE = (
+        "This file only documents gopack.core.lxd_profile, which runs through the collection's action plugin. "
+        "Call it as a task by that name, with ansible-core 2.14 or later."
+    )
+    print(json.dumps({"failed": True, "msg": MESSAGE}))
+    raise SystemExit(1)

@@ -1,0 +1,107 @@
+#!/usr/bin/python
+# Generated from the Go registry by `make generate`. Do not edit.
+# GNU General Public License v3.0 or later (see LICENSE)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: lxd_project
+short_description: Manage LXD projects
+description:
+  - Creates, updates, renames and deletes a project. LXD fills in the C(features.*) keys itself, so they change only when the task names them.
+author: The gopack.core maintainers
+notes:
+  - Needs no Python on the host.
+  - Serves C(community.general.lxd_project) where gopack is the host's interpreter.
+  - Takes C(module_defaults) from C(group/gopack.core.lxd).
+options:
+  client_cert:
+    description: The client's certificate. Defaults to lxc's C(client.crt).
+    type: path
+    aliases:
+      - cert_file
+  client_key:
+    description: The client's key. Defaults to lxc's C(client.key).
+    type: path
+    aliases:
+      - key_file
+  config:
+    description: The project's settings. Numbers and booleans need no quotes, and a null unsets a key.
+    type: dict
+  config_dir:
+    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    type: path
+  description:
+    description: The project's description. Unset, it is left alone.
+    type: str
+  merge_project:
+    description: Add C(config) to what the project has, in place of replacing it.
+    type: bool
+    default: false
+  name:
+    description: The project's name, as C(NAME) or C(REMOTE:NAME).
+    type: str
+    required: true
+  new_name:
+    description: Renames the project. Once that is done, the task applies to the new name.
+    type: str
+  remote:
+    description: The server, by its name in lxc's files. The same as C(REMOTE:) before C(name).
+    type: str
+  server_cert:
+    description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
+    type: str
+  snap_url:
+    description: Where the snap's socket is. It is the local socket if it exists.
+    type: str
+    default: unix:/var/snap/lxd/common/lxd/unix.socket
+  state:
+    description: Whether the project exists. LXD does not delete one that is in use.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  trust_password:
+    description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
+    type: str
+  url:
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s.'
+    type: str
+    default: unix:/var/lib/lxd/unix.socket
+"""
+
+EXAMPLES = r"""
+- name: Make a project that shares the default one's images and profiles
+  gopack.core.lxd_project:
+    name: hostb:staging
+    config:
+      features.images: false
+      features.profiles: false
+      limits.containers: 10
+"""
+
+RETURN = r"""
+actions:
+  description: What was done, of C(create), C(rename), C(apply_projects_configs) and C(delete).
+  type: list
+  returned: always
+logs:
+  description: The requests made to LXD, without their bodies.
+  type: list
+  returned: Ansible runs with -vvvv
+old_state:
+  description: C(present) or C(absent), before the task.
+  type: str
+  returned: always
+"""
+
+if __name__ == "__main__":
+    import json
+
+    MESSAGE = (
+        "This file only documents gopack.core.lxd_project, which runs through the collection's action plugin. "
+        "Call it as a task by that name, with ansible-core 2.14 or later."
+    )
+    print(json.dumps({"failed": True, "msg": MESSAGE}))
+    raise SystemExit(1)
