@@ -39,7 +39,16 @@ func stringsOf(list gjson.Result) (result []string) {
 }
 
 func (d *daemon) join(network, container string, endpoint object) error {
-	_, err := d.post("/networks/"+url.PathEscape(network)+"/connect", object{"Container": container, "EndpointConfig": endpoint})
+	connect := func(endpoint object) error {
+		_, err := d.post("/networks/"+url.PathEscape(network)+"/connect", object{"Container": container, "EndpointConfig": endpoint})
+		return err
+	}
+	err := connect(endpoint)
+	// The daemon keeps the settings that it refused, and they would fail the container's next start.
+	// Only a connection that works can be taken off again.
+	if err != nil && len(endpoint) > 0 && connect(object{}) == nil {
+		return errors.Join(err, d.leave(network, container))
+	}
 	return err
 }
 
