@@ -103,7 +103,7 @@ func (t *transaction) remove() error {
 		return err
 	}
 	for _, name := range append([]string{t.unit.Name}, t.undo.Running...) {
-		t.resetFailed(name)
+		t.ResetFailed(name)
 	}
 	return t.Reload()
 }
@@ -172,7 +172,7 @@ func (t *transaction) bringToState(u *Unit, renamed bool) error {
 	running := slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.undo.Running, t.running))))
 	if t.reload {
 		// Earlier failures were those of other content, and must not count against the start limit.
-		t.resetFailed(u.Name)
+		t.ResetFailed(u.Name)
 	}
 	if (t.reload || t.Restart) && len(running) > 0 && t.State != Stopped && t.Online() {
 		switch kind := path.Ext(u.Name); {
@@ -274,9 +274,9 @@ func (t *transaction) rollBack() error {
 		problems = append(problems, t.setLinks(true))
 	}
 	if restart {
-		t.resetFailed(t.unit.Name)
+		t.ResetFailed(t.unit.Name)
 		for _, name := range t.undo.Running {
-			t.resetFailed(name)
+			t.ResetFailed(name)
 			problems = append(problems, t.Run(Restart, name))
 		}
 	}

@@ -105,7 +105,8 @@ func (j *job) wait() (result string, err error) {
 
 // settle watches the unit after its job has succeeded.
 func (j *job) settle() error {
-	expired := time.After(j.Settle)
+	const patienceWhenEnding = 5 * time.Second
+	expired, ending := time.After(j.Settle), j.Ending
 	for watching := true; watching; {
 		if _, fell := j.course(); fell {
 			break
@@ -115,7 +116,8 @@ func (j *job) settle() error {
 		case <-j.ctx.Done():
 			return j.ctx.Err()
 		case <-expired:
-			watching = false
+			watching = ending != nil && ending()
+			expired, ending = time.After(patienceWhenEnding), nil
 		}
 	}
 	u, err := j.Unit(j.unit)
@@ -157,8 +159,8 @@ func (j *job) course() (rose, fell bool) {
 	return rose, false
 }
 
-// resetFailed clears a unit's failure and its count of starts. It fails only for a unit that is not loaded, and so has neither.
-func (m *Manager) resetFailed(name string) {
+// ResetFailed clears a unit's failure and its count of starts. It fails only for a unit that is not loaded, and so has neither.
+func (m *Manager) ResetFailed(name string) {
 	if m.Online() {
 		_ = m.call("ResetFailedUnit", name)
 	}

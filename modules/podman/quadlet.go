@@ -1,7 +1,6 @@
 package podman
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -16,6 +16,7 @@ import (
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/safefile"
+	"gopack/internal/units"
 )
 
 var quadletOptions = option.Table{
@@ -48,6 +49,7 @@ func refuseQuadletState(args option.Args) error {
 type quadletFile struct {
 	kind, path    string
 	exists        bool
+	written       time.Time
 	before, after string
 	modeBefore    fs.FileMode
 	mode          fs.FileMode
@@ -59,7 +61,7 @@ func planQuadlet(call *module.Call, args option.Args, kind quadletKind) (*module
 	if err != nil {
 		return nil, err
 	}
-	call.Result["quadlet_path"], call.Result["quadlet_service"] = file.path, file.service()
+	call.Result["quadlet_path"], call.Result["quadlet_service"] = file.path, units.ServiceOf(filepath.Base(file.path), file.after)
 	if args.Has("quadlet_state") {
 		return planQuadletService(call, args, file)
 	}
@@ -149,6 +151,7 @@ func (f *quadletFile) read() error {
 		return fmt.Errorf("%s is not a regular file", f.path)
 	}
 	content, err := os.ReadFile(f.path)
+	f.written = info.ModTime()
 	f.exists, f.before, f.modeBefore, f.mode = true, string(content), info.Mode().Perm(), info.Mode().Perm()
 	return err
 }
@@ -164,20 +167,6 @@ func (f *quadletFile) isOurs() bool {
 
 // mark is best effort: without it, such an edit of the task gets a warning instead.
 func (f *quadletFile) mark() { _ = unix.Setxattr(f.path, quadletMark, []byte("1"), 0) }
-
-// service returns the name of the unit that Quadlet makes from the file.
-func (f *quadletFile) service() string {
-	name := strings.TrimSuffix(filepath.Base(f.path), "."+f.kind)
-	if f.kind != "container" {
-		name += "-" + f.kind
-	}
-	for line := range strings.Lines(f.after) {
-		if key, text, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "ServiceName" {
-			name = cmp.Or(strings.TrimSpace(text), name)
-		}
-	}
-	return name + ".service"
-}
 
 const quadletCompanionSuffix = ".auth.json"
 
@@ -218,10 +207,7 @@ func withoutCredentials(text string) string {
 }
 
 func (f *quadletFile) write() error {
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
-		return fmt.Errorf("cannot make the folder for the Quadlet file: %w", err)
-	}
-	if err := f.writeCompanion(); err != nil {
+	if err := errors.Join(f.makeFolder(), f.writeCompanion()); err != nil {
 		return err
 	}
 	if f.exists && f.before == f.after {
@@ -247,14 +233,20 @@ func (f *quadletFile) writeCompanion() error {
 	case f.companion == nil:
 		return os.Remove(f.companionPath())
 	}
+	if err := f.makeFolder(); err != nil {
+		return err
+	}
 	return safefile.Write(f.companionPath(), f.companion, 0o600)
+}
+
+func (f *quadletFile) makeFolder() error {
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
+		return fmt.Errorf("cannot make the folder for the Quadlet file: %w", err)
+	}
+	return nil
 }
 
 func quadletMode(v any, current fs.FileMode) (fs.FileMode, error) {
 	mode, err := fileattr.ParseMode(v)
 	return fs.FileMode(mode.Applied(uint32(current), false)).Perm(), err
-}
-
-func planQuadletService(*module.Call, option.Args, *quadletFile) (*module.Plan, error) {
-	return nil, errors.New("quadlet_state is not available yet")
 }

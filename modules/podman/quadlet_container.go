@@ -231,6 +231,9 @@ func writeQuadletEntrypoint(q *quadletText, row quadletRow) {
 
 func writeQuadletCommand(q *quadletText, row quadletRow) {
 	v := q.args.Value("command")
+	if _, isMapping := v.(*value.Dict); isMapping {
+		_, q.err = containerCommand(q.args, q.asPeer)
+	}
 	if v == nil || len(row.items(v)) == 0 {
 		return
 	}
