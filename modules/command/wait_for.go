@@ -69,8 +69,8 @@ func planWaitFor(call *module.Call) (*module.Plan, error) {
 		call.Result["skipped"], call.Result["msg"] = true, "remote module (wait_for) does not support check mode"
 		return &module.Plan{}, nil
 	}
-	call.Result["elapsed"] = 0
 	if err := checkWaitFor(call.Args); err != nil {
+		call.Result["elapsed"] = 0
 		return nil, err
 	}
 	wanted, err := conditionOf(call)

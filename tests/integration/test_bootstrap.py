@@ -105,14 +105,15 @@ def test_hosts_that_cannot_be_switched_do_not_stop_the_others(lab, bootstrap, pr
     }
 
 
-def test_the_displaced_interpreter_is_the_fall_back_and_a_task_keeps_its_own(lab, bootstrap, prefix):
+@pytest.mark.parametrize("core", on_cores(NEWEST))
+def test_the_displaced_interpreter_is_the_fall_back_and_a_task_keeps_its_own(lab, bootstrap, prefix, core):
     tasks = [
         {"name": "unserved", "ansible.builtin.known_hosts": {"name": "nowhere", "path": "/none", "state": "absent"}},
         {**WHICH, "name": "own", "vars": {"ansible_python_interpreter": PEER_PYTHON}},
         WHICH,
     ]
-    hosts = {"h": {"ansible_python_interpreter": f"/usr/bin/env {PEER_PYTHON}"}}
-    run = bootstrap(hosts, site=[{**SITE[0], "tasks": tasks}])
+    hosts = {"h": {"ansible_python_interpreter": "/usr/bin/env {{ python }}", "python": PEER_PYTHON}}
+    run = bootstrap(hosts, site=[{**SITE[0], "tasks": tasks}], core=core)
     assert not run["unserved"]["failed"]
     assert "python3" in run["own"]["stdout"]
     assert interpreters(run) == {"h": f"{prefix}/bin/gopack"}
@@ -197,6 +198,17 @@ def test_gopack_hosts_chooses_and_host_vars_are_reported(lab, bootstrap, prefix,
         "pinned": False,
     }
     assert [result["_host"] for result in run if "gopack is not in use" in result.get("msg", "")] == ["pinned"]
+
+
+@pytest.mark.long
+def test_imported_it_serves_delegates_and_two_names_may_install_at_once(lab, prefix):
+    plays = [
+        {"ansible.builtin.import_playbook": "gopack.core.bootstrap"},
+        {"hosts": "root", "gather_facts": False, "tasks": [{**WHICH, "delegate_to": "core"}]},
+    ]
+    run = lab.playbook(lab.write_playbook(plays), "-e", f"gopack_prefix={prefix}", env={"ANSIBLE_STRATEGY": "free"})
+    assert interpreters(run) == {"root": f"{prefix}/bin/gopack"}
+    assert lab.sh(f"ls -A {prefix}/bin").split() == ["gopack", "gopack.sha256"]
 
 
 @pytest.mark.long
