@@ -1,0 +1,3 @@
+---
+- name: Create the instances
+  ansible.builtin.import_playbook: gopack.core.molecule_create

@@ -1,0 +1,3 @@
+---
+- name: Destroy the instances
+  ansible.builtin.import_playbook: gopack.core.molecule_destroy
