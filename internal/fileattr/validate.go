@@ -12,6 +12,7 @@ import (
 
 	"gopack/internal/option"
 	"gopack/internal/program"
+	"gopack/internal/safefile"
 	"gopack/internal/shellwords"
 )
 
@@ -79,18 +80,32 @@ func (v *Validator) check(ctx context.Context, target string, wanted Wanted, con
 	return file, cleanUp, err
 }
 
-// scratchDir has a name that follows from the target's, so that a run removes what a killed one left.
-// The caller holds the target's lock, which keeps live runs apart.
-func scratchDir(target string) (string, error) {
+// scratchName follows from the target's name, so that a run can remove what a killed one left.
+func scratchName(target string) (dir string, exists bool) {
 	sum := sha256.Sum256([]byte(RealPath(target)))
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("gopack-validate-%d-%x", os.Geteuid(), sum[:8]))
-	if info, err := os.Lstat(dir); err == nil && int(Status(info).Uid) == os.Geteuid() {
+	dir = filepath.Join(os.TempDir(), fmt.Sprintf("gopack-validate-%d-%x", os.Geteuid(), sum[:8]))
+	info, err := os.Lstat(dir)
+	return dir, err == nil && int(Status(info).Uid) == os.Geteuid()
+}
+
+// scratchDir makes a private folder. The caller holds the target's lock, which keeps live runs apart.
+func scratchDir(target string) (string, error) {
+	dir, exists := scratchName(target)
+	if exists {
 		_ = os.RemoveAll(dir)
 	}
 	if os.Mkdir(dir, 0o700) == nil {
 		return dir, nil
 	}
 	return os.MkdirTemp("", "gopack-validate-")
+}
+
+// Sweep removes what a killed Replacement of target left. It is for a run that has nothing to replace.
+func Sweep(target string) {
+	safefile.Sweep(target)
+	if dir, exists := scratchName(target); exists {
+		_ = safefile.Exclusively(target, func() error { return os.RemoveAll(dir) })
+	}
 }
 
 // plainExtension keeps the extension, by which some commands tell the format.

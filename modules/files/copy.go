@@ -86,6 +86,9 @@ func planCopy(call *module.Call) (*module.Plan, error) {
 		t.Result["msg"] = "file already exists"
 		return &module.Plan{}, nil
 	}
+	if t.newDir != "" && t.Check {
+		t.Result["msg"] = "dest directory " + t.newDir + " would be created"
+	}
 	if t.sourceInfo.IsDir() {
 		return t.planTree()
 	}
@@ -180,7 +183,7 @@ func (t *copyTask) planOneFile() (*module.Plan, error) {
 	if holds(t.dest, t.sourceSum) {
 		difference, err := t.wanted.Compare(t.dest)
 		return &module.Plan{Changed: difference.Any(), Apply: func() error {
-			safefile.Sweep(t.dest)
+			fileattr.Sweep(t.dest)
 			_, err := t.wanted.Apply(t.dest)
 			return err
 		}}, err

@@ -19,6 +19,8 @@ type treeCopy struct {
 	*copyTask
 	steps     []func() error
 	ancestors map[inode]bool
+	// current lists the files that need no copying, perhaps because a killed run got that far.
+	current []string
 }
 
 func (t *copyTask) planTree() (*module.Plan, error) {
@@ -55,12 +57,20 @@ func (t *copyTask) planTree() (*module.Plan, error) {
 		difference, err := reconcile(t.wanted, t.dest)
 		return changed || difference.Any(), err
 	}
-	if len(tree.steps) == 0 {
-		if changed, err := settle(fileattr.Wanted.Compare); err != nil || !changed {
-			return &module.Plan{}, err
+	changed := len(tree.steps) > 0
+	if !changed {
+		var err error
+		if changed, err = settle(fileattr.Wanted.Compare); err != nil {
+			return nil, err
 		}
 	}
-	return &module.Plan{Changed: true, Apply: func() error {
+	return &module.Plan{Changed: changed, Apply: func() error {
+		for _, path := range tree.current {
+			safefile.Sweep(path)
+		}
+		if !changed {
+			return nil
+		}
 		if err := t.makeNewDir(); err != nil {
 			return err
 		}
@@ -157,6 +167,7 @@ func (t *treeCopy) addFile(source, dest string, info fs.FileInfo) error {
 	}
 	if old, err := os.Lstat(dest); err == nil && old.Size() == info.Size() {
 		if sum, err := checksum(source, "sha1"); err != nil || holds(dest, sum) {
+			t.current = append(t.current, dest)
 			return err
 		}
 	}

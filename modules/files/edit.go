@@ -175,7 +175,7 @@ func (e *editor) plan() (*module.Plan, error) {
 	plan := &module.Plan{}
 	plan.Apply = func() error {
 		if !plan.Changed {
-			safefile.Sweep(e.target)
+			fileattr.Sweep(e.target)
 			return nil
 		}
 		if err := makeParents(e.target); err != nil {

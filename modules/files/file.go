@@ -14,7 +14,6 @@ import (
 	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/safefile"
 )
 
 const defaultTimeFormat = "%Y%m%d%H%M.%S"
@@ -177,16 +176,14 @@ func (t *fileTask) applyShown(path string) error {
 // planAttributes is the plan for a path that is already of the right kind.
 func (t *fileTask) planAttributes() (*module.Plan, error) {
 	changed, err := t.settleShown(t.path, false)
-	if err != nil || !changed {
-		return &module.Plan{Diffs: []module.Diff{t.diff.Diff("")}, Apply: t.sweep}, err
-	}
-	return t.changeBy(func() error { return t.applyShown(t.path) }), nil
-}
-
-// sweep is here because Ansible runs this module, not copy, once a killed copy has put the content in place.
-func (t *fileTask) sweep() error {
-	safefile.Sweep(t.path)
-	return nil
+	return &module.Plan{Changed: changed, Diffs: []module.Diff{t.diff.Diff("")}, Apply: func() error {
+		// Ansible runs this module, not copy, once a killed copy has put the content in place.
+		fileattr.Sweep(t.path)
+		if !changed {
+			return nil
+		}
+		return t.applyShown(t.path)
+	}}, err
 }
 
 func (t *fileTask) planRegular() (*module.Plan, error) {

@@ -34,9 +34,5 @@ for template in [*TEMPLATES, "\\"]:
     record(r"(?P<k>a)(x)?", template, "banana")
 seeded = random.Random(1)
 for _ in range(int(sys.argv[1]) if sys.argv[1:] else 200):
-    pattern = seeded.choice(["", "(?m)", "(?s)"]) + "".join(
-        seeded.choices(PIECES, k=seeded.randint(1, 6))
-    )
-    record(
-        pattern, r"<\g<0>>", "".join(seeded.choices("aab \n", k=seeded.randint(1, 8)))
-    )
+    pattern = seeded.choice(["", "(?m)", "(?s)"]) + "".join(seeded.choices(PIECES, k=seeded.randint(1, 6)))
+    record(pattern, r"<\g<0>>", "".join(seeded.choices("aab \n", k=seeded.randint(1, 8))))
