@@ -7,7 +7,11 @@ import "gopack/internal/value"
 type Args struct {
 	values map[string]any
 	given  map[string]bool
+	raw    *value.Dict
 }
+
+// Raw returns the arguments as they came, for the rare case in which their order or an alias matters.
+func (a Args) Raw() *value.Dict { return a.raw }
 
 // Value returns an option's value: nil, bool, int64, float64, string, []any, *value.Dict or Args.
 func (a Args) Value(name string) any {

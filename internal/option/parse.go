@@ -29,7 +29,7 @@ func (p *Parser) parse(table Table, rules []Rule, raw *value.Dict, prefix string
 			return Args{}, &UnknownError{Name: prefix + key, Nearest: table.nearest(key)}
 		}
 	}
-	args := Args{values: make(map[string]any, len(table)), given: map[string]bool{}}
+	args := Args{values: make(map[string]any, len(table)), given: map[string]bool{}, raw: raw}
 	var missing []string
 	for i := range table {
 		row := &table[i]

@@ -191,8 +191,10 @@ func imageFetch(t *resourceTask, reference string, old gjson.Result) (*imageStep
 }
 
 func planImageRemoval(t *resourceTask, reference string, old gjson.Result) (*module.Plan, error) {
+	// Anything shorter is too likely a name, such as cafe, that happens to begin some other image's ID.
+	const shortestID = 6
 	action := "Removed image " + reference
-	if id := strings.TrimPrefix(t.name, "sha256:"); !old.Exists() && strings.Trim(id, "0123456789abcdef") == "" {
+	if id := strings.TrimPrefix(t.name, "sha256:"); !old.Exists() && len(id) >= shortestID && strings.Trim(id, "0123456789abcdef") == "" {
 		var err error
 		if old, err = findImage(t, id); err != nil || !strings.HasPrefix(old.Get("Id").Str, id) {
 			return &module.Plan{}, err
@@ -212,7 +214,7 @@ func imageQuadlet() quadletKind {
 		{option: "arch", key: "Arch"},
 		{option: "auth_file", key: "AuthFile", flag: "--authfile", write: func(q *quadletText, row quadletRow) {
 			q.writeOurs(row, q.args.Value(row.option))
-			q.writePeers(row, q.raw.Get("authfile"))
+			q.writePeers(row, q.args.Raw().Get("authfile"))
 		}},
 		{option: "ca_cert_dir", key: "CertDir", flag: "--cert-dir"},
 		{option: "password", key: "AuthFile", flag: "--authfile", write: writeQuadletLogin},

@@ -215,8 +215,8 @@ func (n networkSettings) differences(have networkSettings, lenient bool) (found 
 	compare("interface_name", n.device != "", have.device, n.device)
 	compare("ipam_driver", n.ipam != "", have.ipam, n.ipam)
 	compare("internal", true, have.internal, n.internal)
-	// Podman itself turns DNS off for other drivers, for networks without addresses, and under CNI without its plugin.
-	dnsIsOurs := have.driver == "bridge" && have.ipam != "none" && !strings.HasPrefix(have.device, "cni-")
+	// Podman itself turns DNS off for other drivers, without addresses, on its default bridge, and under CNI without its plugin.
+	dnsIsOurs := have.driver == "bridge" && have.ipam != "none" && have.device != "podman0" && !strings.HasPrefix(have.device, "cni-")
 	compare("disable_dns", n.disableDNS || (dnsIsOurs && (!lenient || n.given("disable_dns"))), have.disableDNS, n.disableDNS)
 	wantsIPv6 := n.ipv6 || slices.ContainsFunc(n.subnets, func(s networkSubnet) bool { return s.prefix.Addr().Is6() })
 	compare("ipv6", len(have.subnets) > 0 && (!lenient || n.given("ipv6")), have.ipv6, wantsIPv6)

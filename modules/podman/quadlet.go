@@ -54,6 +54,8 @@ type quadletFile struct {
 	modeBefore    fs.FileMode
 	mode          fs.FileMode
 	companion     []byte
+	// kept reports that the file is the peer's, and stays although ours would differ.
+	kept bool
 }
 
 func planQuadlet(call *module.Call, args option.Args, kind quadletKind) (*module.Plan, error) {
@@ -66,7 +68,7 @@ func planQuadlet(call *module.Call, args option.Args, kind quadletKind) (*module
 		return planQuadletService(call, args, file)
 	}
 	if !file.changed() {
-		return &module.Plan{}, nil
+		return &module.Plan{Apply: func() error { file.mark(); return nil }}, nil
 	}
 	return &module.Plan{Changed: true, Diffs: file.diffs(), Apply: file.write}, nil
 }
@@ -102,7 +104,7 @@ func prepareQuadlet(call *module.Call, args option.Args, kind quadletKind) (*qua
 	if err != nil {
 		return nil, err
 	}
-	text := &quadletText{args: args, raw: call.Arguments, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer}
+	text := &quadletText{args: args, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer}
 	ours, peers, err := text.render(kind)
 	if err != nil {
 		return nil, err
@@ -124,7 +126,7 @@ func prepareQuadlet(call *module.Call, args option.Args, kind quadletKind) (*qua
 	case have == unitSubstance(ours):
 		file.after = file.before
 	case have == unitSubstance(peers) && !file.isOurs():
-		file.after, file.companion = file.before, nil
+		file.after, file.companion, file.kept = file.before, nil, true
 		if len(text.departures) > 0 {
 			call.Warn("%s is as containers.podman writes it for this task, and was kept. Podman may not get from it exactly what the task gives for: %s. "+
 				"Remove the file to have it written anew.", path, strings.Join(text.departures, ", "))
@@ -165,8 +167,12 @@ func (f *quadletFile) isOurs() bool {
 	return err == nil
 }
 
-// mark is best effort: without it, such an edit of the task gets a warning instead.
-func (f *quadletFile) mark() { _ = unix.Setxattr(f.path, quadletMark, []byte("1"), 0) }
+// mark claims a file that holds our text. It is best effort: without it, such an edit of the task gets a warning instead.
+func (f *quadletFile) mark() {
+	if !f.kept && !f.isOurs() {
+		_ = unix.Setxattr(f.path, quadletMark, []byte("1"), 0)
+	}
+}
 
 const quadletCompanionSuffix = ".auth.json"
 

@@ -278,9 +278,9 @@ func writeQuadletExtraArguments(q *quadletText, row quadletRow) {
 
 func writeQuadletLogOptions(q *quadletText, row quadletRow) {
 	var pairs []string
-	names := append(slices.Clone(q.orderOf("log_options", "log_opt")), "max_size", "path", "tag")
-	for i, name := range names {
-		if settings := q.args.Sub("log_opt"); slices.Index(names, name) == i && settings.Has(name) {
+	settings := q.args.Sub("log_opt")
+	for _, name := range settings.Raw().Keys() {
+		if settings.Has(name) {
 			pairs = append(pairs, strings.ReplaceAll(name, "_", "-")+"="+settings.String(name))
 		}
 	}

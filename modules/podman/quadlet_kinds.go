@@ -70,7 +70,7 @@ func networkQuadlet() quadletKind {
 
 // writeQuadletNetworkOptions keeps the task's order, as the peer does.
 func writeQuadletNetworkOptions(q *quadletText, row quadletRow) {
-	for _, name := range q.orderOf("opt") {
+	for _, name := range q.args.Sub("opt").Raw().Keys() {
 		if v := q.args.Sub("opt").Value(name); v != nil {
 			q.writeOurs(row, networkOptName(name)+"="+value.Str(v))
 			q.writePeers(row, name+"="+value.Str(v))

@@ -38,7 +38,10 @@ func planQuadletService(call *module.Call, args option.Args, file *quadletFile) 
 	s := &quadletService{call: call, args: args, file: file, podman: newEngine(call, args.String("executable"))}
 	settings := units.Settings{Scope: units.OwnScope(), Warn: call.Warn}
 	if file.kind == "container" {
-		settings.Settle, settings.Ending = replace.DefaultSettle, s.containerHasEnded
+		settings.Settle, settings.Ending = defaultSettleTime, s.containerHasEnded
+		if args.Has("settle_time") {
+			settings.Settle = time.Duration(args.Float("settle_time") * float64(time.Second))
+		}
 	}
 	if s.systemd, err = units.Open(call.Context, settings); err != nil {
 		return nil, err
@@ -131,9 +134,7 @@ func (s *quadletService) apply(deployed *units.Deployed) error {
 	}
 	failure := deployed.Apply()
 	if failure == nil {
-		if s.file.before != s.file.after {
-			s.file.mark()
-		}
+		s.file.mark()
 		return nil
 	}
 	failure = errors.Join(failure, restoreCompanion())

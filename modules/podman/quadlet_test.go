@@ -24,13 +24,13 @@ func quadletTextFor(t *testing.T, m *module.Module, task string) *quadletText {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &quadletText{args: args, raw: raw.(*value.Dict), dir: t.TempDir(), filename: "c.container"}
+	return &quadletText{args: args, dir: t.TempDir(), filename: "c.container"}
 }
 
 func TestEveryOptionReachesTheQuadletFile(t *testing.T) {
 	// These steer the module, or act on what exists, and describe nothing.
 	steering := strings.Fields(`state executable recreate force generate_systemd delete_depend delete_time delete_volumes detach
-		force_restart force_delete image_strict restart_time stop_time healthy_wait_timeout`)
+		force_restart force_delete image_strict restart_time stop_time healthy_wait_timeout settle_time`)
 	samples := map[option.Type]string{option.Bool: "true", option.Int: "7", option.List: "[x]", option.Dict: "{k: v}"}
 	special := map[string]string{
 		"log_opt": "{tag: t}", "opt": "{mtu: 9}", "net_config": "[{subnet: s, gateway: g}]",

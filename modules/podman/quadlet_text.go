@@ -57,9 +57,7 @@ const (
 
 // quadletText builds a file, and beside it the file that the Python module writes for the same task, to recognise it.
 type quadletText struct {
-	args option.Args
-	// raw is the task as it came, for the order of suboptions.
-	raw           *value.Dict
+	args          option.Args
 	dir, filename string
 	asPeer        bool
 
@@ -287,14 +285,4 @@ func quadletDebugRow() quadletRow {
 			q.both("GlobalArgs=--log-level debug")
 		}
 	}}
-}
-
-// orderOf returns the keys of a mapping option in the order in which the task wrote them, under any of its names.
-func (q *quadletText) orderOf(names ...string) []string {
-	for _, name := range names {
-		if dict, ok := option.Convert(option.Dict, q.raw.Get(name)); ok {
-			return dict.(*value.Dict).Keys()
-		}
-	}
-	return nil
 }

@@ -48,7 +48,7 @@ func reportExtras(call *module.Call, podman *engine, args option.Args, result mo
 	// Options that no Quadlet file can express are no fault in a task that asks for none.
 	result["podman_quadlet"] = ""
 	if path, err := quadletPath(args, kind.name); err == nil {
-		text := &quadletText{args: args, raw: call.Arguments, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer}
+		text := &quadletText{args: args, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer}
 		if ours, _, err := text.render(kind); err == nil {
 			result["podman_quadlet"] = ours
 		}

@@ -160,7 +160,7 @@ EVERY_KIND = {
         ({"cap_add": ["NET_ADMIN", "KILL"], "user": "5:6", "init": True}, "--user 5:6"),
         ({"log_opt": {"tag": "t", "max_size": "1m"}, "tmpfs": {"/t": "rw"}}, "--log-opt max-size=1m"),
         ({"security_opt": ["no-new-privileges", "label=disable"], "memory": "1g"}, "--security-opt label=disable"),
-        ({"etc_hosts": {"db": "10.44.0.9"}, "secrets": ["s,type=env"], "no_hosts": False}, "--add-host db:10.44.0.9"),
+        ({"etc_hosts": {"db": "10.44.0.9"}, "secrets": ["s,type=env"]}, "--add-host db:10.44.0.9"),
         ({"healthcheck": "true", "healthcheck_retries": 2, "privileged": True, "tty": False}, "--health-retries 2"),
         ({"cmd_args": ["--cpus 2", "--umask=077"], "restart_policy": "unless-stopped"}, "--cpus 2 --umask=077"),
         ({"quadlet_options": ["TimeoutStartSec=9", "[Install]\nWantedBy=default.target"]}, "--name p2-q"),
@@ -200,7 +200,9 @@ def test_the_generator_takes_our_files_and_the_peers_are_no_change(host, lab, ta
     lab.play(peers, interpreter="python")
     for kind, task in tasks.items():
         adopted = host.task(kind, {**task, "quadlet_dir": f"{FOLDER}/peer"})
-        assert (adopted["failed"], adopted["changed"], "warnings" in adopted) == (False, False, table is MENDED), adopted
+        assert (adopted["failed"], adopted["changed"], "warnings" in adopted) == (False, False, table is MENDED), (
+            adopted
+        )
         host.settles(kind, {**task, "quadlet_dir": f"{FOLDER}/ours"})
 
     commands = generated(lab, f"{FOLDER}/ours")
@@ -214,3 +216,46 @@ def test_the_generator_takes_our_files_and_the_peers_are_no_change(host, lab, ta
         assert f"--authfile {login}" in commands
         assert list(json.loads(lab.sh(f"cat {login}"))["auths"]) == ["example.test"]
         assert lab.sh(f"stat -c %a {login}") == "600"
+
+
+SAMPLES = {"int": 7, "list": ["x"], "dict": {"k": "v"}}
+SPECIAL = {"log_opt": {"tag": "t", "path": "/p"}, "expose": ["80"], "pod": "p2-q.pod", "restart_policy": "always"}
+SPECIAL["mount"] = ["type=bind,src=/a,dst=/b"]
+LEFT_OUT = ("name", "state", "executable", "generate_systemd", "etc_hosts", "cmd_args", "userns", "quadlet_", "sub")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("truth", [True, False])
+def test_every_option_of_the_peer_at_once(host, lab, truth):
+    tasks = {}
+    for kind in ("pod", "container"):
+        module = f"containers.podman.podman_{kind}"
+        manual = json.loads(lab.controller(["ansible-doc", "--json", module], lab.ansible_env()).stdout)[module]["doc"]
+        tasks[kind] = {"name": "p2-q", "state": "quadlet"}
+        for name, row in manual["options"].items():
+            sample = {**SAMPLES, "bool": truth}.get(row["type"], "x")
+            if "choices" in row:
+                sample = row["choices"][:1] if row["type"] == "list" else row["choices"][0]
+            if not name.startswith(LEFT_OUT) and (kind, name) != ("pod", "blkio_weight_device"):
+                tasks[kind][name] = SPECIAL.get(name, sample)
+    peers = [{f"containers.podman.podman_{kind}": {**tasks[kind], "quadlet_dir": f"{FOLDER}/peer"}} for kind in tasks]
+    lab.play(peers, interpreter="python")
+    for kind, task in tasks.items():
+        assert host.outcome(kind, {**task, "quadlet_dir": f"{FOLDER}/peer"}) == "ok"
+        host.settles(kind, {**task, "quadlet_dir": f"{FOLDER}/ours"})
+    manuals = host.sh("--help; podman5 run --help; podman5 create --help; podman5 pod create --help")
+    hidden = {"--kernel-memory"}
+    used = set(re.findall(r" (--[a-z0-9-]+)", generated(lab, f"{FOLDER}/ours")))
+    assert used - set(re.findall(r"--[a-z0-9-]+", manuals)) <= hidden
+
+
+@pytest.mark.long
+def test_a_pod_runs_as_a_service_with_its_member(host):
+    pod = {"name": "p2-q", "state": "quadlet", "quadlet_state": "started", "hostname": "one", "network": ["none"]}
+    member = {**SERVICE, "name": "p2-q-member", "network": None, "pod": "p2-q"}
+    host.settles("pod", pod)
+    host.settles("container", member)
+    assert host.sh("exec p2-q-member hostname") == "one"
+    host.settles("pod", {**pod, "hostname": "two"})
+    assert not host.task("container", member)["failed"]
+    assert host.sh("exec p2-q-member hostname") == "two"

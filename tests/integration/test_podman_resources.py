@@ -37,6 +37,7 @@ def test_check_mode_makes_no_network(host):
     assert result["changed"]
     assert result["podman_actions"] == [f"{host.executable} network create p2-n"]
     assert not host.has("network", "p2-n")
+    assert host.outcome("network", {"name": "podman"}, check=True) == "ok"
 
 
 SUBNET = {"subnet": "10.43.1.0/24"}
@@ -168,6 +169,19 @@ def test_a_secret_changes_only_with_its_bytes(host, lab):
     read = host.sh("run --rm --network none --secret p2-s localhost/bb od -An -tx1 /run/secrets/p2-s")
     assert read == "ff 00 0d 0a"
     host.settles("secret", {"name": "p2-s", "state": "absent"})
+
+
+@pytest.mark.long
+def test_a_secret_in_another_driver(host, lab):
+    store = lab.sh("mkdir -p ~/p2-files && echo ~/p2-files/store", host.user)
+    commands = {"store": f"A=1,2 cat >{store}", "lookup": f'cat "{store}"', "delete": f"rm {store}", "list": "true"}
+    secret = {"name": "p2-s", "data": "one", "driver": "shell", "driver_opts": commands}
+    assert host.outcome("secret", secret) == "changed"
+    assert host.inspect("secret", "p2-s")["Spec"]["Driver"]["Options"] == commands
+    again = host.outcome("secret", secret)
+    assert again == "ok" if host.executable == "podman5" else "`force: true`" in again
+    assert host.outcome("secret", {**secret, "data": "two", "force": True}) == "changed"
+    assert lab.sh(f"cat {store}", host.user) == "two"
 
 
 def test_info_exec_and_generated_units(host, lab):
