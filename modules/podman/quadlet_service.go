@@ -128,6 +128,7 @@ func (s *quadletService) apply(deployed *units.Deployed) error {
 			return err
 		}
 	}
+	newLogin := s.file.companionChanged()
 	restoreCompanion, err := s.prepareFiles()
 	if err != nil || deployed.Apply == nil {
 		return err
@@ -138,6 +139,11 @@ func (s *quadletService) apply(deployed *units.Deployed) error {
 		return nil
 	}
 	failure = errors.Join(failure, restoreCompanion())
+	if newLogin && deployed.Unit.Running() {
+		// It could not start again while the new login was in place.
+		s.systemd.ResetFailed(deployed.Unit.Name)
+		failure = errors.Join(failure, s.systemd.Run(units.Start, deployed.Unit.Name))
+	}
 	notRestored := errors.Is(failure, units.ErrNotRestored)
 	if s.file.exists && !notRestored {
 		// The file is the old one again, and must not look newer than the container that it made.

@@ -92,3 +92,28 @@ def test_login_from_a_secret_into_the_default_file(host):
     finally:
         host.sh("secret rm p2-login")
         host.settles("logout", {"registry": REGISTRY})
+
+
+@pytest.mark.long
+def test_a_push_to_an_archive(host, lab):
+    archive = f"{host.files}/a b.tar"
+    push = {"name": "localhost/bb", "push": True, "push_args": {"transport": "oci-archive", "dest": archive}}
+    assert host.outcome("image", push) == "changed"
+    assert "index.json" in lab.sh(f"tar tf '{archive}'", host.user)
+
+
+@pytest.mark.long
+def test_an_image_quadlet_pulls_with_its_login(lab, registry):
+    host = PodmanHost(lab, "podman5")
+    image = {"name": IMAGE, "tag": "quadlet", "validate_certs": False, **LOGIN}
+    push = {**image, "name": "localhost/bb:latest", "push": True, "push_args": {"dest": f"{IMAGE}:quadlet"}}
+    assert host.outcome("image", push) == "changed"
+    service = {**image, "state": "quadlet", "quadlet_state": "started"}
+    try:
+        host.settles("image", service)
+        assert host.has("image", f"{IMAGE}:quadlet")
+        assert host.task("image", {**service, "password": "wrong"})["failed"]
+        assert host.outcome("image", service) == "ok"
+    finally:
+        lab.run("systemctl stop p2-image-image; rm /etc/containers/systemd/p2-image.*; systemctl daemon-reload")
+        host.sh(f"untag {IMAGE}:quadlet {IMAGE}:quadlet", check=False)

@@ -1,5 +1,7 @@
 """Networks, volumes, secrets, the info modules, exec and generated units, against real Podman."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from harness.podman_host import ENGINES, PodmanHost
 
@@ -235,3 +237,22 @@ def test_what_the_peer_made_is_no_change(lab):
         for module, args in tasks.items()
     ]
     assert lab.play(play, interpreter="python").outcomes == ["changed"] * 3 + ["ok"] * 3 + ["changed"] * 3
+
+
+@pytest.mark.long
+def test_a_pod_keeps_its_port_when_its_network_is_replaced(host, lab):
+    host.sh("network create --subnet 10.43.1.0/24 p2-n")
+    host.sh("pod create --network p2-n -p 8201:80 p2-pod")
+    try:
+        host.sh("run -d --pod p2-pod --stop-timeout 0 localhost/bb sh -c 'echo hi >/index.html; exec httpd -f -h /'")
+        assert host.outcome("network", {"name": "p2-n", "subnet": "10.43.2.0/24", "recreate": True}) == "changed"
+        fetch = "exec 3<>/dev/tcp/127.0.0.1/8201; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
+        assert lab.sh("timeout 30 bash", stdin=fetch).endswith("hi")
+    finally:
+        host.sh("pod rm -f -t0 p2-pod")
+
+
+def test_two_plays_at_once_create_once(host):
+    with ThreadPoolExecutor(3) as pool:
+        outcomes = pool.map(lambda _: host.outcome("secret", {"name": "p2-s", "data": "word"}), range(3))
+    assert sorted(outcomes) == ["changed", "ok", "ok"]
