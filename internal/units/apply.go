@@ -47,6 +47,10 @@ func (d *deployment) apply() error {
 func (t *transaction) begin() error {
 	if t.undo = t.had.Undo; t.undo == nil {
 		t.undo = &undo{Unit: t.old.Name, Running: t.running, Enabled: !t.isQuadlet && t.isEnabled(), Record: t.had}
+		seen := map[string]bool{}
+		for _, name := range t.running {
+			t.undo.Dependents = append(t.undo.Dependents, t.runningDependents(name, seen)...)
+		}
 	}
 	for _, e := range t.edits {
 		if !slices.ContainsFunc(t.undo.Files, func(f file) bool { return f.Path == e.from.Path }) {
@@ -117,7 +121,7 @@ func (t *transaction) setLinks(enabled bool) error {
 	case err != nil:
 	case enabled && state != "enabled":
 		_, err = t.changeLinks("enable", t.unit.Name, false, false)
-	case !enabled && (state == "enabled" || (state == "indirect" && t.removesUnit())):
+	case !enabled && (state == "enabled" || (t.removesUnit() && (state == "indirect" || t.hasLinks(t.unit.Name)))):
 		_, err = t.changeLinks("disable", t.unit.Name, false, false)
 	}
 	return err
@@ -183,7 +187,10 @@ func (t *transaction) bringToState(u *Unit, renamed bool) error {
 		case renamed && !isTemplate(u.Name):
 			return t.run(Start, u.Name)
 		default:
-			return t.run(Restart, running...)
+			if err := t.restart(running...); err != nil || t.had.Undo == nil {
+				return err
+			}
+			return t.reviveDependents()
 		}
 	}
 	plan, err := t.PlanState(u, t.runState())
@@ -245,7 +252,9 @@ func (t *transaction) checkLoaded() error {
 func (t *transaction) rollBack() error {
 	var problems []error
 	restart := t.disturbed && t.Online() && len(t.undo.Files) > 0
-	if restart && !slices.Contains(t.undo.Running, t.unit.Name) && !isTemplate(t.unit.Name) {
+	// A Quadlet may have been told to take the name of another unit, which is not ours to stop.
+	foreign := t.had.Undo == nil && t.unit.Running()
+	if restart && !foreign && !slices.Contains(t.undo.Running, t.unit.Name) && !isTemplate(t.unit.Name) {
 		// While the manager still has the ExecStop= that goes with what was started.
 		if u, err := t.Unit(t.unit.Name); err != nil || u.Running() || u.job() != "" {
 			problems = append(problems, t.Run(Stop, t.unit.Name))
@@ -265,8 +274,8 @@ func (t *transaction) rollBack() error {
 			}
 		}
 	}
-	// A drop-in folder that was made for a file that could not be written.
 	if len(t.undo.Files) > 0 {
+		// The drop-in folder may have been made for a file that could not be written.
 		_ = syscall.Rmdir(t.path + ".d")
 		problems = append(problems, t.Reload())
 	}
@@ -277,8 +286,9 @@ func (t *transaction) rollBack() error {
 		t.ResetFailed(t.unit.Name)
 		for _, name := range t.undo.Running {
 			t.ResetFailed(name)
-			problems = append(problems, t.Run(Restart, name))
+			problems = append(problems, t.restart(name))
 		}
+		problems = append(problems, t.reviveDependents())
 	}
 	return errors.Join(append(problems, t.undo.Record.asFile(t.recordPath).put())...)
 }

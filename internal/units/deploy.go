@@ -301,6 +301,8 @@ func (d *deployment) plan() (*module.Plan, error) {
 		plan.Diffs = append(plan.Diffs, e.diff())
 	}
 	if d.State == Absent {
+		// Somebody may have deleted our file and left the rest.
+		plan.Changed = plan.Changed || (d.removesUnit() && (len(d.running) > 0 || (!d.isQuadlet && d.hasLinks(d.unit.Name))))
 		if plan.Changed || d.had.asFile(d.recordPath).Exists {
 			plan.Apply = d.apply
 		}

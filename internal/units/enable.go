@@ -90,11 +90,15 @@ func (m *Manager) PlanEnabled(u *Unit, want, force bool) (*module.Plan, error) {
 		return nil, err
 	}
 	if m.hasInitScript(name) && (state == "generated" || state == notFound) {
-		state = "disabled"
-		if links, _ := filepath.Glob("/etc/rc[2-5].d/S[0-9][0-9]" + stem(name)); len(links) > 0 {
-			state = "enabled"
+		switch links, _ := filepath.Glob("/etc/rc[2-5].d/S[0-9][0-9]" + stem(name)); {
+		case want == (len(links) > 0):
+			return &module.Plan{}, nil
+		case want:
+			return m.planLinks("enable", name, force), nil
 		}
-	} else if !want && state == "enabled" && m.Scope == User && !m.hasLinks(name) && (&Manager{Settings: Settings{Scope: Global}}).hasLinks(name) {
+		return m.planLinks("disable", name, false), nil
+	}
+	if !want && state == "enabled" && m.Scope == User && !m.hasLinks(name) && (&Manager{Settings: Settings{Scope: Global}}).hasLinks(name) {
 		m.Warn("%s stays enabled, as it is for all users; disable it with `scope: global`, or mask it.", name)
 		return &module.Plan{}, nil
 	}
@@ -102,18 +106,12 @@ func (m *Manager) PlanEnabled(u *Unit, want, force bool) (*module.Plan, error) {
 		return m.planEnable(u, name, state, force)
 	}
 	switch {
-	case state == "enabled" || (state == notFound && m.hasLinks(name)):
+	case state == "enabled", state == notFound && m.hasLinks(name), state == "indirect" && (m.hasLinks(name) || m.anyAlso(m.unitText(u), "enabled")):
 		return m.planLinks("disable", name, false), nil
 	case state == notFound && !u.Running() && u.text("LoadState") != "loaded":
 		m.Warn("There is no unit %s.", name)
 	case state == "generated" && len(property[[]string](u.properties, "WantedBy")) > 0:
 		m.Warn("%s is generated and cannot be disabled; change what it is made from, %s.", name, u.text("SourcePath"))
-	case state == "indirect":
-		for _, other := range assignments(m.unitText(u), "Install", "Also") {
-			if state, _ := m.fileState(other); state == "enabled" {
-				m.Warn("%s is not enabled itself, but %s, which it names in Also=, is; disable that by its own name.", name, other)
-			}
-		}
 	}
 	return &module.Plan{}, nil
 }
@@ -141,14 +139,18 @@ func (m *Manager) planEnable(u *Unit, name, state string, force bool) (*module.P
 	if isTemplate(name) && text != "" && len(assignments(text, "Install", "DefaultInstance")) == 0 && !strings.Contains(strings.Join(installLinks(text), " "), "@") {
 		return nil, fmt.Errorf("cannot enable the template %s, which has no DefaultInstance=; name an instance, such as %s", name, instanceOf(name, "one"))
 	}
-	for _, other := range assignments(text, "Install", "Also") {
-		state, _ := m.fileState(other)
-		needed = needed || slices.Contains([]string{"disabled", "enabled-runtime"}, state)
-	}
-	if !needed {
+	if !needed && !m.anyAlso(text, "disabled", "enabled-runtime") {
 		return &module.Plan{}, nil
 	}
 	return m.planLinks("enable", name, force), nil
+}
+
+// anyAlso reports whether unit text names, in Also=, a unit that is in one of these file states.
+func (m *Manager) anyAlso(text string, states ...string) bool {
+	return slices.ContainsFunc(assignments(text, "Install", "Also"), func(other string) bool {
+		state, _ := m.fileState(other)
+		return slices.Contains(states, state)
+	})
 }
 
 func (m *Manager) planLinks(verb, name string, force bool) *module.Plan {
@@ -193,12 +195,18 @@ func (m *Manager) hasInitScript(name string) bool {
 	return m.Scope == System && strings.HasSuffix(name, ".service") && exists("/etc/init.d/"+stem(name))
 }
 
-// hasLinks reports whether the scope's own folder makes another unit want this one.
+// hasLinks reports whether the scope's own folder makes another unit want this one, or an instance of this template.
 func (m *Manager) hasLinks(name string) bool {
 	dir, _ := m.unitDir()
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		return entry.IsDir() && exists(filepath.Join(dir, entry.Name(), name))
+		if !entry.IsDir() || !isTemplate(name) {
+			return entry.IsDir() && exists(filepath.Join(dir, entry.Name(), name))
+		}
+		links, _ := os.ReadDir(filepath.Join(dir, entry.Name()))
+		return slices.ContainsFunc(links, func(link os.DirEntry) bool {
+			return strings.HasPrefix(link.Name(), stem(name)) && filepath.Ext(link.Name()) == filepath.Ext(name)
+		})
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -110,7 +111,7 @@ func (j *job) explain(u *Unit, summary, jobResult string) *Failure {
 	}
 	code, status, who := property[int32](run, "ExecMainCode"), property[int32](run, "ExecMainStatus"), "the main process"
 	for _, step := range u.steps() {
-		if step.failed() && step.started.After(j.queued) {
+		if step.failed() && !step.started.Before(j.runBegan(u)) {
 			code, status, who = step.code, step.status, step.String()
 			break
 		}
@@ -127,8 +128,22 @@ func (j *job) explain(u *Unit, summary, jobResult string) *Failure {
 	if failure.Result == "start-limit-hit" {
 		failure.summary += "; it was started too often, so wait or run `systemctl reset-failed " + u.Name + "`"
 	}
-	failure.Journal = j.journal(u.Name, j.queued)
+	failure.Journal = j.journal(u.Name, j.runBegan(u))
 	return failure
+}
+
+// stepLead allows for a first step being started just before its unit counts as activating.
+const stepLead = 100 * time.Millisecond
+
+// runBegan is when the job was queued, or when the unit began a start that the job only joined.
+func (j *job) runBegan(u *Unit) time.Time {
+	stamp := func(name string) time.Time { return timeOf(property[uint64](u.properties, name+"Timestamp")) }
+	began := stamp("InactiveExit")
+	joined := u.text("ActiveState") == "activating" || (stamp("InactiveEnter").After(j.queued) && stamp("ActiveEnter").Before(began))
+	if joined && began.Before(j.queued) && began.Unix() > 0 {
+		return began.Add(-stepLead)
+	}
+	return j.queued
 }
 
 // failedRun returns the unit's properties as they were when it first failed, which a restart has since reset.
@@ -178,11 +193,7 @@ func (j *job) stuck() error {
 	if u.text("SubState") == "start" && strings.HasPrefix(u.text("Type"), "notify") {
 		doing += ", which has not reported that it is ready"
 	}
-	since := j.queued
-	if left := timeOf(property[uint64](u.properties, "InactiveExitTimestamp")); u.text("ActiveState") == "activating" && left.Before(since) {
-		since = left
-	}
-	return &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing, Journal: j.journal(u.Name, since)}
+	return &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing, Journal: j.journal(u.Name, j.runBegan(u))}
 }
 
 func signalName(number int32) string {

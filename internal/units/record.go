@@ -24,8 +24,10 @@ type undo struct {
 	// Unit is the unit that those files made, and Running is it or its instances if they ran.
 	Unit    string   `json:"unit"`
 	Running []string `json:"running,omitempty"`
-	Enabled bool     `json:"enabled,omitempty"`
-	Record  record   `json:"record"`
+	// Dependents ran too, and go down with the unit.
+	Dependents []string `json:"dependents,omitempty"`
+	Enabled    bool     `json:"enabled,omitempty"`
+	Record     record   `json:"record"`
 }
 
 func readRecord(path string) (r record, err error) {

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,9 +16,7 @@ func (u *Unit) Status() map[string]string {
 	for name, variant := range u.properties {
 		switch v := variant.Value().(type) {
 		case [][]any:
-			for _, row := range v {
-				status[name] = showRow(name, row)
-			}
+			status[name] = showRows(name, v)
 		default:
 			status[name] = show(name, v)
 		}
@@ -46,6 +45,8 @@ func show(name string, v any) string {
 			return "[not set]"
 		}
 		return fmt.Sprint(typed)
+	case int64:
+		return fmt.Sprint(typed)
 	case int32:
 		if name == "NUMAPolicy" && typed < 0 {
 			return "n/a"
@@ -63,6 +64,9 @@ func show(name string, v any) string {
 	case []byte:
 		if name == "InvocationID" {
 			return hex.EncodeToString(typed)
+		}
+		if strings.HasSuffix(name, "CPUs") || strings.HasSuffix(name, "Nodes") || name == "CPUAffinity" || name == "NUMAMask" {
+			return showRanges(typed)
 		}
 	case []any:
 		return showStructure(name, typed)
@@ -180,6 +184,26 @@ func showNamespaces(mask uint64) string {
 	return strings.Join(allowed, " ")
 }
 
+// showRanges prints a set of processors or nodes, such as 0-3 8.
+func showRanges(mask []byte) string {
+	has := func(bit int) bool { return bit < 8*len(mask) && mask[bit/8]&(1<<(bit%8)) != 0 }
+	var ranges []string
+	for bit := 0; bit < 8*len(mask); bit++ {
+		if !has(bit) {
+			continue
+		}
+		text := strconv.Itoa(bit)
+		if has(bit + 1) {
+			for has(bit + 1) {
+				bit++
+			}
+			text += "-" + strconv.Itoa(bit)
+		}
+		ranges = append(ranges, text)
+	}
+	return strings.Join(ranges, " ")
+}
+
 func showStructure(name string, members []any) string {
 	switch first := field[any](members, 0).(type) {
 	case uint32: // a job
@@ -206,7 +230,29 @@ func showStructure(name string, members []any) string {
 	return ""
 }
 
-// showRow prints one row of a list of structures.
+// showRows prints a list of structures: some on one line, and of the others, which take a line each, the last.
+func showRows(name string, rows [][]any) string {
+	var words []string
+	for _, row := range rows {
+		switch name {
+		case "IPAddressAllow", "IPAddressDeny":
+			words = append(words, fmt.Sprintf("%s/%d", net.IP(field[[]byte](row, 1)), field[uint32](row, 2)))
+		case "BindPaths", "BindReadOnlyPaths":
+			word := field[string](row, 0) + ":" + field[string](row, 1)
+			if field[bool](row, 2) {
+				word = "-" + word
+			}
+			if field[uint64](row, 3) != 0 {
+				word += ":rbind"
+			}
+			words = append(words, word)
+		default:
+			words = []string{showRow(name, row)}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 func showRow(name string, row []any) string {
 	first, second := field[string](row, 0), field[string](row, 1)
 	switch {

@@ -31,6 +31,7 @@ def test_the_plain_job(lab, u):
 
 def test_status_is_what_systemctl_shows(lab, u):
     u.write(f'{SLEEPS}Environment=A=1 "B=x y"\nSuccessExitStatus=3 SIGUSR1\nTimeoutSec=61.5\nMemoryMax=1G\n{INSTALL}')
+    u.write("[Service]\nCPUAffinity=0\nIPAddressAllow=10.0.0.0/8 ::1\nBindPaths=/usr -/opt:/mnt", ".service.d/a.conf")
     u.write("[Timer]\nOnCalendar=2099-01-01\nOnBootSec=5000d\n", ".timer")
     u.write(f"[Socket]\nListenStream=/run/{u.name}\nRemoveOnStop=yes\nService=ssh.service\n", "-s.socket")
     lab.sh(f"systemctl start {u.name} {u.name}.timer")
@@ -265,3 +266,40 @@ def test_service_facts_agree_with_the_builtin(lab, u):
     steady = [name for name in theirs if name.startswith((u.name, "ssh", "getty", "systemd-journal", "auditd"))]
     assert len(steady) > 10
     assert {name: ours.get(name) for name in steady} == {name: theirs[name] for name in steady}
+
+
+def test_a_start_that_was_joined_shows_its_earlier_output(lab, u):
+    go = f"/usr/local/lib/{u.name}.go"
+    u.write(f'{ONESHOT}ExecStart=/bin/sh -c "echo early; until test -e {go}; do sleep 0.1; done; exit 5"')
+    lab.sh(f"systemctl start --no-block {u.name}; sleep 0.5; (sleep 1.5; touch {go}) >/dev/null 2>&1 &")
+    result = u.systemd(state="started")
+    assert "early" in result["journal"] and result["exit_status"] == 5
+
+
+@pytest.mark.long
+def test_an_init_script(lab, u):
+    header = ["Provides: " + u.name, "Required-Start:", "Required-Stop:", "Default-Start: 2 3 4 5", "Default-Stop:"]
+    lines = ["#!/bin/sh", "### BEGIN INIT INFO", *(f"# {line}" for line in header), "### END INIT INFO", "exit 0", ""]
+    lab.put(f"/etc/init.d/{u.name}", "\n".join(lines), mode="755")
+    try:
+        lab.sh(f"update-rc.d {u.name} defaults-disabled; systemctl daemon-reload")
+        for wanted, state in ((True, "started"), (False, "stopped")):
+            assert [outcome(u.systemd(enabled=wanted, state=state)) for _ in "12"] == ["changed", "ok"]
+            assert lab.succeeds(f"ls /etc/rc3.d/S*{u.name}") == wanted
+    finally:
+        lab.sh(f"rm /etc/init.d/{u.name}; update-rc.d {u.name} remove")
+
+
+@pytest.mark.long
+def test_a_manager_that_restarts_or_hangs(lab, u, newcomer):
+    lab.put(f"/etc/systemd/user/{u.name}.service", f"{ONESHOT}RemainAfterExit=yes\nExecStart=/bin/sleep 4")
+    lab.sh(f"loginctl enable-linger {newcomer}; systemctl start user@$(id -u {newcomer})")
+    task = functools.partial(u.systemd, scope="user", state="started", under=f"runuser -u {newcomer} --")
+    manager = lab.sh(f"systemctl show -P MainPID user@$(id -u {newcomer})")
+    lab.sh(f"(sleep 2; systemctl -M {newcomer}@ --user daemon-reexec) >/dev/null 2>&1 &")
+    assert task()["status_after"]["ActiveState"] == "active"
+    lab.sh(f"kill -STOP {manager}")
+    try:
+        assert "did not answer" in task(timeout=1)["msg"]
+    finally:
+        lab.sh(f"kill -CONT {manager}")

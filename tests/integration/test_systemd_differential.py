@@ -53,10 +53,6 @@ def listed_difference(kind, start, request):
         return "A unit dies right after its start", "failed", "changed"
     if kind in ("static", "generated") and request == "disable":
         return "`enabled: false` on a static or generated unit", "ok", "changed"
-    if (kind, start, request) in (("indirect", "live", "enable"), ("aliased", "live", "enable")):
-        return "`enabled: true` on an indirect unit or an alias that is enabled", "ok", "changed"
-    if (kind, start, request) == ("aliased", "live", "disable"):
-        return "`enabled: false` on an alias", "changed", "ok"
     if kind == "gone" and start != "idle" and request in ("started", "stopped"):
         return "A unit runs and its file is gone", "ok" if request == "started" else "changed", "failed"
     if (kind, start, request) == ("gone", "live", "disable"):

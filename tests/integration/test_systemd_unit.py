@@ -1,6 +1,7 @@
 """The systemd_unit module against the lab's systemd and Quadlet."""
 
 import functools
+import itertools
 import json
 import shlex
 from concurrent.futures import ThreadPoolExecutor
@@ -199,3 +200,49 @@ def test_the_oneshot_example(lab):
     finally:
         for name in ("example-provision", "example-workspace"):
             lab.module("systemd_unit", {"name": name, "state": "absent"})
+
+
+def test_what_went_down_with_a_failed_unit_comes_back(lab, u):
+    u.deploy(content=SLEEPS)
+    u.write(f"[Unit]\nRequires={u.name}.service\nAfter={u.name}.service\n{SLEEPS}", "-app.service")
+    lab.sh(f"systemctl start {u.name}-app")
+    assert outcome(u.deploy(content=FAILS, settle_time=0)) == "failed"
+    assert (u.show("ActiveState"), u.show("ActiveState", "-app")) == ("active", "active")
+
+
+def test_a_socket_changes_while_its_service_runs(lab, u):
+    text = f"[Socket]\nRemoveOnStop=yes\nListenStream=/run/{u.name}"
+    u.write(SLEEPS)
+    u.deploy(".socket", content=text, state="started", settle_time=0)
+    lab.sh(f"systemctl start {u.name}")
+    assert outcome(u.deploy(".socket", content=f"{text}.new", settle_time=0)) == "changed"
+    assert lab.succeeds(f"test -S /run/{u.name}.new") and u.show("ActiveState") == "active"
+
+
+def test_absent_finishes_a_removal_by_hand(lab, u):
+    u.deploy(content=SLEEPS + INSTALL, state="started", enabled=True, settle_time=0)
+    lab.sh(f"rm {u.path}")
+    assert [outcome(u.deploy(state="absent")) for _ in "12"] == ["changed", "ok"]
+    assert (u.files(), u.show("ActiveState")) == ([], "inactive")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("call", ["renameat", "unlinkat"])
+def test_a_kill_at_each_file_operation(lab, u, call):
+    old = {"content": SLEEPS + INSTALL, "dropins": [dropin("a", "Nice=1")], "state": "started", "enabled": True}
+    new = {"content": f"{OTHER}[Install]\nWantedBy=graphical.target\n", "dropins": [dropin("b", "Nice=2")]}
+    kills = 0
+    for count, task in itertools.product(range(1, 6), (new, {"state": "absent"})):
+        assert not u.deploy(**old, settle_time=0)["failed"]
+        request = json.dumps({"_ansible_module_name": "systemd_unit", "name": u.name, "settle_time": 0, **task})
+        kill = f"strace -f -o /dev/null -e inject={call}:signal=KILL:when={count}"
+        kills += not lab.run(f"{kill} {lab.binary} --task", stdin=request).stdout
+        assert not u.deploy(**task, settle_time=0)["failed"]
+        assert outcome(u.deploy(**task)) == "ok"
+        if task is new:
+            assert lab.sh(f"ps -o ni=,args= {u.show('MainPID')}").split() == ["2", "/bin/sleep", "2d"]
+            assert lab.sh(f"ls -A {u.path}.d") == "b.conf" and u.show("WantedBy") == "graphical.target"
+            assert len(u.files()) == 4, "the file, its drop-in folder, its link and its note"
+        else:
+            assert (u.files(), u.show("ActiveState")) == ([], "inactive")
+    assert kills >= 2

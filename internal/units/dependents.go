@@ -1,0 +1,73 @@
+package units
+
+import (
+	"errors"
+	"path"
+)
+
+// runningDependents returns the running units that a stop or restart of this one takes along.
+func (m *Manager) runningDependents(name string, seen map[string]bool) (names []string) {
+	u, err := m.Unit(name)
+	if err != nil {
+		return nil
+	}
+	others := m.socketUsers(u)
+	for _, kind := range []string{"RequiredBy", "RequisiteOf", "BoundBy", "ConsistsOf"} {
+		others = append(others, property[[]string](u.properties, kind)...)
+	}
+	for _, other := range others {
+		if seen[other] {
+			continue
+		}
+		seen[other] = true
+		if dependent, err := m.Unit(other); err == nil && dependent.up() {
+			names = append(append(names, other), m.runningDependents(other, seen)...)
+		}
+	}
+	return names
+}
+
+// socketUsers returns the running service of a socket, if the unit is one.
+func (m *Manager) socketUsers(u *Unit) (names []string) {
+	if path.Ext(u.Name) != ".socket" {
+		return nil
+	}
+	for _, name := range property[[]string](u.properties, "Triggers") {
+		if service, err := m.Unit(name); err == nil && service.Running() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// restart restarts units. systemd refuses to start a socket whose service runs, so that stops meanwhile.
+func (t *transaction) restart(names ...string) error {
+	for _, name := range names {
+		u, err := t.Unit(name)
+		if err != nil {
+			return err
+		}
+		users := t.socketUsers(u)
+		if err := t.run(Stop, users...); err != nil {
+			return err
+		}
+		if err := t.run(Restart, name); err != nil {
+			return err
+		}
+		if err := t.run(Start, users...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reviveDependents starts those that a failed restart or a killed run left down.
+func (t *transaction) reviveDependents() error {
+	var problems []error
+	for _, name := range t.undo.Dependents {
+		if u, err := t.Unit(name); err == nil && !u.Running() {
+			problems = append(problems, t.Run(Start, name))
+		}
+	}
+	return errors.Join(problems...)
+}
