@@ -99,6 +99,14 @@ func planNetwork(call *module.Call) (*module.Plan, error) {
 			return nil, err
 		}
 	}
+	found, err := task.inspectNetwork(task.name)
+	if err != nil {
+		return nil, err
+	}
+	if found.Exists() {
+		// The task may have given its ID.
+		task.name, task.request["Name"] = nameOf(found), nameOf(found)
+	}
 	report := func() error { _, err := task.observe(); return err }
 	return task.plan(&subject{
 		kind: "network", name: task.name, decide: task.decide, report: report,

@@ -69,6 +69,7 @@ func (t *networkTask) replace(old gjson.Result) error {
 		return err
 	}
 	if err = t.remove(); err != nil {
+		t.slot.Forget()
 		return err
 	}
 	if err = t.create(t.request, members); err == nil {

@@ -203,7 +203,10 @@ def test_networks_change_in_place(lab, task):
         assert [task(**options)["changed"] for _ in range(2)] == [True, False]
         assert len(inspect(lab)["NetworkSettings"]["Networks"]) == joined
     task(networks=[{**one, "ipv4_address": "10.45.9.9"}], fails=True)
+    task(networks=[one, {**two, "ipv4_address": "10.45.9.9"}], fails=True)
+    assert task(networks=[one], restart=True)["changed"]
     now = inspect(lab)
+    assert list(now["NetworkSettings"]["Networks"]) == ["dk-cnet1"]
     assert (now["Id"], now["NetworkSettings"]["Networks"]["dk-cnet1"]["IPAddress"]) == (made, "10.45.1.9")
 
 

@@ -2,11 +2,12 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 import yaml
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
-from harness.tools import ROOT, core_bin, unavailable
+from harness.tools import CORES, ROOT, core_bin, unavailable
 
 SCENARIOS = ROOT / "extensions/molecule"
 LISTINGS = {"podman": "podman ps -a --format {{.Names}}", "docker": "docker ps -a --format {{.Names}}"}
@@ -68,6 +69,31 @@ def test_the_scenarios_run_from_the_checkout(lab, molecule):
     status, output = molecule(lab.build.root, "test", "-s", "docker")
     assert status == 0, output
     assert "changed: [heartbeat-docker]" in output
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("core", CORES)
+def test_an_engine_that_the_controller_reaches_itself(lab, tmp_path, core):
+    """Molecule needs a new ansible-core, so this gives the playbooks what it would."""
+    socket, control = tmp_path / "docker.sock", tmp_path / "control"
+    ssh = ["ssh", "-i", KEY, *SSH_OPTIONS, f"-S{control}", f"root@{ADDRESS}"]
+    forward = [*ssh, "-MNf", f"-L{socket}:/var/run/docker.sock"]
+    lab.controller(forward, capture_output=False, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+    variables = {
+        "molecule_yml": {"platforms": [busybox("dk-local", "docker", docker_host=f"unix://{socket}", labels={"a": "b"})]},
+        "molecule_ephemeral_directory": str(tmp_path),
+        "molecule_scenario_directory": str(tmp_path),
+    }
+    (tmp_path / "inventory").mkdir()
+    (tmp_path / "inventory/a.yml").write_text(yaml.safe_dump({"all": {"hosts": {"dk-local": {}}, "vars": variables}}))
+    options = {"core": core, "env": {"ANSIBLE_INVENTORY": str(tmp_path / "inventory")}}
+    try:
+        lab.playbook(SCENARIOS / "podman/create.yml", **options)
+        assert lab.play([{"command": "hostname"}], host="all", **options)[0]["stdout"] == "dk-local"
+    finally:
+        lab.playbook(SCENARIOS / "podman/destroy.yml", **options)
+        lab.controller([*ssh, "-Oexit"])
+    assert "dk-local" not in instances(lab, "docker")
 
 
 def project_with(tmp_path, platforms):
