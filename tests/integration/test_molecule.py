@@ -41,7 +41,9 @@ def instances(lab, engine):
 
 def manual_files():
     """The files that the manual shows, by their path in the role."""
-    return dict(re.findall(r"^`([\w/]+\.yml)`[^\n]*\n\n```yaml\n(.*?)```", (ROOT / "docs/molecule.md").read_text(), re.M | re.S))
+    return dict(
+        re.findall(r"^`([\w/]+\.yml)`[^\n]*\n\n```yaml\n(.*?)```", (ROOT / "docs/molecule.md").read_text(), re.M | re.S)
+    )
 
 
 def test_the_manual_shows_the_files_that_are_run():
@@ -59,7 +61,10 @@ def test_the_manuals_role_passes(lab, molecule, tmp_path, engine):
     status, output = molecule(role, "test", "-s", engine)
     assert status == 0, output
     # Molecule passes over a playbook that it cannot find, and a play that matches no host.
-    for task, outcomes in [("heartbeat : Run it", ["changed", "ok"]), ("See that the service has written its file", ["ok"])]:
+    for task, outcomes in [
+        ("heartbeat : Run it", ["changed", "ok"]),
+        ("See that the service has written its file", ["ok"]),
+    ]:
         assert re.findall(rf"TASK \[{task}\].*\n(\w+): \[heartbeat-{engine}\]", output) == outcomes, output
     assert f"heartbeat-{engine}" not in instances(lab, engine)
 
@@ -80,7 +85,9 @@ def test_an_engine_that_the_controller_reaches_itself(lab, tmp_path, core):
     forward = [*ssh, "-MNf", f"-L{socket}:/var/run/docker.sock"]
     lab.controller(forward, capture_output=False, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     variables = {
-        "molecule_yml": {"platforms": [busybox("dk-local", "docker", docker_host=f"unix://{socket}", labels={"a": "b"})]},
+        "molecule_yml": {
+            "platforms": [busybox("dk-local", "docker", docker_host=f"unix://{socket}", labels={"a": "b"})]
+        },
         "molecule_ephemeral_directory": str(tmp_path),
         "molecule_scenario_directory": str(tmp_path),
     }
@@ -122,7 +129,11 @@ def test_destroy_cleans_up_after_a_create_that_failed(lab, molecule, tmp_path):
     made = instances(lab, "podman") + instances(lab, "docker")
     assert molecule(project, "destroy")[0] == 0
     assert status != 0
-    for cause in ("volums; did you mean volumes?", "localhost/dk-missing is not on this host", "address already in use"):
+    for cause in (
+        "volums; did you mean volumes?",
+        "localhost/dk-missing is not on this host",
+        "address already in use",
+    ):
         assert cause in output, output
     assert {name for name in made if name.startswith("dk-m-")} == {"dk-m-good", "dk-m-fine"}
     assert not [name for name in instances(lab, "podman") + instances(lab, "docker") if name.startswith("dk-m-")]
@@ -132,7 +143,9 @@ def test_destroy_cleans_up_after_a_create_that_failed(lab, molecule, tmp_path):
     ("engine", "make", "remove"),
     [
         ("docker", "docker create --name dk-taken localhost/bb", "docker rm dk-taken"),
-        pytest.param("podman", "podman create --name dk-taken localhost/bb", "podman rm dk-taken", marks=pytest.mark.long),
+        pytest.param(
+            "podman", "podman create --name dk-taken localhost/bb", "podman rm dk-taken", marks=pytest.mark.long
+        ),
         pytest.param("lxd", "lxc init --empty dk-taken", "lxc delete dk-taken", marks=pytest.mark.long),
     ],
 )
