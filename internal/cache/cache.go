@@ -47,7 +47,7 @@ func Install(upload, digest string) error {
 	if err := errors.Join(file.Sync(), os.Chtimes(upload, longAgo, longAgo)); err != nil {
 		return err
 	}
-	prune(dir)
+	prune(dir, filepath.Base(upload))
 	if err := os.Rename(upload, target); err != nil {
 		return err
 	}
@@ -72,12 +72,12 @@ func renew(stamp string) error {
 }
 
 // prune removes unused versions and the uploads of shells that are gone. What it cannot remove can wait.
-func prune(dir string) {
+func prune(dir, keep string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		info, err := entry.Info()
-		if err != nil {
+		if err != nil || entry.Name() == keep {
 			continue
 		}
 		if pid, err := strconv.Atoi(strings.TrimPrefix(entry.Name(), uploadPrefix)); err == nil {

@@ -49,6 +49,8 @@ def same_default(ours, theirs):
     """Empty and unset are alike, and so are the spellings of one value that Ansible takes."""
     if isinstance(ours, list) and isinstance(theirs, str):
         theirs = theirs.split(",")
+    if isinstance(ours, bool) and isinstance(theirs, str):
+        theirs = theirs == "yes"
     return ours == theirs or str(ours) == str(theirs) or not (ours or theirs)
 
 

@@ -1,0 +1,97 @@
+"""A marker in every secret option turns up in no output, diff, journal, command line or leftover file."""
+
+import base64
+import json
+import subprocess
+import uuid
+
+import pytest
+from harness.lab import ADDRESS
+
+DIR = "/srv/secrets"
+MARKER = f"marker{uuid.uuid4().hex}"
+TOKEN = base64.b64encode(json.dumps({"client_name": "x", "secret": MARKER, "addresses": []}).encode()).decode()
+LXD = {"url": f"https://{ADDRESS}:8443", "trust_password": MARKER}
+REMOTE = {"name": "marked", "url": LXD["url"], "config_dir": f"{DIR}/lxd"}
+LOGIN = {"username": "u", "password": MARKER}
+# Nothing in the lab listens on this port: failures are where secrets tend to leak.
+CLOSED = "localhost:9"
+WEB = {"url": f"http://{CLOSED}/", "url_username": "u", "url_password": MARKER}
+TASKS = [
+    ("copy", {"content": MARKER, "dest": f"{DIR}/missing/file"}),
+    ("get_url", {**WEB, "dest": f"{DIR}/download"}),
+    ("uri", WEB),
+    ("lxd_container", {"name": "marked", "state": "absent", **LXD}),
+    ("lxd_profile", {"name": "marked", "state": "absent", **LXD}),
+    ("lxd_project", {"name": "marked", "state": "absent", **LXD}),
+    ("lxd_trust", {"name": "marked", "state": "absent", **LXD}),
+    ("lxd_remote", {**REMOTE, "password": MARKER, "accept_certificate": True}),
+    ("lxd_remote", {**REMOTE, "token": TOKEN}),
+    ("podman_image", {"name": f"{CLOSED}/marked", **LOGIN}),
+    ("podman_login", {"registry": CLOSED, "authfile": f"{DIR}/auth.json", **LOGIN}),
+    ("podman_secret", {"name": "marked", "data": MARKER}),
+    ("podman_secret", {"name": "marked", "data": f"{MARKER}2", "force": True}),
+    ("podman_secret", {"name": "marked", "state": "absent"}),
+    ("user", {"name": "marked", "password": f"$6${MARKER}", "generate_ssh_key": True, "ssh_key_passphrase": MARKER}),
+    ("user", {"name": "marked", "state": "absent", "remove": True}),
+]
+ENV = {"LXD_CONF": f"{DIR}/lxd"}
+OURS = ("lxd_", "podman_")
+
+
+@pytest.fixture(scope="module")
+def modules(build):
+    return json.loads(subprocess.check_output([build.binary, "--describe"]))
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left(lab):
+    lab.sh(f"rm -rf {DIR}; mkdir {DIR}")
+    yield
+    patterns = f"{MARKER}\n{TOKEN}\n"
+    assert lab.sh("grep -cFf /dev/stdin <(journalctl -b -o export)", stdin=patterns, check=False) == "0"
+    places = f"{DIR} /tmp /var/tmp /dev/shm /root/.ansible /root/.config /run/containers/0 /run/user/0"
+    assert lab.sh(f"grep -rlsFf /dev/stdin -D skip {places}", stdin=patterns, check=False) == ""
+    lab.sh(f"rm -rf {DIR}")
+
+
+def secret_options(table):
+    for row in table or []:
+        yield from [row["Name"]] if row["Secret"] else secret_options(row["Options"])
+
+
+def test_no_program_is_given_a_secret_as_an_argument(lab, modules):
+    declared = {(name, option) for name, module in modules.items() for option in secret_options(module["Options"])}
+    assert declared <= {(name, option) for name, arguments in TASKS for option in arguments}
+    # Every command line goes to the folder that is searched for leftovers.
+    tracer = f"strace -f -qq -s 9999 -e trace=execve -A -o {DIR}/commands"
+    for name, arguments in TASKS:
+        result = json.dumps(lab.module(name, arguments, diff=True, env=ENV, under=tracer))
+        assert MARKER not in result and TOKEN not in result
+        assert "unknown option" not in result and "missing required" not in result
+    assert '"secret", "create"' in lab.sh(f"cat {DIR}/commands")
+
+
+@pytest.mark.parametrize("door", ["shim", "interpreter", pytest.param("native", marks=pytest.mark.long)])
+def test_no_door_shows_a_secret(lab, build, modules, door, tmp_path):
+    def spell(name):
+        if door == "interpreter":
+            # Ansible's own half of `copy` prints the content in a diff.
+            return None if name == "copy" else next(iter(modules[name]["Peers"] or [f"gopack.core.{name}"]))
+        return {"shim": f"gopack.core.{name}", "native": name}[door] if name.startswith(OURS) else None
+
+    tasks = [{spell(name): arguments, "ignore_errors": True} for name, arguments in TASKS if spell(name)]
+    for name in {name for name, _ in TASKS if door == "native" and name.startswith(OURS)}:
+        (tmp_path / name).symlink_to(build.binary)
+    run = lab.play(
+        tasks,
+        interpreter="gopack" if door == "interpreter" else None,
+        play={"environment": ENV},
+        args=["-vvv", "--diff"],
+        pipelining=False,
+        # ansible-core 2.19 and later quote the playbook's own lines beside a failure.
+        core="2.17",
+        env={"ANSIBLE_LIBRARY": str(tmp_path)},
+    )
+    assert {"changed", "failed"} <= set(run.outcomes)
+    assert MARKER not in run.output and TOKEN not in run.output
