@@ -1,6 +1,7 @@
 package units
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func (m *Manager) dial() error {
 	if err != nil {
 		return err
 	}
-	conn, err := dbus.NewConn(&handshake{Conn: socket}, dbus.WithSignalHandler(m.events))
+	conn, err := dbus.NewConn(&handshake{Conn: socket, input: bufio.NewReaderSize(socket, 64<<10)}, dbus.WithSignalHandler(m.events))
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,9 @@ func (m *Manager) redial() error {
 // the manager in one read with the first call, that call would lie in its buffer unanswered.
 type handshake struct {
 	net.Conn
-	done bool
+	// input is buffered since godbus reads a few bytes at a time, and a reload signals every unit's properties.
+	input *bufio.Reader
+	done  bool
 }
 
 func (h *handshake) Write(data []byte) (int, error) {
@@ -101,7 +104,7 @@ func (h *handshake) Read(data []byte) (int, error) {
 	if !h.done && len(data) > 1 {
 		data = data[:1]
 	}
-	return h.Conn.Read(data)
+	return h.input.Read(data)
 }
 
 func (m *Manager) callOnce(path dbus.ObjectPath, method string, args ...any) *dbus.Call {

@@ -170,7 +170,8 @@ def killer(lab):
 
     def run(step, command, stdin=""):
         # To a file, so that we do not wait for the programs that outlive the kill.
-        report = lab.sh(f"{DIR}/killer {step} {command} >/dev/null 2>{DIR}/report; cat {DIR}/report", stdin=stdin)
+        lab.sh(f"timeout 300 {DIR}/killer {step} {command} >/dev/null 2>{DIR}/report", stdin=stdin)
+        report = lab.sh(f"cat {DIR}/report")
         return int(re.search(r"(?:killed before step|finished in) (\d+)", report)[1])
 
     yield run
