@@ -32,6 +32,12 @@ func (e *lxdEngine) run(ctx context.Context, p process) error {
 	request := api.InstanceExecPost{Command: e.asUser(p), WaitForWS: true, Environment: p.Env, Cwd: p.Dir}
 	operation, err := client.Begin(http.MethodPost, client.Path("instances", instance, "exec"), request, "")
 	if err != nil || operation == nil {
+		// A greeting, skipped so far for speed, tells a server that is out of reach or distrusts us.
+		if greeted, err := client.Connect(ctx); err != nil {
+			return err
+		} else if !greeted.Trusted() {
+			return greeted.RequireTrust()
+		}
 		return fmt.Errorf("LXD at %s says of %s in the project %s: %s",
 			client.Address, instance, cmp.Or(client.Project, "default"), reason(err, "it started no command"))
 	}
@@ -66,11 +72,8 @@ func (e *lxdEngine) connect(ctx context.Context, name string) (*lxdapi.Client, s
 	if err != nil {
 		return nil, "", err
 	}
-	client, err := endpoint.Connect(ctx)
-	if err != nil {
-		return nil, "", err
-	}
-	return client, instance, client.RequireTrust()
+	client, err := endpoint.Open(ctx)
+	return client, instance, err
 }
 
 func (e *lxdEngine) asUser(p process) []string {

@@ -36,9 +36,11 @@ func (c *Client) RequireTrust() error {
 
 // Enrol has the server trust our certificate, on the strength of a token or the trust password.
 func (c *Client) Enrol(secret string, isToken bool) error {
-	request := api.CertificatesPost{Type: api.CertificateTypeClient, Password: secret}
+	request := api.CertificatesPost{Type: api.CertificateTypeClient}
 	if isToken && c.server.HasExtension("explicit_trust_token") {
-		request.Password, request.TrustToken = "", secret
+		request.TrustToken = secret
+	} else {
+		request.Password = secret //nolint:staticcheck // LXD 5.0 takes passwords and tokens here.
 	}
 	if err := c.server.CreateCertificate(request); err != nil {
 		if isToken {

@@ -75,7 +75,11 @@ func (e Endpoint) adapt(base *http.Transport) lxd.HTTPTransporter {
 	if !e.IsSocket() {
 		base.DialTLSContext, base.TLSHandshakeTimeout = nil, greetingPatience
 		// VerifyConnection takes the place of the verification that is skipped.
-		base.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: e.verify}
+		base.TLSClientConfig = &tls.Config{
+			MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: e.verify,
+			// A command takes five connections, and resuming spares four of them the signatures.
+			ClientSessionCache: tls.NewLRUClientSessionCache(1),
+		}
 		if e.Identity != nil {
 			base.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 				return e.Identity, nil
@@ -90,9 +94,24 @@ func (e Endpoint) Connect(ctx context.Context) (*Client, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(greetingPatience, func() { cancel(fmt.Errorf("no answer in %s", greetingPatience)) })
 	defer timer.Stop()
-	client := &Client{Endpoint: e}
+	client, err := e.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if client.Info, _, err = client.server.GetServer(); err != nil {
+		return nil, unreachable(client.Address, cmp.Or(context.Cause(ctx), err))
+	}
+	return client, nil
+}
+
+// Open returns a client that has sent nothing yet, and so has no Info. It saves a request where every one counts.
+func (e Endpoint) Open(ctx context.Context) (client *Client, err error) {
+	client = &Client{Endpoint: e}
 	args := &lxd.ConnectionArgs{UserAgent: "gopack", SkipGetServer: true, TransportWrapper: e.adapt}
-	var err error
+	if len(e.Pins) > 0 {
+		// Given no authority, the library loads all of the system's, which is slow and here of no use.
+		args.TLSCA = string(EncodeCertificate(e.Pins[0]))
+	}
 	if path, isSocket := SocketPath(e.Address); isSocket {
 		path = cmp.Or(path, LocalSocket(SnapSocket))
 		client.Address = "unix://" + path
@@ -100,11 +119,8 @@ func (e Endpoint) Connect(ctx context.Context) (*Client, error) {
 	} else {
 		client.server, err = lxd.ConnectLXDWithContext(ctx, e.Address, args)
 	}
-	if err == nil {
-		client.Info, _, err = client.server.GetServer()
-	}
 	if err != nil {
-		return nil, unreachable(client.Address, cmp.Or(context.Cause(ctx), err))
+		return nil, unreachable(client.Address, err)
 	}
 	return client, nil
 }

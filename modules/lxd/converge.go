@@ -75,9 +75,13 @@ func planOnServer(call *module.Call, kind, project string, observe observer) (*m
 	if err != nil {
 		return nil, err
 	}
-	plan.Changed, plan.Diffs, plan.Apply = len(due.steps) > 0, []module.Diff{due.diff}, due.finish
-	if plan.Changed {
-		plan.Apply = func() error { return t.converge(plan, observe) }
+	plan.Changed, plan.Diffs = len(due.steps) > 0, []module.Diff{due.diff}
+	plan.Apply = func() error {
+		if plan.Changed {
+			return t.converge(plan, observe)
+		}
+		safefile.RemoveAbandoned(t.lockPath()) // A run may have been killed at its very end.
+		return t.run(due)
 	}
 	if call.Check {
 		for _, step := range due.steps {
@@ -111,23 +115,23 @@ func (t *task) converge(plan *module.Plan, observe observer) error {
 			return err
 		}
 		plan.Diffs = []module.Diff{due.diff}
-		if err = t.run(due.steps); err == nil && due.finish != nil {
-			return due.finish()
-		}
-		if !lxdapi.IsStale(err) || attempt == attempts {
+		if err = t.run(due); !lxdapi.IsStale(err) || attempt == attempts {
 			return err
 		}
 	}
 }
 
-func (t *task) run(steps []step) error {
-	for _, step := range steps {
+func (t *task) run(due *change) error {
+	for _, step := range due.steps {
 		if err := step.do(); err != nil {
 			return t.failure(step.action, err)
 		}
 		t.note(step.action)
 	}
-	return nil
+	if due.finish == nil {
+		return nil
+	}
+	return due.finish()
 }
 
 func (t *task) failure(action string, err error) error {

@@ -3,6 +3,7 @@ package lxd
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -35,7 +36,7 @@ func TestNothingStartsUnlessItIsAskedTo(t *testing.T) {
 // mockServer runs tasks against a server that trusts everyone.
 func mockServer(t *testing.T, routes *http.ServeMux) func(name, args string) module.Result {
 	t.Helper()
-	routes.HandleFunc("/1.0", func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", `{"auth": "trusted"}`) })
+	routes.HandleFunc("GET /1.0", func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", `{"auth": "trusted"}`) })
 	server := httptest.NewTLSServer(routes)
 	t.Cleanup(server.Close)
 	dir := t.TempDir()
@@ -103,5 +104,29 @@ func TestALongOperationIsWaitedOutAndItsReasonReported(t *testing.T) {
 	result := mockServer(t, routes)("lxd_container", "{name: c}")
 	if message, _ := result["msg"].(string); !strings.HasSuffix(message, "start failed: no init") || result["changed"] != false {
 		t.Errorf("got %v", result)
+	}
+}
+
+func TestAnImageServerIsNamedByItsRemote(t *testing.T) {
+	routes := http.NewServeMux()
+	var request struct{ Source map[string]string }
+	routes.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusNotFound)
+		_, _ = fmt.Fprint(w, `{"type": "error", "error": "not found"}`)
+	})
+	routes.HandleFunc("POST /1.0/instances", func(w http.ResponseWriter, r *http.Request) {
+		request.Source = nil
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		respond(w, "sync", "{}")
+	})
+	run := mockServer(t, routes)
+	want := map[string]string{
+		"type": "image", "mode": "pull", "alias": "24.04", "protocol": "simplestreams", "server": "https://cloud-images.ubuntu.com/releases",
+	}
+	for _, source := range []string{`{alias: "ubuntu:24.04"}`, "{server: ubuntu, alias: 24.04}", "{remote: ubuntu, alias: 24.04, type: image}"} {
+		result := run("lxd_container", "{name: c, state: stopped, source: "+source+"}")
+		if result["changed"] != true || !maps.Equal(request.Source, want) {
+			t.Errorf("%s: got %v after sending %v", source, result, request.Source)
+		}
 	}
 }

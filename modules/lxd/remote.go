@@ -12,6 +12,7 @@ import (
 	"gopack/internal/lxdapi"
 	"gopack/internal/module"
 	"gopack/internal/option"
+	"gopack/internal/safefile"
 )
 
 // Remote is lxd_remote.
@@ -94,7 +95,10 @@ func planRemote(call *module.Call) (*module.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &module.Plan{}
+	plan := &module.Plan{Apply: func() error {
+		safefile.RemoveAbandoned(configLockPath(change.config.Dir)) // A run may have been killed at its very end.
+		return nil
+	}}
 	change.report(plan)
 	if plan.Changed {
 		plan.Apply = func() error {

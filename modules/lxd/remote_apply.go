@@ -16,13 +16,15 @@ import (
 
 const lockPatience = 5 * time.Minute
 
+func configLockPath(dir string) string { return filepath.Join(dir, ".gopack.lock") }
+
 // withConfigLock runs work as the only writer of lxc's folder. A folder made just for the lock goes away again.
 func withConfigLock(dir string, work func() error) error {
 	for retries := 100; ; retries-- {
 		made, err := makeDirs(dir)
 		var lock *safefile.Lock
 		if err == nil {
-			lock, err = safefile.Acquire(filepath.Join(dir, ".gopack.lock"), lockPatience)
+			lock, err = safefile.Acquire(configLockPath(dir), lockPatience)
 		}
 		if errors.Is(err, fs.ErrNotExist) && retries > 0 {
 			continue // A run that failed has just taken its folder away.

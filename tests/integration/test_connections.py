@@ -5,6 +5,8 @@ import json
 import os
 import random
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import lxd
@@ -42,13 +44,17 @@ def containers(lab):
         remove_containers(lab)
 
 
+def enrol(lab, folder):
+    task = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
+    request = json.dumps({**task, "config_dir": str(folder), "_ansible_module_name": "lxd_remote"})
+    assert b'"changed":true' in lab.controller([lab.build.binary, "--task"], input=request.encode()).stdout
+
+
 @pytest.fixture(scope="module")
 def remote(lab, tmp_path_factory):
     """The controller's environment, in which the lab's LXD is the remote `hostb`."""
     folder = tmp_path_factory.mktemp("lxc")
-    task = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
-    request = json.dumps({**task, "config_dir": str(folder), "_ansible_module_name": "lxd_remote"})
-    assert b'"changed":true' in lab.controller([lab.build.binary, "--task"], input=request.encode()).stdout
+    enrol(lab, folder)
     yield {"LXD_CONF": str(folder)}
     lxd.revoke(lab, (folder / "client.crt").read_text())
 
@@ -135,8 +141,14 @@ def test_the_peers_variables(lab, remote):
     assert seen == {"lxd": ":/root:0", "podman": "b c:/etc:0", "docker": "1:/bin:1000"}
 
 
-def test_what_cannot_be_reached_says_why(lab, remote):
+def test_what_cannot_be_reached_says_why(lab, remote, tmp_path):
+    enrol(lab, tmp_path)
+    lxd.revoke(lab, (tmp_path / "client.crt").read_text())
     cases = {
+        "lxd-stranger": (direct(ansible_lxd_config_dir=str(tmp_path)), "does not trust"),
+        "lxd-pin": (direct(ansible_lxd_server_cert=remote["LXD_CONF"] + "/client.crt"), "not the pinned one"),
+        "lxd-down": (direct(ansible_host=NAME, ansible_lxd_url=f"{ADDRESS}:1"), "cannot reach LXD"),
+        "podman-rootless": (through_ssh("podman", gopack_ssh_host=f"core@{ADDRESS}"), "no such container"),
         "lxd-missing": (direct(ansible_host="hostb:lx-none"), "not found"),
         "lxd-stopped": (through_ssh("lxd", ansible_host=STOPPED), "not running"),
         "lxd-remote": (direct(ansible_host="hostz:c"), 'no LXD remote named "hostz"'),
@@ -162,6 +174,18 @@ def test_a_command_that_is_cut_off_is_no_success(lab, remote):
     results = play(lab, hosts, [{"raw": "echo begun; kill -9 $PPID; exit 0"}], must_pass=False)
     for host, (result,) in results.items():
         assert result.get("unreachable") and "ended before its command did" in result["msg"], (host, result)
+
+
+def test_an_ssh_connection_that_drops_is_no_success(lab, tmp_path_factory):
+    sockets = tmp_path_factory.mktemp("cp")
+    hosts = {"one": through_ssh("lxd", ansible_control_path_dir=str(sockets))}
+    with ThreadPoolExecutor() as pool:
+        playing = pool.submit(play, lab, hosts, [{"raw": "touch /tmp/begun; sleep 300"}], must_pass=False)
+        while not playing.done() and not lab.succeeds(f"lxc exec {NAME} rm /tmp/begun </dev/null"):
+            time.sleep(0.2)
+        subprocess.run(["ssh", "-Oexit", f"-S{next(sockets.iterdir())}", ADDRESS], check=True)
+    (result,) = playing.result()["one"]
+    assert result["unreachable"] and "before the command finished" in result["msg"]
 
 
 def test_become_answers_prompts_and_keeps_the_input(lab):
