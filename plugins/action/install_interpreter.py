@@ -28,8 +28,6 @@ class ActionModule(Shim):
     The arguments are `prefix` and, on the last try, `instead_of`: what stood in the way of the others.
     """
 
-    _supports_async = False
-
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         ActionBase.run(self, tmp, task_vars)
         prefix, instead_of = str(self._task.args["prefix"]), self._task.args.get("instead_of")
