@@ -92,8 +92,16 @@ type membership struct {
 }
 
 func (w *work) wantedGroups() (wanted membership, err error) {
+	find := func(key string) (account.Group, error) {
+		group, err := findGroup(key)
+		if err != nil && w.call.Check {
+			w.call.Warn("%v. A real run fails unless an earlier task adds it.", err)
+			return account.Group{Name: key, GID: -1}, nil
+		}
+		return group, err
+	}
 	if w.args.Has("group") {
-		group, err := findGroup(w.args.String("group"))
+		group, err := find(w.args.String("group"))
 		if err != nil {
 			return wanted, err
 		}
@@ -103,7 +111,7 @@ func (w *work) wantedGroups() (wanted membership, err error) {
 		if key = strings.TrimSpace(key); key == "" {
 			continue
 		}
-		group, err := findGroup(key)
+		group, err := find(key)
 		if err != nil {
 			return wanted, err
 		}
