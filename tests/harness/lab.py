@@ -49,7 +49,8 @@ class Lab:
     def close(self):
         self.sh(f"rm -rf {os.path.dirname(self.binary)}")
         for socket in self.scratch.glob("cp/*"):
-            subprocess.run(["ssh", "-Oexit", f"-S{socket}", ADDRESS], capture_output=True, check=False)
+            # ssh can wait for good on a master that is just then expiring.
+            subprocess.run(["timeout", "10", "ssh", "-Oexit", f"-S{socket}", ADDRESS], capture_output=True, check=False)
         self._scratch.cleanup()
 
     def controller(self, argv, env=None, **options):

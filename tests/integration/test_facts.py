@@ -78,6 +78,12 @@ def flatten(value, path=""):
     return {path: type(value).__name__ if MOVING.match(path) else value}
 
 
+def differences(theirs, ours):
+    theirs, ours = flatten(theirs), flatten(ours)
+    pairs = {key: (theirs.get(key, "absent"), ours.get(key, "absent")) for key in {*theirs, *ours}}
+    return "\n".join(f"{key}: Python {a!r}, gopack {b!r}" for key, (a, b) in sorted(pairs.items()) if a != b)
+
+
 def lacking():
     """The facts that the manual says a host without Python lacks."""
     section = (ROOT / "docs/facts.md").read_text().split("## Facts that need Python")[1].split("\n## ")[0]
@@ -96,7 +102,7 @@ def test_every_fact_equals_pythons_or_is_listed_in_the_manual(host, user):
     theirs = {name: fact for name, fact in theirs.items() if name not in lacking()}
     # Python puts this in its own environment when it finds the C locale.
     theirs["ansible_env"].pop("LC_CTYPE", None)
-    assert flatten(ours) == flatten(theirs)
+    assert not differences(theirs, ours)
     assert ours["ansible_local"]["ini"]["Main"]["key"] == "/srv/x"
 
 
@@ -139,9 +145,9 @@ def test_distributions_are_named_as_python_names_them(host):
     host.sh("sh -e", stdin="\n".join(script))
     task = {"ansible.builtin.setup": {"gather_subset": "!all,!min,distribution,lsb"}}
     found = gather(host, [{**task, "environment": {"DISTRIBUTION": name}} for name in DISTRIBUTIONS])
-    theirs, ours = (flatten(dict(zip(DISTRIBUTIONS, side))) for side in zip(*found))
-    assert ours == theirs
-    assert ours["flatcar.ansible_os_family"] == "Flatcar"
+    theirs, ours = (dict(zip(DISTRIBUTIONS, side)) for side in zip(*found))
+    assert not differences(theirs, ours)
+    assert ours["flatcar"]["ansible_os_family"] == "Flatcar"
 
 
 def test_a_hung_program_costs_only_its_own_facts(host):
