@@ -72,7 +72,7 @@ func distributionFacts(h *host) facts {
 	version, path := release["VERSION_ID"], "/etc/os-release"
 	codename, named := release["VERSION_CODENAME"]
 	if !named {
-		codename = cmp.Or(release["UBUNTU_CODENAME"], inBrackets(release["VERSION"]), inBrackets(h.read("/etc/redhat-release")), "NA")
+		codename = cmp.Or(release["UBUNTU_CODENAME"], inBrackets(release["VERSION"]), "NA")
 	}
 	found := facts{"distribution_file_parsed": true}
 
@@ -88,6 +88,9 @@ func distributionFacts(h *host) facts {
 	case "RedHat":
 		path = "/etc/redhat-release"
 		banner := h.read(path)
+		if codename == "NA" {
+			codename = cmp.Or(inBrackets(banner), codename)
+		}
 		if strings.Contains(banner, "Red Hat") {
 			found["distribution_file_search_string"] = "Red Hat"
 		}

@@ -138,7 +138,11 @@ def test_secrets_are_in_no_argument_or_result(host):
 def test_a_failed_forced_key_keeps_the_old_pair(host):
     first = run_user(host, ssh_key_file=".ssh/key", **KEY)
     assert run_user(host, ssh_key_file=".ssh/key", generate_ssh_key=True, ssh_key_type="no", force=True)["failed"]
-    assert host.sh("cd /home/fa-cy/.ssh; ls -A; cat key.pub").splitlines() == ["key", "key.pub", first["ssh_public_key"]]
+    assert host.sh("cd /home/fa-cy/.ssh; ls -A; cat key.pub").splitlines() == [
+        "key",
+        "key.pub",
+        first["ssh_public_key"],
+    ]
     assert run_user(host, ssh_key_file=".ssh/key", force=True, **KEY)["ssh_public_key"] != first["ssh_public_key"]
 
 
@@ -194,6 +198,8 @@ def test_without_usermod_the_files_are_edited(host):
     assert [run_user(host, under=under, **args)["changed"] for _ in range(2)] == [True, False]
     assert host.module("ansible.builtin.group", {"name": "fa-cy", "gid": 8322}, under=under)["changed"]
     found = host.module("ansible.builtin.getent", {"database": "passwd", "key": "8321"}, under=under)
-    assert found["ansible_facts"] == {"getent_passwd": {"fa-cy": ["x", "8321", "8322", "C Y", args["home"], "/bin/ash"]}}
+    assert found["ansible_facts"] == {
+        "getent_passwd": {"fa-cy": ["x", "8321", "8322", "C Y", args["home"], "/bin/ash"]}
+    }
     assert host.sh("grep ^fa-cy: /srv/fa-etc/shadow | cut -d: -f2,4-") == f"!{HASH}:2:90:5::23148:"
     assert host.sh("stat -c %u /srv/fa-home/cy/.profile; stat -c %a:%G /srv/fa-etc/shadow") == "8321\n640:shadow"

@@ -97,6 +97,8 @@ def test_every_fact_equals_pythons_or_is_listed_in_the_manual(host, user):
         [(theirs, ours)] = gather(host, [task])
         assert ours["ansible_default_ipv4"]["gateway"] == "192.0.2.1"
     else:
+        # Only root can enter the private network, and the lab's own changes with other tests.
+        task["ansible.builtin.setup"]["gather_subset"] = "all,!network"
         theirs, ours = (host.play([task], user, name)[0]["ansible_facts"] for name in ("python", "gopack"))
     assert set(theirs) - set(ours) == {name for name in lacking() if name in theirs}
     theirs = {name: fact for name, fact in theirs.items() if name not in lacking()}
