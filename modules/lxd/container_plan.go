@@ -203,17 +203,15 @@ func (t *task) creation(wanted api.InstancePut) (func() error, error) {
 	if filled(t.Args, "target") {
 		path = lxdapi.WithQuery(path, "target", t.Args.String("target"))
 	}
-	return func() error {
-		if err := source.unlock(); err != nil {
-			return err
-		}
+	create := func() error {
 		return t.client.Do(http.MethodPost, path, struct {
 			api.InstancePut
 			Name   string         `json:"name"`
 			Type   string         `json:"type"`
 			Source map[string]any `json:"source"`
 		}{wanted, t.name, t.Args.String("type"), source.fields}, "")
-	}, nil
+	}
+	return func() error { return source.unlocked(create) }, nil
 }
 
 func (t *task) reconfigureAfresh() error {

@@ -152,15 +152,17 @@ func (s *source) findOnServer(t *task, target lxdapi.Target) error {
 	return nil
 }
 
-// unlock gets the secret with which a private image can be pulled once.
-func (s *source) unlock() error {
+// unlocked runs create with the secret that lets a private image be pulled once.
+func (s *source) unlocked(create func() error) error {
 	if s.private == nil {
-		return nil
+		return create()
 	}
 	operation, err := s.private.Begin(http.MethodPost, s.private.Path("images", s.text("fingerprint"), "secret"), nil, "")
 	if err != nil || operation == nil {
 		return fmt.Errorf("%s does not let the image out: %w", s.private.Address, cmp.Or(err, errors.New("it gave no secret")))
 	}
+	// A server that already has the image leaves the secret unspent.
+	defer func() { _ = s.private.Do(http.MethodDelete, s.private.Path("operations", operation.ID), nil, "") }()
 	s.fields["secret"] = operation.Metadata["secret"]
-	return nil
+	return create()
 }

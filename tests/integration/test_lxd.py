@@ -168,6 +168,7 @@ def test_a_private_image_is_pulled_from_a_named_remote(lab):
     finally:
         lxd.revoke(lab, lab.sh("cat /tmp/lx-pull/client.crt && rm -r /tmp/lx-pull"))
     assert result["actions"] == ["create"], result
+    assert "Image download token,RUNNING" not in lxd.lxc(lab, "operation list -f csv")
     assert lxd.query(lab, f"/1.0/instances/{NAME}?project={OTHER}")["config"]["image.os"] == IMAGE
 
 
