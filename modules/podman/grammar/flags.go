@@ -74,6 +74,17 @@ var globalFlags = sync.OnceValue(func() []flag {
 	)
 })
 
+// leadingFlags are the global flags with the short forms that mean other things after the subcommand.
+var leadingFlags = sync.OnceValue(func() []flag {
+	flags := slices.Clone(globalFlags())
+	for i := range flags {
+		if name := flags[i].name; name == "connection" || name == "remote" || name == "version" {
+			flags[i].short = name[:1]
+		}
+	}
+	return flags
+})
+
 // sharedFlags are those of both containers and pods.
 func sharedFlags() []flag {
 	return slices.Concat(

@@ -59,15 +59,8 @@ func Parse(argv []string) (*Command, error) {
 
 // readSubcommand takes global flags and the words of the subcommand, and returns what follows.
 func (c *Command) readSubcommand(words []string) ([]string, error) {
-	// These short forms mean other things after the subcommand.
-	leading := slices.Clone(globalFlags())
-	for i := range leading {
-		if name := leading[i].name; name == "connection" || name == "remote" {
-			leading[i].short = name[:1]
-		}
-	}
 	for group := ""; ; {
-		rest, err := c.read(leading, words, false)
+		rest, err := c.read(leadingFlags(), words, false)
 		switch {
 		case err != nil:
 			return nil, err
@@ -143,10 +136,3 @@ func (c *Command) Last(name string) string {
 
 // On reports whether a flag that takes no value is set.
 func (c *Command) On(name string) bool { return c.Last(name) == "true" }
-
-// Knows reports whether the grammar has a flag. short may be empty.
-func Knows(pod bool, name, short string, takesValue bool) bool {
-	return slices.ContainsFunc(flagsOf(pod), func(f flag) bool {
-		return f.name == LongName(name) && f.short == short && (f.kind != toggle) == takesValue
-	})
-}

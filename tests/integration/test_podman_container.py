@@ -1,0 +1,218 @@
+"""podman_container and podman_containers: `changed` is true to the facts."""
+
+import pytest
+from harness.podman import Podman, outcome
+
+NAME = "gpc-c"
+BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_time": "0", "delete_time": "0"}
+ENGINES = ["podman4", "podman5", pytest.param("rootless", marks=pytest.mark.long)]
+
+
+@pytest.fixture(params=ENGINES)
+def podman(lab, request):
+    podman = Podman(lab, request.param, "gpc-")
+    yield podman
+    podman.clean()
+
+
+def container(podman, check=False, diff=False, module="podman_container", **options):
+    return podman.task(module, {**BASE, "settle_time": 0, **options}, check=check, diff=diff)
+
+
+def outcomes(podman, *tasks):
+    return [outcome(container(podman, **options)) for options in tasks]
+
+
+@pytest.mark.parametrize("become", [False, True], ids=["root", "become_user"])
+def test_life_cycle_through_ansible(lab, become):
+    def task(check=False, **options):
+        return {"gopack.core.podman_container": BASE | options, "check_mode": check, "diff": True}
+
+    podman = Podman(lab, "rootless" if become else "podman4", "gpc-")
+    first, second = {"env": {"A": "abc", "B": 1}}, {"env": {"A": "ABC", "B": 1}}
+    tasks = [task(True, **first), task(**first), task(**first), task(True, **second), task(**second)]
+    tasks += [task(state="stopped"), task(state="stopped"), task(state="absent"), task(state="absent")]
+    run = lab.play(tasks, play={"become": become, "become_user": "core"})
+    assert run.outcomes == ["changed", "changed", "ok", "changed", "changed", "changed", "ok", "changed", "ok"]
+    assert (run[0]["container"], run[0]["actions"]) == ({}, [f"started {NAME}"])
+    assert run[1]["podman_actions"][0].startswith(f"podman run --name {NAME} ")
+    assert run[1]["container"]["Id"] == run[3]["container"]["Id"] != run[4]["container"]["Id"]
+    for result in run[3:5]:
+        assert (result["actions"], result["reason"]) == ([f"recreated {NAME}"], "env changed")
+        assert (result["diff"]["before"], result["diff"]["after"]) == ({"env": ["A=abc"]}, {"env": ["A=ABC"]})
+    assert "A=ABC" in run[4]["container"]["Config"]["Env"]
+    assert podman.names() == []
+
+
+def test_options_inside_a_value(podman):
+    podman("network create --subnet 10.41.2.0/24 gpc-net")
+    try:
+        aliases = [{"network": [f"gpc-net:alias={alias}"]} for alias in ("testing", "testing", "other")]
+        assert outcomes(podman, *aliases) == ["changed", "ok", "changed"]
+        assert "other" in podman.inspect(NAME)["NetworkSettings"]["Networks"]["gpc-net"]["Aliases"]
+    finally:
+        podman.clean("network")
+
+
+def test_a_container_made_by_hand_is_adopted(podman):
+    made = podman(f"run -dit --name {NAME} -eA=1 -p8190:80 --shm-size 1g localhost/bb sleep 1d")
+    same = {"env": {"A": "1"}, "publish": ["8190:80"], "tty": True, "interactive": True, "shm_size": "1024m"}
+    defaults = {"volume": [], "workdir": "/", "stop_signal": 15, "privileged": False, "image": "localhost/bb:latest"}
+    by_hand = {**same, "publish": None, "cmd_args": ["-p", "8190:80/tcp"], "command": "sleep '1d'"}
+    assert outcomes(podman, same, same | defaults, by_hand) == ["ok"] * 3
+    assert podman.inspect(NAME)["Id"] == made
+
+
+@pytest.mark.parametrize("engine", ["podman4", pytest.param("podman5", marks=pytest.mark.long)])
+def test_switching_to_and_from_the_peer_restarts_nothing(lab, engine):
+    podman = Podman(lab, engine, "gpc-")
+    options = BASE | {
+        "executable": podman.executable,
+        "env": {"A": "1", "B": True},
+        "publish": ["8191:80"],
+        "volume": ["/tmp:/host:ro"],
+        "label": {"a": "b c"},
+        "restart_policy": "always",
+        "tty": True,
+        "healthcheck": "true",
+    }
+    changed = options | {"label": {"a": "d"}}
+    theirs, ours = "containers.podman.podman_container", "gopack.core.podman_container"
+    try:
+        run = lab.play([{theirs: options}, {ours: options}, {ours: changed}, {theirs: changed}], interpreter="python")
+        assert run.outcomes == ["changed", "ok", "changed", "ok"]
+    finally:
+        podman.clean()
+
+
+def test_real_changes(podman):
+    quoted = {"command": 'sh -c "sleep 1d"'}
+    assert outcomes(podman, quoted | {"cap_add": ["NET_ADMIN"]}, quoted, quoted) == ["changed", "changed", "ok"]
+    assert podman.inspect(NAME)["State"]["Running"]
+    restarts = [{"force_restart": True, "restart_time": "0", "env": {"A": text}} for text in ("1", "2")]
+    assert outcomes(podman, *restarts) == ["changed", "changed"]
+    # A handler that gives no more than the image restarts, and keeps the settings.
+    assert container(podman, force_restart=True, restart_time="0", command=None)["actions"] == [f"restarted {NAME}"]
+    assert podman(f"exec {NAME} sh -c 'echo $A'") == "2"
+
+
+def test_a_moved_tag(podman):
+    image = {"image": "localhost/gpc-moving"}
+    podman("tag localhost/bb localhost/gpc-moving")
+    assert outcomes(podman, image) == ["changed"]
+    moved = podman(f"commit -q -c LABEL=v=2 {NAME} localhost/gpc-moving")
+    try:
+        for result in (
+            container(podman, **image, image_strict=False),
+            container(podman, **image, module="containers.podman.podman_container"),
+        ):
+            assert outcome(result) == "ok" and "has moved" in result["warnings"][0]
+        assert outcomes(podman, image, image) == ["changed", "ok"]
+        assert podman.inspect(NAME)["Image"] == moved
+    finally:
+        podman.clean()
+        podman(f"rmi {moved}")
+
+
+def test_an_edited_env_file(lab, podman):
+    path = f"/tmp/gpc-{podman.user}.env"
+
+    def after_writing(content):
+        lab.put(path, content, user=podman.user)
+        return container(podman, env_file=[path], env={"C": "task"}, state="created", diff=True)
+
+    first = b'A=hunter2\r\n# note\r\n  B="caf\xe9" \r\nC=file\r\nHOME'
+    assert [outcome(after_writing(text)) for text in (first, b"# new note\n" + first)] == ["changed", "ok"]
+    edited = after_writing(b"A=hunter3\nB=2\n")
+    assert edited["reason"] == "env_file changed" and "hunter" not in str(edited["diff"])
+    assert [outcome(after_writing(b"A=hunter3\n")) for _ in range(2)] == ["changed", "ok"]
+    assert not any(entry.startswith("B=") for entry in podman.inspect(NAME)["Config"]["Env"])
+    lab.sh(f"rm {path}")
+
+
+@pytest.mark.parametrize(
+    ("use", "read"), [("gpc-s", "cat /run/secrets/gpc-s"), ("gpc-s,type=env,target=S", "echo $S")], ids=["file", "env"]
+)
+def test_a_replaced_secret(podman, use, read):
+    def with_secret(data):
+        podman("secret rm gpc-s", check=False)
+        podman("secret create gpc-s -", stdin=data)
+        result = container(podman, secrets=[use], diff=True)
+        assert data not in str(result)
+        return outcome(result)
+
+    try:
+        assert [with_secret(data) for data in ("hunter2", "hunter2", "hunter3")] == ["changed", "ok", "changed"]
+        assert podman(f"exec {NAME} sh -c '{read}'") == "hunter3"
+    finally:
+        podman.clean("secret")
+
+
+def test_a_container_made_through_the_api_is_judged_by_inspect(lab):
+    podman = Podman(lab, "podman4", "gpc-")
+    # Docker's client sends no command line. The service ends by itself.
+    lab.sh(
+        "podman system service -t 2 unix:///tmp/gpc.sock >/dev/null 2>&1 </dev/null &"
+        " until [ -S /tmp/gpc.sock ]; do sleep 0.1; done;"
+        f" docker -H unix:///tmp/gpc.sock create --name {NAME} -e A=1 -p 8192:80 localhost/bb sleep 1d"
+    )
+    try:
+        same = {"state": "created", "env": {"A": "1"}, "publish": ["8192:80"], "umask": "0022", "timezone": "local"}
+        result = container(podman, **same)
+        assert outcome(result) == "ok" and "Not compared: timezone" in result["warnings"][0]
+        result = container(podman, check=True, **same | {"env": {"A": "2"}, "publish": None})
+        assert result["reason"] == "env, publish changed"
+    finally:
+        podman.clean()
+        lab.sh("rm -f /tmp/gpc.sock")
+
+
+def test_no_change_takes_at_most_two_processes(lab, podman):
+    spy, log = f"/tmp/gpc-spy-{podman.user}", f"/tmp/gpc-spy-{podman.user}.log"
+    lab.put(spy, f'#!/bin/sh\necho "$1" >>{log}\nexec {podman.executable} "$@"\n', "755", podman.user)
+    podman("secret create gpc-s -", stdin="data")
+    items = [BASE | {"name": f"gpc-{i}", "state": "created", "secrets": ["gpc-s"], "executable": spy} for i in range(3)]
+    try:
+        made = lab.module("podman_containers", {"containers": items}, user=podman.user)
+        assert made["actions"] == [f"created gpc-{i}" for i in range(3)]
+        for module, args in (("podman_containers", {"containers": items}), ("podman_container", items[0])):
+            lab.sh(f"rm {log}")
+            assert outcome(lab.module(module, args, user=podman.user)) == "ok"
+            assert sorted(lab.sh(f"cat {log}").split()) == ["inspect", "secret"]
+        assert [item["Name"] for item in made["containers"]] == podman.names()
+    finally:
+        podman.clean("secret")
+        lab.sh(f"rm -f {spy} {log}")
+
+
+def test_a_name_is_not_taken_for_the_start_of_an_id(podman):
+    made = podman(f"create --name {NAME} localhost/bb")
+    for length in (1, 6):
+        assert outcome(container(podman, name=made[:length], state="absent", check=True)) == "ok"
+
+
+def test_a_job_in_the_foreground_returns_its_output(podman):
+    result = container(podman, detach=False, rm=True, command=["sh", "-c", "echo done"])
+    assert (outcome(result), result["stdout"], podman.names()) == ("changed", "done\n", [])
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"name": "--all"}, "cannot be the name"),
+        ({"image": "--privileged"}, "begins with a dash"),
+        ({"image": None}, "without `image`"),
+        ({"image": "localhost/gpc-none", "pull": "never"}, "gpc-none"),
+        ({"command": "echo it's"}, "no closing quotation"),
+        ({"cmd_args": ["--rm", "stray"]}, "whole flags"),
+        ({"cmd_args": ["--novel"]}, "unknown flag"),
+        ({"command": ["/nowhere"]}, "/nowhere"),
+        ({"executable": "/nowhere/podman"}, "is not installed"),
+        ({"quadlet_state": "started"}, "needs `state: quadlet`"),
+    ],
+)
+def test_bad_input_fails_and_leaves_nothing(lab, options, words):
+    podman = Podman(lab, "podman4", "gpc-")
+    result = container(podman, **options)
+    assert result["failed"] and not result["changed"] and words in result["msg"], result
+    assert podman.names() == []

@@ -1,0 +1,67 @@
+"""Every flag option against the real Podmans, and the grammar's list of flags against their --help."""
+
+import pytest
+import yaml
+from harness.podman import Podman, outcome
+from harness.tools import ROOT
+
+PACKAGE = ROOT / "modules/podman"
+# What a group of options needs besides.
+BASES = {"running": {"state": "started", "stop_time": "0"}, "rootfs": {"image": "/tmp/gpo/hooks"}}
+
+
+def rows_of(kind):
+    return yaml.safe_load((PACKAGE / f"testdata/{kind}_options.yml").read_text())
+
+
+def groups():
+    for kind in ("container", "pod"):
+        for group in sorted({row.get("with", "main") for row in rows_of(kind).values()}):
+            yield kind, group
+
+
+@pytest.fixture(scope="module", params=["podman4", "podman5"])
+def podman(lab, request):
+    podman = Podman(lab, request.param, "gpo-")
+    podman.clean("network", "secret")
+    lab.sh("rm -rf /tmp/gpo; mkdir -p /tmp/gpo/hooks /tmp/gpo/hooks2")
+    lab.sh("cd /tmp/gpo; echo E=1 | tee entries entries2; echo {} | tee auth.json auth2.json")
+    podman("network create --subnet 10.41.1.0/24 --subnet fd41::/64 gpo-net")
+    podman("secret create gpo-secret /tmp/gpo/entries")
+    podman("create --name gpo-base -v /tmp/gpo:/base localhost/bb")
+    podman("pod create --name gpo-pod --pod-id-file /tmp/gpo/pod-id")
+    yield podman
+    podman.clean("network", "secret")
+    lab.sh("rm -rf /tmp/gpo")
+
+
+def test_the_grammar_is_tested_against_this_help(podman):
+    version = podman("--version").split()[-1].split(".")[0]
+    recorded = (PACKAGE / f"grammar/testdata/help-{version}.txt").read_text().splitlines()
+    flags = podman.help_flags()
+    assert len(flags) > 300
+    assert set(flags) - set(recorded) == set(), "add these lines to the file, and the flags to the grammar"
+
+
+@pytest.mark.parametrize(("kind", "group"), groups())
+def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group):
+    version = 5 if podman.executable == "podman5" else 4
+    rows = {
+        name: row
+        for name, row in rows_of(kind).items()
+        if row.get("with", "main") == group and "argv" not in row and row.get("since", 4) <= version
+    }
+    base = {"name": f"gpo-{kind}-{group}", "state": "created"}
+    if kind == "container":
+        base |= {"image": "localhost/bb", "command": "sleep 1d", **BASES.get(group, {})}
+    first, second = ({name: row["values"][i] for name, row in rows.items()} for i in (0, 1))
+
+    made = podman.task(f"podman_{kind}", base | first)
+    assert outcome(made) == "changed", made.get("msg")
+    again = podman.task(f"podman_{kind}", base | first)
+    assert (outcome(again), again.get("reason"), again.get("warnings")) == ("ok", None, None)
+    for options in (second, {}):
+        result = podman.task(f"podman_{kind}", base | options, check=True)
+        seen = set(result["reason"].removesuffix(" changed").split(", "))
+        assert seen == {name for name, row in rows.items() if not row.get("client")}
+    assert podman.inspect(base["name"], kind)["Id"] == made[kind]["Id"]
