@@ -32,6 +32,7 @@ func (t *containerTask) apply(plan *module.Plan) (failure error) {
 
 	seen, err := t.survey()
 	if err == nil && (seen.backup.Exists() || replace.Interrupted(lockScope, t.name)) {
+		runner.outgoing = seen.backup.Get("Id").Str
 		if _, err := slot.Recover(runner, t.trial(true)); err != nil {
 			return err
 		}
@@ -75,8 +76,8 @@ func (t *containerTask) survey() (containerSurvey, error) {
 func (t *containerTask) refreshImage(seen *containerSurvey, actions *[]string) error {
 	before := seen.image.Get("Id").Str
 	if _, err := t.podman.invoke(invocation{args: t.pullArgs()}); err != nil {
-		// Podman itself never pulls an image under localhost/ that it has.
-		if before != "" && (t.wanted.Last("pull") == "newer" || strings.HasPrefix(t.image, "localhost/")) {
+		if before != "" && t.wanted.Last("pull") == "newer" {
+			t.call.Warn("Cannot look for a newer %s, so the present one is used: %v", t.image, err)
 			return nil
 		}
 		return fmt.Errorf("cannot pull the image %s: %w", t.image, err)
@@ -116,6 +117,7 @@ func (r *containerRunner) perform(plan *module.Plan, slot *replace.Slot, d conta
 	if old != nil && old.Running && (d.step == replaceContainer || d.step == removeContainer || d.step == stopContainer || d.step == restartContainer) {
 		old.Supervisor = r.supervisorOf(seen.container)
 	}
+	r.outgoing = seen.container.Get("Id").Str
 	switch d.step {
 	case leaveContainer:
 	case createContainer, replaceContainer:
@@ -174,7 +176,7 @@ func (r *containerRunner) removeForGood(container *replace.Container, seen conta
 	}
 	if container.Supervisor != "" {
 		// The service would bring it back.
-		if err := r.Stop(container); err != nil {
+		if err := r.stopUnit(container.Supervisor); err != nil {
 			return err
 		}
 	}
@@ -206,9 +208,7 @@ func (r *containerRunner) build(slot *replace.Slot, old *replace.Container, d co
 		argv[i+1] = strings.TrimPrefix(argv[i+1], "new:")
 	}
 	job.Create = func() error { return r.runMain(argv...) }
-	r.dropsDependents = len(d.dependents) > 0
 	if old != nil {
-		r.outgoing = old.ID
 		defer r.moveIDFile(old)()
 	}
 	return slot.Replace(r, old, job)

@@ -57,7 +57,7 @@ func changesBehindNames(podman *engine, command *grammar.Command, seen container
 
 // containerIsStale says what has changed behind the names in a container's own command: its image, env files or secrets.
 func containerIsStale(podman *engine, container gjson.Result, imageStrict bool) (replace.Differences, error) {
-	command, err := storedCommand(container.Get("Config.CreateCommand"), false)
+	command, err := commandOf(container)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the command that made the container %s: %w", container.Get("Name").Str, err)
 	}
@@ -108,6 +108,9 @@ func (f entryFiles) compare(found *replace.Differences, option string, created t
 	want, edited := map[string]string{}, false
 	unknown := slices.Collect(maps.Keys(entriesByKey(f.elsewhere)))
 	for _, path := range f.paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return
+		}
 		content, err := os.ReadFile(path)
 		if err != nil {
 			// The container runs on what it was given, and a file of passwords is often removed afterwards.
@@ -223,7 +226,7 @@ func secretHandedIn(container gjson.Result, use grammar.Secret, name string) ([]
 // containerFacts is inspect's answer for the result. Podman 4 shows in it the data of secrets that are variables.
 func containerFacts(container gjson.Result) json.RawMessage {
 	shown := facts(container)
-	command, err := storedCommand(container.Get("Config.CreateCommand"), false)
+	command, err := commandOf(container)
 	if err != nil {
 		return shown
 	}

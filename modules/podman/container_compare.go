@@ -2,7 +2,9 @@ package podman
 
 import (
 	"cmp"
+	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,14 +17,29 @@ import (
 // differences lists what the task wants otherwise than the container has it.
 func (t *containerTask) differences(seen containerSurvey) replace.Differences {
 	var found replace.Differences
-	stored, err := storedCommand(seen.container.Get("Config.CreateCommand"), false)
-	if err == nil && t.unread == nil {
+	argv, unread := textsOfArray(seen.container.Get("Config.CreateCommand")), t.unread
+	if extra := t.args.Strings("cmd_args"); unread != nil {
+		// Arguments that we cannot read are no difference if they stand in the stored command word for word.
+		if i := indexOfRun(argv, extra); i >= 0 {
+			argv, unread = slices.Delete(argv, i, i+len(extra)), nil
+		}
+	}
+	stored, err := parseStored(argv, false)
+	if err == nil && unread == nil {
 		t.compareCommands(&found, stored, seen)
 	} else {
 		stored = nil
-		t.compareWithInspect(&found, seen, cmp.Or(err, t.unread))
+		t.compareWithInspect(&found, seen, cmp.Or(err, unread))
+		if unread != nil && len(argv) > 0 && !errors.Is(err, grammar.ErrOtherCommand) {
+			found.Add("cmd_args", nil, t.args.Strings("cmd_args"))
+		}
 	}
 	t.compareImages(&found, stored, seen)
+	for _, path := range slices.Concat(t.wanted.Values["env-file"], t.wanted.Values["label-file"]) {
+		if _, err := os.Stat(path); err != nil {
+			t.call.Warn("The container %s cannot be compared with a file that it was made from: %v", t.name, err)
+		}
+	}
 	for _, behind := range changesBehindNames(t.podman, t.wanted, seen) {
 		// What a changed option names is bound to differ too.
 		if !slices.Contains(found.Options(), behind.Option) {
@@ -30,6 +47,16 @@ func (t *containerTask) differences(seen containerSurvey) replace.Differences {
 		}
 	}
 	return found
+}
+
+// indexOfRun returns where run stands in words, or -1.
+func indexOfRun(words, run []string) int {
+	for i := range len(words) - len(run) + 1 {
+		if slices.Equal(words[i:i+len(run)], run) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (t *containerTask) compareCommands(found *replace.Differences, stored *grammar.Command, seen containerSurvey) {

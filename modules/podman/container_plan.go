@@ -28,8 +28,6 @@ type containerDecision struct {
 	// start reports that a new container is to run.
 	start       bool
 	differences replace.Differences
-	// dependents names the containers that a replacement takes with it.
-	dependents []string
 }
 
 func (t *containerTask) wantsRunning() bool { return t.state == "started" || t.state == "healthy" }
@@ -77,7 +75,7 @@ func (t *containerTask) decide(seen containerSurvey) (containerDecision, error) 
 		return containerDecision{step: createContainer, start: t.wantsRunning()}, nil
 	}
 	if decision := t.decideReplacement(seen); decision.step == replaceContainer {
-		return decision, t.checkDependents(&decision, seen)
+		return decision, t.checkStakes(decision, seen)
 	}
 	running := seen.container.Get("State.Running").Bool()
 	switch restart := t.args.Bool("force_restart"); {
@@ -118,17 +116,30 @@ func (t *containerTask) decideReplacement(seen containerSurvey) containerDecisio
 	return containerDecision{step: replaceContainer, start: start, differences: differences}
 }
 
-func (t *containerTask) checkDependents(decision *containerDecision, seen containerSurvey) error {
-	var err error
-	if decision.dependents, err = dependentsOf(t.podman, seen.container.Get("Id").Str); err != nil || len(decision.dependents) == 0 {
+// checkStakes refuses a replacement that could lose more than the old container, unless the task allows that.
+func (t *containerTask) checkStakes(decision containerDecision, seen containerSurvey) error {
+	old := seen.container
+	if name := old.Get("Name").Str; name != t.name {
+		return fmt.Errorf("%s is the ID of the container %s, which has to be replaced (%s): give its name", t.name, name, decision.reason())
+	}
+	if old.Get("HostConfig.AutoRemove").Bool() && isUp(old) && recipeOf(old) == nil && !t.args.Bool("recreate") {
+		return fmt.Errorf("the container %s has to be replaced (%s), but it removes itself when it stops and the command that made it is not known, "+
+			"so it could not be brought back. Nothing was changed. Set `recreate: true` to go ahead", t.name, decision.reason())
+	}
+	dependents, err := dependentsOf(t.podman, old.Get("Id").Str)
+	if dependents = lacking(dependents, t.removedEarlier); err != nil || len(dependents) == 0 {
 		return err
 	}
-	if !t.args.Bool("recreate") && !t.args.Bool("delete_depend") {
+	if !t.mayDropDependents() {
 		return fmt.Errorf("the container %s has to be replaced (%s), which would remove the containers that depend on it: %s. "+
-			"Nothing was changed. Remove those first, or set `recreate: true`", t.name, decision.reason(), strings.Join(decision.dependents, ", "))
+			"Nothing was changed. Remove those first, or set `recreate: true`", t.name, decision.reason(), strings.Join(dependents, ", "))
 	}
-	t.call.Warn("Replacing the container %s removes the containers that depend on it: %s.", t.name, strings.Join(decision.dependents, ", "))
+	t.call.Warn("Replacing the container %s removes the containers that depend on it: %s.", t.name, strings.Join(dependents, ", "))
 	return nil
+}
+
+func (t *containerTask) mayDropDependents() bool {
+	return t.args.Bool("recreate") || t.args.Bool("delete_depend")
 }
 
 // dependentsOf names the containers that require a container or share its namespaces, directly or not.
@@ -162,9 +173,9 @@ func (t *containerTask) lacksImage(seen containerSurvey, decision containerDecis
 	return needed && t.localImage() != "" && !seen.image.Exists() && t.wanted.Last("pull") != "never"
 }
 
-// followsTag reports that the registry is to be asked for a newer image on every run.
+// followsTag reports that the registry is to be asked for a newer image on every run. Images under localhost/ have none.
 func (t *containerTask) followsTag() bool {
-	return t.localImage() != "" && t.state != "stopped" && t.args.Bool("image_strict") &&
+	return t.localImage() != "" && !strings.HasPrefix(t.image, "localhost/") && t.state != "stopped" && t.args.Bool("image_strict") &&
 		(t.wanted.Last("pull") == "always" || t.wanted.Last("pull") == "newer")
 }
 

@@ -67,12 +67,7 @@ func (t *containerTask) compareWithInspect(found *replace.Differences, seen cont
 		for flag, shown := range proofs {
 			proofs[flag] = proof{values: shown.values}
 		}
-		stored := strings.Join(textsOfArray(seen.container.Get("Config.CreateCommand")), "\x00")
-		if extra := t.args.Strings("cmd_args"); stored == "" || strings.Contains(stored, "\x00system\x00service") {
-			unjudged = append(unjudged, "cmd_args")
-		} else if !strings.Contains(stored, "\x00"+strings.Join(extra, "\x00")+"\x00") {
-			found.Add("cmd_args", nil, extra)
-		}
+		unjudged = append(unjudged, "cmd_args")
 	}
 	compareWithProofs(t.call, found, "the container "+t.name, cause, containerFlags, t.wanted, proofs, unjudged)
 }

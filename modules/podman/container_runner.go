@@ -18,10 +18,9 @@ import (
 type containerRunner struct {
 	*containerTask
 	lock *os.File
-	// outgoing is the ID of the container that is being replaced, whose dependents may go with it.
-	outgoing        string
-	dropsDependents bool
-	nextProbe       time.Time
+	// outgoing is the ID of the container that is being replaced.
+	outgoing  string
+	nextProbe time.Time
 }
 
 // run runs a command that changes something.
@@ -72,10 +71,10 @@ func (r *containerRunner) describe(container gjson.Result) *replace.Container {
 	return described
 }
 
-// recipeOf returns the arguments that make a container again, or nil. If its tag has moved, it gets its own image by ID.
+// recipeOf returns the ID of a container's image followed by the arguments that make the container again, or nil.
 func recipeOf(container gjson.Result) []string {
 	argv := textsOfArray(container.Get("Config.CreateCommand"))
-	stored, err := storedCommand(container.Get("Config.CreateCommand"), false)
+	stored, err := commandOf(container)
 	if err != nil {
 		return nil
 	}
@@ -129,10 +128,10 @@ func (r *containerRunner) Stop(c *replace.Container) error {
 }
 
 func (r *containerRunner) Remove(c *replace.Container) error {
-	args := r.removeArgs(c.ID, true, r.dropsDependents && c.ID == r.outgoing)
-	if c.ID != r.outgoing && c.Name == r.name && !c.Ephemeral && r.holdsName(c) {
-		// A new container that has failed: nobody has its anonymous volumes, and nothing is gained by waiting for it.
-		args = []string{"rm", "--force", "--time", "0", "--volumes", c.ID}
+	// A new container that has failed: nobody has its anonymous volumes, and nothing is gained by waiting for it.
+	args := []string{"rm", "--force", "--time", "0", "--volumes", c.ID}
+	if c.ID == r.outgoing {
+		args = r.removeArgs(c.ID, true, r.mayDropDependents())
 	}
 	err := r.do(args...)
 	if err != nil {
@@ -141,12 +140,6 @@ func (r *containerRunner) Remove(c *replace.Container) error {
 		}
 	}
 	return err
-}
-
-// holdsName is false for a container that was moved aside, which a recovery knows by its former name.
-func (r *containerRunner) holdsName(c *replace.Container) bool {
-	now, _ := r.Inspect(c.ID)
-	return now != nil && now.Name == r.name
 }
 
 func (r *containerRunner) Revive(c *replace.Container) error {
@@ -162,6 +155,7 @@ func (r *containerRunner) Revive(c *replace.Container) error {
 		return err
 	}
 	if image, _ := r.podman.inspect("image", command.Image); imageID != "" && image.Get("Id").Str != imageID {
+		// The tag has moved since.
 		argv[len(argv)-len(command.Args)-1] = imageID
 	}
 	if path := command.Last("cidfile"); path != "" {

@@ -155,9 +155,18 @@ func secretNamesOf(command *grammar.Command) (names []string) {
 	return names
 }
 
+// commandOf parses the command that made a container.
+func commandOf(container gjson.Result) (*grammar.Command, error) {
+	return storedCommand(container.Get("Config.CreateCommand"), false)
+}
+
 // storedCommand parses the CreateCommand of a container or a pod.
 func storedCommand(createCommand gjson.Result, pod bool) (*grammar.Command, error) {
-	stored, err := grammar.Parse(textsOfArray(createCommand))
+	return parseStored(textsOfArray(createCommand), pod)
+}
+
+func parseStored(argv []string, pod bool) (*grammar.Command, error) {
+	stored, err := grammar.Parse(argv)
 	if err == nil && stored.Pod != pod {
 		return nil, grammar.ErrOtherCommand
 	}

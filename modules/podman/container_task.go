@@ -30,6 +30,8 @@ type containerTask struct {
 	wanted *grammar.Command
 	// unread, unless nil, says why wanted lacks `cmd_args`.
 	unread error
+	// removedEarlier names the containers that earlier items of podman_containers remove.
+	removedEarlier []string
 }
 
 func newContainerTask(call *module.Call, args option.Args, result module.Result) (*containerTask, error) {

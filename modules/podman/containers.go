@@ -118,6 +118,7 @@ func planBatch(call *module.Call, items []*batchItem) error {
 		}
 	}
 	named := map[string]bool{}
+	var removed []string
 	for i, item := range items {
 		var err error
 		switch name := item.args.String("name"); {
@@ -128,8 +129,11 @@ func planBatch(call *module.Call, items []*batchItem) error {
 			item.plan = &module.Plan{}
 			item.plan.Apply = func() error { return item.task.apply(item.plan) }
 		default:
-			named[name] = true
+			named[name], item.task.removedEarlier = true, removed
 			item.plan, err = item.task.plan(surveys[item.task])
+			if item.task.state == "absent" {
+				removed = append(removed, name)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("containers[%d]: %w", i, err)
@@ -154,7 +158,7 @@ func applyBatch(call *module.Call, plan *module.Plan, items []*batchItem) error 
 			return fmt.Errorf("containers[%d]: %w", i, err)
 		}
 		// A container's dependents may have gone with it.
-		othersRemoved = othersRemoved || item.plan.Changed && (item.args.Bool("recreate") || item.args.Bool("delete_depend"))
+		othersRemoved = othersRemoved || item.plan.Changed && item.task != nil && item.task.mayDropDependents()
 	}
 	summarizeBatch(call, plan, items)
 	return nil

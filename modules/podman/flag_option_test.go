@@ -33,8 +33,8 @@ func asInspected(v any) gjson.Result {
 func containerSubject(t *testing.T, given *value.Dict) ([]string, func([]string) []string) {
 	call := callWith(t, Container, given.Set("image", "localhost/bb"))
 	task, err := newContainerTask(call, call.Args, call.Result)
-	if err != nil || task.unread != nil {
-		t.Fatal(err, task)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return task.podman.argv(task.argv("run")...), func(stored []string) []string {
 		return task.differences(containerSurvey{
@@ -90,5 +90,18 @@ func TestEachFlagOptionSettlesAndIsSeenWhenChangedOrRemoved(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestArgumentsThatTheGrammarLacks(t *testing.T) {
+	task := func(hostname string, extra ...any) *value.Dict {
+		return value.NewDict().Set("hostname", hostname).Set("cmd_args", extra)
+	}
+	stored, fromSame := containerSubject(t, task("a", "--novel", "1"))
+	_, fromOtherOption := containerSubject(t, task("b", "--novel", "1"))
+	_, fromOtherValue := containerSubject(t, task("", "--novel", "2"))
+	got := [][]string{fromSame(stored), fromOtherOption(stored), fromOtherValue(stored)}
+	if want := [][]string{{}, {"hostname"}, {"cmd_args"}}; !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("differs in %v, want %v", got, want)
 	}
 }

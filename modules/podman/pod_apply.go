@@ -96,7 +96,7 @@ func (t *podTask) tryNewSettings(d podDecision) (failure error) {
 	if _, err := t.podman.change(append([]string{"pod", "create", "--name", trialName(t.name)}, flags...)...); err != nil {
 		return err
 	}
-	running := containersIn(d.pod, "running")
+	running, paused := containersIn(d.pod, "running", "paused"), containersIn(d.pod, "paused")
 	if t.wanted.Last("infra") == "false" || len(running) == 0 && !slices.Contains(d.verbs, "start") {
 		return nil
 	}
@@ -104,12 +104,19 @@ func (t *podTask) tryNewSettings(d podDecision) (failure error) {
 	if err == nil || len(running) == 0 || !t.conflictsWith(d.pod, err) {
 		return err
 	}
+	if len(paused) > 0 {
+		// Podman stops no paused container, and says so below if this fails.
+		_, _ = t.podman.change("pod", "unpause", t.name)
+	}
 	if _, err = t.podman.change("pod", "stop", t.name); err == nil {
 		_, err = t.podman.change("pod", "start", trialName(t.name))
 	}
 	if err != nil {
 		removeErr := t.removeTrial()
 		_, startErr := t.podman.change(append([]string{"start"}, running...)...)
+		if startErr == nil && len(paused) > 0 {
+			_, startErr = t.podman.change(append([]string{"pause"}, paused...)...)
+		}
 		return errors.Join(err, removeErr, startErr)
 	}
 	return nil

@@ -49,7 +49,9 @@ def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group
     rows = {
         name: row
         for name, row in rows_of(kind).items()
-        if row.get("with", "main") == group and "argv" not in row and row.get("since", 4) <= version
+        if row.get("with", "main") == group
+        and "argv" not in row
+        and row.get("since", 4) <= version <= row.get("until", 5)
     }
     base = {"name": f"gpo-{kind}-{group}", "state": "created"}
     if kind == "container":
@@ -62,6 +64,6 @@ def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group
     assert (outcome(again), again.get("reason"), again.get("warnings")) == ("ok", None, None)
     for options in (second, {}):
         result = podman.task(f"podman_{kind}", base | options, check=True)
-        seen = set(result["reason"].removesuffix(" changed").split(", "))
+        seen = set(result.get("reason", str(result.get("msg"))).removesuffix(" changed").split(", "))
         assert seen == {name for name, row in rows.items() if not row.get("client")}
     assert podman.inspect(base["name"], kind)["Id"] == made[kind]["Id"]

@@ -2,6 +2,7 @@
 # The lab test makes one real container for each `with` group, from the options that can stand together.
 #   client: the flag only steers the podman program, so no value of it is a change
 #   since: the first major version of Podman that has the flag
+#   until: the last whose cgroup manager in the lab takes these values
 #   argv: why the lab cannot run it
 annotation: {values: [{a: x}, {a: X}]}
 arch: {values: [amd64, arm64], argv: it makes Podman pull}
@@ -127,7 +128,7 @@ stop_timeout: {values: [0, 1]}
 subgidname: {values: [core, other], with: subordinate}
 subuidname: {values: [core, other], with: subordinate}
 sysctl: {values: [{net.ipv4.ip_forward: 1}, {net.ipv4.ip_forward: 0}]}
-systemd: {values: [always, "false"]}
+systemd: {values: [always, "false"], with: other}
 timeout: {values: [100, 200]}
 timezone: {values: [local, UTC]}
 tls_verify: {values: [false, true], client: true}

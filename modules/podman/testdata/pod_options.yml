@@ -2,7 +2,7 @@
 add_host: {values: [["db:10.41.0.3"], ["db:10.41.0.4"]]}
 blkio_weight: {values: ["300", "400"], argv: it needs a cgroup controller}
 blkio_weight_device: {values: [["/dev/sda:300"], ["/dev/sda:400"]], argv: it needs a block device}
-cgroup_parent: {values: [gpoa.slice, gpob.slice], with: other}
+cgroup_parent: {values: [gpoa.slice, gpob.slice], with: other, until: 4}
 cpu_shares: {values: ["512", "256"], argv: a pod's cgroup needs the controller at once}
 cpus: {values: ["0.5", "1"], argv: a pod's cgroup needs the controller at once}
 cpuset_cpus: {values: ["0", 0-1], argv: a pod's cgroup needs the controller at once}
