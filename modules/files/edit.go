@@ -148,8 +148,7 @@ func (e *editor) work(raw string, exists bool) (result edit, err error) {
 		mark = ""
 	}
 	result.before = strings.TrimPrefix(result.before, mark)
-	result.after, result.message, err = e.transform(result.before, lineEndsOf(result.before, e.mentioned('\r')), exists)
-	if err != nil {
+	if result.after, result.message, err = e.transformLines(result.before, exists); err != nil {
 		return result, err
 	}
 	result.changes = result.after != result.before || (!exists && e.createEmpty)
@@ -157,6 +156,17 @@ func (e *editor) work(raw string, exists bool) (result edit, err error) {
 		return result, fmt.Errorf("cannot edit %s: %w", e.path, err)
 	}
 	return result, nil
+}
+
+// transformLines keeps a file whose lines end in CR alone from being taken for one long line.
+func (e *editor) transformLines(text string, exists bool) (after, message string, err error) {
+	literal := e.mentioned('\r')
+	if literal || strings.Contains(text, "\n") || !strings.Contains(text, "\r") {
+		return e.transform(text, lineEndsOf(text, literal), exists)
+	}
+	text = strings.ReplaceAll(text, "\r", "\n")
+	after, message, err = e.transform(text, lineEndsOf(text, false), exists)
+	return strings.ReplaceAll(after, "\n", "\r"), message, err
 }
 
 func (e *editor) plan() (*module.Plan, error) {

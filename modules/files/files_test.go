@@ -55,6 +55,7 @@ func TestEditsKeepTheWayAFileWasSaved(t *testing.T) {
 		{"lineinfile", `regexp: ^a, line: a2`, "\ufeffa1\n", "\ufeffa2\n"},
 		{"lineinfile", `line: z, insertbefore: BOF`, "\ufeffa\n", "\ufeffz\na\n"},
 		{"lineinfile", `regexp: a$, state: absent`, "a\r\nb\r\n", "b\r\n"},
+		{"lineinfile", `regexp: ^a, state: absent`, "a\rb\r", "b\r"},
 		{"lineinfile", `line: é, encoding: utf-16`, "\xfe\xff\x00a\x00\n", "\xfe\xff\x00a\x00\n\x00\xe9\x00\n"},
 		{"lineinfile", `line: €, encoding: cp1252`, "\xe9\n", "\xe9\n\x80\n"},
 		{"blockinfile", `block: "x\ny", marker: "{mark}"`, "\xff\r\n", "\xff\r\nBEGIN\r\nx\r\ny\r\nEND\r\n"},

@@ -1,5 +1,6 @@
 """Records what Python's re does, for pattern_test.go: python3 record.py [RANDOM_CASES] > python.jsonl."""
 
+# ruff: noqa: SIM905
 import json
 import random
 import re
@@ -8,7 +9,7 @@ import warnings
 
 TEXT = "port = 1\nsupport = 22\n\nÉté_x² a-b [c] {d} aab\tAB\x1c\n"
 PATTERNS = r"""
-^(?!sup)(?P<key>\w+)\ =\ \d (?m)^(\w+) (?m)$ (?m)^ $ \Z \w+ (?a)\w+ \W+ [\W\d]+ [^\W\d]+ [\s\S]{,7} \s+ (?a)\s+ \b \B
+^(?!sup)(?P<key>\w+)\s=\s\d (?m)^(\w+) (?m)$ (?m)^ $ \Z \w+ (?a)\w+ \W+ [\W\d]+ [^\W\d]+ [\s\S]{,7} \s+ (?a)\s+ \b \B
 (?i)ÉT[é] (?i:a)B (?i)a(?-i:b) (?s)1.s 1.s x* x*? |a a|ab a{,2} a{2} {d} a{} a{1,2}? a*+a (?>a+)b (a)|(b) []c[]+ [^]a]
 [a-c-e] [+--] [a\-c] [a-z-[aeiou]] [[:alpha:]] (?P<x>a)(a)(?P<y>b) (?P<x>a)(?P=x) (a)\1 (\[)?c(?(1)\]|x) (?<=a)b
 (?<!a)b \x41\102 \u00c9 \0 [\101] a(?#note)b \# \- \< (?x)a#b (?m)^\s*$ (?m)^(?:port|support).*\n
