@@ -17,11 +17,10 @@ from ..plugin_utils.launcher import Launcher, Output
 
 class ActionModule(ActionBase):  # type: ignore[misc]
     _supports_check_mode = True
+    _supports_async = True
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
-        # Older cores reset this in __init__, so it cannot be a class attribute.
-        self._supports_async = True
         result: dict[str, Any] = super().run(tmp, task_vars)
         arguments = dict(self._task.args)
         self._update_module_args(self._module_name(), arguments, task_vars)
@@ -39,14 +38,10 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         return {**result, **parse(output)}
 
     def _module_name(self) -> str:
-        """The module's full name. In some cores, 2.17 for one, the task's resolved action is this plugin's name."""
-        name: str = self._task.resolved_action
-        if name and name != "gopack.core.module":
-            return name
+        """Not the task's `resolved_action`, which some versions of ansible-core set to this plugin's name."""
         loader = self._shared_loader_obj.module_loader
-        return str(
-            loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections).resolved_fqcn
-        )
+        found = loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+        return str(found.resolved_fqcn or self._task.action)
 
     def _call(self, launcher: Launcher, request: bytes) -> Output:
         environment = self._compute_environment_string()

@@ -101,12 +101,16 @@ class Unit(Scenario):
     def reset(self):
         self.lab.sh("systemctl reset-failed kill-u", check=False)
         self.apply(unit("/bin/sleep 1d"))
+        self.before = self.files()
+
+    def files(self):
+        notes = self.lab.sh("cat /var/lib/gopack/units/kill-u*")
+        return notes, self.lab.sh("find /etc/systemd /var/lib/gopack -path '*kill-u*' | sort")
 
     def verify(self):
         assert self.lab.sh("ps -o args= $(systemctl show -P MainPID kill-u)") == self.survivor
         assert self.lab.sh("systemctl cat kill-u").count(self.survivor) == 2
-        files = self.lab.sh("find /etc/systemd /run/gopack* /var/lib/gopack* -path '*kill-u*' ! -type d", check=False)
-        assert sorted(path.rsplit("/", 1)[1] for path in files.split()) == ["env.conf", *["kill-u.service"] * 2]
+        assert self.files() == self.before
 
     def remove(self):
         self.apply({"name": "kill-u.service", "state": "absent"})

@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 from harness.lab import STATE
+from harness.tools import CORES
 
 USER = "sh-user"
 HOME = f"/home/{USER}"
@@ -127,7 +128,7 @@ def test_become_in_each_form(lab, cold, digest):
     assert lab.sh(f"find {HOME}/.ansible /root/.ansible /var/tmp -name input", check=False) == ""
 
 
-@pytest.mark.parametrize("core", ["2.14", "2.20"])
+@pytest.mark.parametrize("core", CORES)
 def test_task_keywords(lab, core):
     tasks = """
     - {name: short name and defaults, systemd: {}}
@@ -136,13 +137,28 @@ def test_task_keywords(lab, core):
     - {name: key=value, systemd: name=ssh.service daemon_reload=no}
     - {name: delegated, systemd: {}, delegate_to: core}
     - {name: hidden, systemd: {}, no_log: true}
+    - name: own defaults
+      gopack.core.systemd: {}
+      module_defaults: {gopack.core.systemd: {name: ssh.service}}
+    - {name: warned, systemd: {name: ssh.service, unit: ssh.service}}
+    - {name: echoed, systemd: {enabled: !unsafe "{{ 6 * 7 }}"}, ignore_errors: true, register: r}
+    - {name: never a template, debug: {msg: "{{ r.msg }}"}}
     - {name: environment, podman_network: {name: sh-none}, environment: {PATH: "/no where"}, ignore_errors: true}
     - {name: unknown, systemd: {stat: started}, ignore_errors: true}
     - {name: wrong type, systemd: {enabled: perhaps}, ignore_errors: true}
     """
     defaults = {"group/gopack.core.systemd": {"name": "dbus.service", "state": "started"}}
-    run = lab.play(tasks, core=core, play={"collections": ["gopack.core"], "module_defaults": defaults})
-    assert run.outcomes == ["ok"] * 6 + ["failed"] * 3
+    play = f"""
+  - hosts: root
+    gather_facts: false
+    collections: [gopack.core]
+    module_defaults: {json.dumps(defaults)}
+    tasks:{tasks}"""
+    run = lab.playbook(lab.write_playbook(play), core=core)
+    assert run.outcomes == ["ok"] * 8 + ["failed", "ok"] + ["failed"] * 3
+    assert run["own defaults"]["status"]["Id"] == "ssh.service"
+    assert "[WARNING]: Both option name and its alias unit are set" in run.output
+    assert "{{ 6 * 7 }}" in run["never a template"]["msg"]
     assert "status_after" in run["short name and defaults"]
     assert run["short name and defaults"]["status"]["Id"] == "dbus.service"
     assert run["alias"]["status"]["Id"] == run["key=value"]["status"]["Id"] == "ssh.service"
