@@ -74,8 +74,8 @@ func (w *work) runKeygen(draft string, user account.User) error {
 		return err
 	}
 	comment := w.args.String("ssh_key_comment")
-	if host, _ := os.Hostname(); !w.args.Has("ssh_key_comment") {
-		comment = "ansible-generated on " + host
+	if host, _ := os.Hostname(); !w.args.Given("ssh_key_comment") {
+		comment = strings.Replace(comment, "$HOSTNAME", host, 1)
 	}
 	passphrase := w.args.String("ssh_key_passphrase")
 	cmd := exec.CommandContext(w.call.Context, keygen, slices.Concat(

@@ -48,7 +48,7 @@ var User = &module.Module{
 		{Name: "ssh_key_type", Default: "rsa", Doc: "The key's type, as `ssh-keygen -t` takes it."},
 		{Name: "ssh_key_bits", Type: option.Int, Doc: "The key's size. Unset or 0, `ssh-keygen` decides."},
 		{Name: "ssh_key_file", Type: option.Path, Doc: "The private key's path, absolute or from the home folder. Unset, `.ssh/id_TYPE`."},
-		{Name: "ssh_key_comment", Doc: "The key's comment. Unset, `ansible-generated on HOSTNAME`."},
+		{Name: "ssh_key_comment", Default: "ansible-generated on $HOSTNAME", Doc: "The key's comment. In the default, the host's name stands for `$HOSTNAME`."},
 		{Name: "ssh_key_passphrase", Secret: true, Doc: "The passphrase of the private key."},
 		{Name: "force", Type: option.Bool, Default: false, Doc: "Remove a user who is logged in. With `generate_ssh_key`, replace the key on every run."},
 		{Name: "remove", Type: option.Bool, Default: false, Doc: "Remove the home folder and mail together with the user."},

@@ -7,7 +7,7 @@ NOT_COMPARED = {"invocation", "warnings", "deprecations", "exception", "stdout_l
 
 
 class Twins:
-    """`cases` maps a name to a task. `observe` is a shell command that prints the state after each; `reset` undoes all."""
+    """`cases` names the tasks. The shell command `observe` prints the state after each; `reset` undoes all."""
 
     def __init__(self, lab, cases, observe, reset):
         tasks = []
