@@ -18,18 +18,16 @@ import (
 
 // ShimAsync is Shim for a task with `async`: the same request, answered in the background.
 func ShimAsync(id, limit string, stdin io.Reader) module.Result {
-	var raw bytes.Buffer
-	request, err := readRequest(io.TeeReader(stdin, &raw))
+	raw, _ := io.ReadAll(io.LimitReader(stdin, MaxArguments+1))
+	request, err := readShimRequest(io.MultiReader(bytes.NewReader(raw), stdin))
 	if err != nil {
-		// The sender takes a closed pipe for a lost connection.
-		_, _ = io.Copy(io.Discard, stdin)
-		return module.Failure(fmt.Errorf("cannot read the task's arguments: %w", err))
+		return module.Failure(err)
 	}
 	job, err := newJob(id, limit, request.Core() >= 19)
 	if err != nil {
 		return module.Failure(err)
 	}
-	job.Argv, job.Stdin = []string{os.Args[0], "--task"}, raw.Bytes()
+	job.Argv, job.Stdin = []string{os.Args[0], "--task"}, raw
 	result := async.Start(job)
 	// Ansible reports the start of any job as a change.
 	result["changed"] = result["failed"] != true

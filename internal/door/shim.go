@@ -9,11 +9,19 @@ import (
 
 // Shim answers the collection's action plugin, which sends the arguments on standard input.
 func Shim(registry module.Registry, stdin io.Reader) module.Result {
+	request, err := readShimRequest(stdin)
+	if err != nil {
+		return module.Failure(err)
+	}
+	return answer(registry, request)
+}
+
+func readShimRequest(stdin io.Reader) (module.Request, error) {
 	request, err := readRequest(stdin)
 	if err != nil {
 		// The sender takes a closed pipe for a lost connection.
 		_, _ = io.Copy(io.Discard, stdin)
-		return module.Failure(fmt.Errorf("cannot read the task's arguments: %w", err))
+		return request, fmt.Errorf("cannot read the task's arguments: %w", err)
 	}
-	return answer(registry, request)
+	return request, nil
 }
