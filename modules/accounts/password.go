@@ -94,13 +94,14 @@ func (w *work) setHash(user, current string, isNew bool) {
 	case hash == current:
 	case replaced:
 		w.feed(user+":"+hash+"\n", "chpasswd", "-e")
-	// Locking is not done with chpasswd, which would make the password count as new.
+	// Locking is not done with chpasswd, which would make the password count as new,
+	// nor with lusermod, which can succeed without locking.
 	case w.toolset() == busyBox:
 		w.edit(shadowFile, user, map[int]string{shadowHash: hash})
 	case isLocked(hash):
-		w.run(w.tool("usermod"), "-L", user)
+		w.run("usermod", "-L", user)
 	default:
-		w.run(w.tool("usermod"), "-U", user)
+		w.run("usermod", "-U", user)
 	}
 }
 

@@ -42,7 +42,7 @@ func decideUser(w *work) error {
 	}
 	if w.args.String("state") == "absent" {
 		if found {
-			w.removeUser()
+			w.removeUser(user)
 		}
 		return nil
 	}
@@ -122,12 +122,14 @@ func (w *work) wantedGroups() (wanted membership, err error) {
 	return wanted, nil
 }
 
-func (w *work) removeUser() {
+func (w *work) removeUser(user account.User) {
 	w.echo("force", "remove")
+	// luserdel fails on a missing home, after it has removed the account.
+	withHome := w.args.Bool("remove") && (w.toolset() != libuser || exists(user.Home))
 	argv := slices.Concat([]string{w.tool("userdel")},
-		when(w.args.Bool("force") && w.toolset() == shadowUtils, "-f"), when(w.args.Bool("remove"), "-r"))
+		when(w.args.Bool("force") && w.toolset() == shadowUtils, "-f"), when(withHome, "-r"))
 	if w.toolset() == busyBox {
-		argv = slices.Concat([]string{"deluser"}, when(w.args.Bool("remove"), "--remove-home"))
+		argv = slices.Concat([]string{"deluser"}, when(withHome, "--remove-home"))
 	}
 	w.run(append(argv, w.args.String("name"))...)
 	w.clearUnfinished()
@@ -225,7 +227,7 @@ func (w *work) converge(user account.User, wanted membership, isNew bool) error 
 		target.Home = w.args.String("home")
 	}
 	w.setIdentity(user, target)
-	w.setGroups(user.Name, wanted.others)
+	w.setGroups(user.Name, target.GID, wanted.others)
 	w.setShadow(user, isNew)
 	if w.args.Bool("create_home") && target.Home != "" && !exists(target.Home) {
 		w.do(func() error { return createHome(target, w.args.String("skeleton")) })
@@ -274,7 +276,7 @@ func (w *work) setIdentity(user, target account.User) {
 	w.edit(passwdFile, user.Name, fields)
 }
 
-func (w *work) setGroups(user string, wanted []string) {
+func (w *work) setGroups(user string, primaryGID int, wanted []string) {
 	if !w.args.Has("groups") {
 		return
 	}
@@ -282,6 +284,10 @@ func (w *work) setGroups(user string, wanted []string) {
 	join, leave := without(wanted, current), without(current, wanted)
 	if w.args.Bool("append") {
 		leave = nil
+	}
+	if primary, err := account.GroupByID(primaryGID); err == nil && w.toolset() == busyBox {
+		// BusyBox's adduser lists a user in the primary group too, unasked.
+		leave = without(leave, []string{primary.Name})
 	}
 	switch w.toolset() {
 	case shadowUtils:

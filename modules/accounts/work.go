@@ -54,7 +54,7 @@ func planWork(call *module.Call, decide, report func(*work) error) (*module.Plan
 		plan.Changed = len(w.steps) > 0
 		for done, step := range w.steps {
 			if err := step(); err != nil {
-				call.Result["changed"] = done > 0
+				call.Result["changed"] = done > 0 || call.Result["changed"] == true
 				return err
 			}
 		}

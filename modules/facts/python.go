@@ -7,8 +7,9 @@ import (
 	"gopack/internal/hostpython"
 )
 
-// pythonProbe imports nothing that is not built in, so that it costs little more than Python's start.
+// pythonProbe imports little, so that it costs little more than Python's start, and nothing from the working directory.
 const pythonProbe = `import sys
+sys.path[:] = [folder for folder in sys.path if folder]
 try:
     import _ssl
     tls = "true"

@@ -157,6 +157,12 @@ def test_a_run_killed_before_the_password_is_finished_by_the_next(host):
     assert not host.succeeds("ls /etc/.gopack-new-user-fa-cy")
 
 
+def test_a_failure_after_the_user_was_added_reports_the_change(host):
+    result = run_user(host, generate_ssh_key=True, ssh_key_type="no")
+    assert result["failed"] and result["changed"] and "ssh-keygen" in result["msg"]
+    assert host.succeeds("id fa-cy")
+
+
 def test_of_several_runs_at_once_one_adds_the_user(host):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda _: run_user(host, password=HASH), range(4)))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness.lab import PEER_PYTHON
-from harness.tools import ROOT
+from harness.tools import CORES, ROOT
 
 DIR = "/opt/fa-facts"
 FIXTURES = ROOT / "modules/facts/testdata"
@@ -106,6 +106,14 @@ def test_every_fact_equals_pythons_or_is_listed_in_the_manual(host, user):
     theirs["ansible_env"].pop("LC_CTYPE", None)
     assert not differences(theirs, ours)
     assert ours["ansible_local"]["ini"]["Main"]["key"] == "/srv/x"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("core", CORES)
+def test_gather_facts_on_each_controller(lab, core):
+    task = {"ansible.builtin.debug": {"msg": "{{ ansible_facts.os_family }} {{ ansible_facts.lo.ipv4.address }}"}}
+    run = lab.play([task], interpreter="gopack", play={"gather_facts": True}, core=core)
+    assert run[-1]["msg"] == "Debian 127.0.0.1"
 
 
 def test_with_a_python_on_the_host_no_fact_is_lost(host):
