@@ -1,8 +1,8 @@
 ---
-# Three nodes that boot systemd and have no Python, as containers on one host's Docker: name it with --limit.
+# Three nodes that boot systemd and have no Python, as Docker containers on cluster_host, or else the first host.
 # The defaults suit the lab, but for `-e cluster_privileged=false`. `-e cluster_state=absent` removes them.
 - name: Start the nodes
-  hosts: all
+  hosts: "{{ cluster_host | default('all[0]') }}"
   gather_facts: false
   vars:
     cluster_image: localhost/deb

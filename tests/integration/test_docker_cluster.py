@@ -8,9 +8,7 @@ NODES = ["dk-node1", "dk-node2", "dk-node3"]
 def test_the_cluster_is_built_and_settles(lab):
     def run(**more):
         variables = {"cluster_nodes": NODES, "cluster_folder": "/tmp/dk-cluster", "cluster_privileged": False, **more}
-        return lab.playbook(
-            lab.build.root / "examples/cluster.yml", "--limit=root,dk-node*", "-e", json.dumps(variables)
-        )
+        return lab.playbook(lab.build.root / "examples/cluster.yml", "-e", json.dumps(variables))
 
     try:
         assert "changed" in run().outcomes

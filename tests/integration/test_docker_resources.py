@@ -110,8 +110,11 @@ def test_a_pull_uses_the_users_credentials(lab, registry):
 
 def test_a_daemon_behind_ssh(lab):
     # Stands in for ssh, as the lab's host has no key to itself.
-    script = '#!/bin/sh\n[ "$*" = "-T -o BatchMode=yes -l me -- far docker system dial-stdio" ] || { echo no way >&2; exit 255; }\n'
-    lab.put("/tmp/dk-ssh/ssh", script + "unset DOCKER_HOST; exec docker system dial-stdio\n", mode="755")
+    script = """#!/bin/sh
+        [ "$*" = "-T -o BatchMode=yes -l me -- far docker system dial-stdio" ] || { echo no way >&2; exit 255; }
+        unset DOCKER_HOST; exec docker system dial-stdio
+    """
+    lab.put("/tmp/dk-ssh/ssh", script, mode="755")
     results = [
         lab.module("docker_network", NET, env={"DOCKER_HOST": host, "PATH": "/tmp/dk-ssh:/usr/bin"})
         for host in ("ssh://me@far", "ssh://other")

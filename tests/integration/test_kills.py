@@ -72,6 +72,28 @@ class DockerContainer(Container):
     module, engine = "docker_container", "docker"
 
 
+class BrokenDockerContainer(BrokenContainer):
+    module, engine = "docker_container", "docker"
+
+
+class DockerNetwork(Scenario):
+    module = "docker_network"
+    old = {"name": "kill-n", "ipam_config": [{"subnet": "10.46.9.0/24"}], "labels": {"v": "1"}}
+    wanted = {**old, "labels": {"v": "2"}}
+
+    def reset(self):
+        self.remove()
+        self.apply(self.old)
+        self.lab.sh("docker run -d --name kill-j --network kill-n --ip 10.46.9.7 localhost/bb sleep 1d")
+
+    def verify(self):
+        assert self.lab.sh("docker network ls -f name=kill-n --format '{{.Labels}}'") == "v=2"
+        assert "10.46.9.7/24" in self.lab.sh("docker exec kill-j ip address")
+
+    def remove(self):
+        self.lab.sh("docker rm -f kill-j; docker network rm kill-n", check=False)
+
+
 class Pod(Scenario):
     module = "podman_pod"
     old = {"name": "kill-p", "state": "started", "label": {"v": "1"}}
@@ -163,7 +185,18 @@ class Copy(Scenario):
         ]
 
 
-SCENARIOS = [Container, BrokenContainer, DockerContainer, Pod, Unit, BrokenUnit, Remote, Copy]
+SCENARIOS = [
+    Container,
+    BrokenContainer,
+    DockerContainer,
+    BrokenDockerContainer,
+    DockerNetwork,
+    Pod,
+    Unit,
+    BrokenUnit,
+    Remote,
+    Copy,
+]
 
 
 @pytest.fixture(scope="module")
