@@ -47,6 +47,8 @@ func (m *Manager) PlanMasked(name string, want, force bool) (*module.Plan, error
 		dir, err := m.unitDir()
 		if info, statErr := os.Lstat(filepath.Join(dir, name)); err == nil && statErr == nil && info.Mode().IsRegular() {
 			return nil, fmt.Errorf("cannot mask %s: the mask would replace its file in %s; disable the unit, or remove the file", name, dir)
+		} else if err == nil && statErr == nil && !force {
+			return nil, fmt.Errorf("cannot mask %s: it is a link in %s, such as an alias; mask the unit by its own name, or set `force: true`", name, dir)
 		}
 		return m.planLinks("mask", name, force), nil
 	}

@@ -53,6 +53,8 @@ def listed_difference(kind, start, request):
         return "A unit dies right after its start", "failed", "changed"
     if kind in ("static", "generated") and request == "disable":
         return "`enabled: false` on a static or generated unit", "ok", "changed"
+    if (kind, start, request) == ("aliased", "until-reboot", "enable"):
+        return "`enabled: true` on the alias of a unit that is enabled until the next boot", "changed", "failed"
     if kind == "gone" and start != "idle" and request in ("started", "stopped"):
         return "A unit runs and its file is gone", "ok" if request == "started" else "changed", "failed"
     if (kind, start, request) == ("gone", "live", "disable"):

@@ -77,6 +77,7 @@ def test_only_our_own_files_are_removed(lab, u):
     assert (u.show("ActiveState"), u.show("FragmentPath")) == ("active", u.path)
 
 
+@pytest.mark.long
 def test_dropins_go_when_the_task_drops_them(u):
     u.deploy(content=SLEEPS, dropins=[dropin("a", "Nice=3")])
     assert outcome(u.deploy(content=SLEEPS)) == "changed"
@@ -219,6 +220,7 @@ def test_a_socket_changes_while_its_service_runs(lab, u):
     assert lab.succeeds(f"test -S /run/{u.name}.new") and u.show("ActiveState") == "active"
 
 
+@pytest.mark.long
 def test_absent_finishes_a_removal_by_hand(lab, u):
     u.deploy(content=SLEEPS + INSTALL, state="started", enabled=True, settle_time=0)
     lab.sh(f"rm {u.path}")
