@@ -82,6 +82,11 @@ func planImage(t *resourceTask) (*module.Plan, error) {
 	t.Result["image"] = map[string]any{}
 	state := t.Args.String("state")
 	if state == "quadlet" {
+		for _, name := range []string{"path", "push"} {
+			if t.Args.Has(name) && !isZeroValue(t.Args.Value(name)) {
+				t.Warn("An .image file only pulls, so `%s` has no effect with `state: quadlet`.", name)
+			}
+		}
 		return planQuadlet(t.Call, t.Args, imageQuadlet())
 	}
 	if err := refuseQuadletState(t.Args); err != nil {

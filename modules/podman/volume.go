@@ -90,13 +90,14 @@ func planVolume(t *resourceTask) (*module.Plan, error) {
 		return planVolumeUnmount(t, old, reportAnew)
 	case !old.Exists():
 		t.note("created %s", t.name)
-		commands := [][]string{volumeCreateArgs(t.Args, t.name)}
+		commands := [][]string{volumeCreateArgs(t, t.name)}
 		if state == "mounted" {
 			t.note("mounted %s", t.name)
 			commands = append(commands, volumeMountArgs(t, "mount"))
 		}
 		return t.steps(t.stateDiff("absent", state), reportAnew, commands...), nil
 	case state == "mounted":
+		warnOfUnappliedSettings(t, old)
 		if isPlainVolume(old) || old.Get("MountCount").Int() > 0 {
 			return &module.Plan{}, nil
 		}
@@ -109,13 +110,39 @@ func planVolume(t *resourceTask) (*module.Plan, error) {
 	return &module.Plan{}, nil
 }
 
-func volumeCreateArgs(args option.Args, name string) []string {
-	argv := []string{"volume", "create", name}
+func volumeCreateArgs(t *resourceTask, name string) []string {
+	args, argv := t.Args, []string{"volume", "create", name}
 	if driver := args.String("driver"); driver != "" {
 		argv = append(argv, "--driver", driver)
 	}
-	return slices.Concat(argv, eachWithFlag("--label", sortedPairs(textsOfDict(args.Dict("label")))...),
+	return slices.Concat(argv, eachWithFlag("--label", volumeLabelArgs(t)...),
 		eachWithFlag("--opt", args.Strings("options")...))
+}
+
+// volumeLabelArgs spells the labels. Older Podmans read the flag as CSV, which their help shows as the type `strings`.
+func volumeLabelArgs(t *resourceTask) []string {
+	pairs := sortedPairs(textsOfDict(t.Args.Dict("label")))
+	if !strings.ContainsAny(strings.Join(pairs, ""), ",\"\r\n") {
+		return pairs
+	}
+	// A Podman that cannot answer fails the command that follows, too.
+	if help, _ := t.podman.query("volume", "create", "--help"); strings.Contains(help, "--label strings ") {
+		for i, pair := range pairs {
+			pairs[i] = `"` + strings.ReplaceAll(pair, `"`, `""`) + `"`
+		}
+	}
+	return pairs
+}
+
+// warnOfUnappliedSettings is for `state: mounted`, which takes an existing volume as it is.
+func warnOfUnappliedSettings(t *resourceTask, old gjson.Result) {
+	names := slices.DeleteFunc(volumeDifferences(t.Args, old).Options(), func(name string) bool { return !t.Args.Given(name) })
+	if t.Args.Bool("recreate") {
+		names = append(names, "recreate")
+	}
+	if len(names) > 0 {
+		t.Warn("`state: mounted` does not replace volume %s, so this was not applied: %s. Use `state: present` first.", t.name, strings.Join(names, ", "))
+	}
 }
 
 func volumeMountArgs(t *resourceTask, verb string) []string {
@@ -214,7 +241,7 @@ func planVolumeReplacement(t *resourceTask, old gjson.Result, differences replac
 		remove = []string{"volume", "rm", t.name}
 	}
 	t.note("recreated %s", t.name)
-	plan := t.steps(differences.Diffs("volume "+t.name), after, remove, volumeCreateArgs(t.Args, t.name))
+	plan := t.steps(differences.Diffs("volume "+t.name), after, remove, volumeCreateArgs(t, t.name))
 	swap := plan.Apply
 	plan.Apply = func() error {
 		if err := tryVolumeSettings(t); err != nil {
@@ -231,7 +258,7 @@ func tryVolumeSettings(t *resourceTask) error {
 	if _, err := t.podman.query("volume", "rm", trial); err != nil && !isNotFound(err) {
 		return err
 	}
-	if _, err := t.podman.query(volumeCreateArgs(t.Args, trial)...); err != nil {
+	if _, err := t.podman.query(volumeCreateArgs(t, trial)...); err != nil {
 		return err
 	}
 	_, err := t.podman.query("volume", "rm", trial)

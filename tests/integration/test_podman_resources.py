@@ -42,6 +42,13 @@ def test_check_mode_makes_no_network(host):
     assert host.outcome("network", {"name": "podman"}, check=True) == "ok"
 
 
+def test_a_volume_label_stays_text(host):
+    labels = {"a": "x,y", "b": 'say "hi"', "c": "two\nlines"}
+    host.settles("volume", {"name": "p2-v", "label": labels})
+    assert host.inspect("volume", "p2-v")["Labels"] == labels
+    assert "label" in host.task("volume", {"name": "p2-v", "label": {"a": "z"}, "state": "mounted"})["warnings"][0]
+
+
 SUBNET = {"subnet": "10.43.1.0/24"}
 NETWORK_OPTIONS = [
     {"internal": True},
