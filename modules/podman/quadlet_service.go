@@ -29,6 +29,8 @@ type quadletService struct {
 	found gjson.Result
 	// stale is what has changed behind the names in the file.
 	stale replace.Differences
+	// foreign reports a container, or a pod with members, that no service made. Quadlet's start removes either.
+	foreign bool
 }
 
 // fallbackLabel marks a container that runs on its former image and environment, so that the next run tries again.
@@ -52,12 +54,19 @@ func planQuadletService(call *module.Call, args option.Args, file *quadletFile) 
 			return nil, err
 		}
 	}
+	isWorkload := file.kind == "container" || file.kind == "pod"
+	forced := isWorkload && state == units.Started && (args.Bool("recreate") || (file.kind == "container" && args.Bool("force_restart")))
 	deployed, err := s.systemd.Deploy(units.Deployment{
 		Name: filepath.Base(file.path), Dir: filepath.Dir(file.path), Content: &file.after, Mode: file.mode,
-		State: state, Restart: len(s.stale) > 0 || file.companionChanged(),
+		State: state, Restart: forced || len(s.stale) > 0 || file.companionChanged(),
 	})
 	if err != nil {
 		return nil, err
+	}
+	if s.foreign && !deployed.Unit.Running() && !args.Bool("recreate") {
+		return nil, fmt.Errorf("%s %s exists and %s does not run it, so starting the service would remove it with all that it holds, "+
+			"which cannot be undone; nothing was changed. Remove it first with `state: absent`, or set `recreate: true` for one run",
+			file.kind, args.String("name"), deployed.Unit.Name)
 	}
 	if len(s.stale) > 0 {
 		call.Result["reason"] = s.stale.Reason()
@@ -83,15 +92,20 @@ func (s *quadletService) observe() (err error) {
 	case "pod":
 		s.found, err = inspectPod(s.podman, name)
 	case "network", "volume":
-		if s.file.exists && s.file.before != s.file.after {
+		if (s.file.exists && s.file.before != s.file.after) || s.args.Bool("recreate") {
 			s.call.Warn("If the %s %s exists it keeps its settings: Quadlet creates one only when it is missing.", kind, name)
 		}
 	}
 	if err != nil || !s.found.Exists() {
 		return err
 	}
-	if kind == "container" {
-		if !isUp(s.found) || s.found.Get("Config.Labels").Map()[unitLabel].Str == "" {
+	if kind == "pod" {
+		stored, err := storedCommand(s.found.Get("CreateCommand"), true)
+		s.foreign = len(membersOf(s.found)) > 0 && (err != nil || !stored.On("replace")) && !s.renames("PodName")
+	} else {
+		byHand := s.found.Get("Config.Labels").Map()[unitLabel].Str == ""
+		s.foreign = byHand && !s.renames("ContainerName")
+		if !isUp(s.found) || byHand {
 			s.found = gjson.Result{}
 			return nil
 		}
@@ -109,10 +123,15 @@ func (s *quadletService) observe() (err error) {
 	return nil
 }
 
+// renames reports whether `quadlet_options` may set the key that holds the name.
+func (s *quadletService) renames(key string) bool {
+	return slices.ContainsFunc(s.args.Strings("quadlet_options"), func(line string) bool { return strings.Contains(line, key) })
+}
+
 // containerHasEnded tells sooner than systemd, which hears of an exit only when Podman has cleaned up.
 func (s *quadletService) containerHasEnded() bool {
 	name := s.args.String("name")
-	if strings.ContainsAny(name, "%$") || slices.ContainsFunc(s.args.Strings("quadlet_options"), func(line string) bool { return strings.Contains(line, "ContainerName") }) {
+	if strings.ContainsAny(name, "%$") || s.renames("ContainerName") {
 		return false
 	}
 	found, err := inspectContainer(s.podman, name)

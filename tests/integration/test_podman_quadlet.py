@@ -130,6 +130,30 @@ def test_a_change_behind_a_name_restarts_the_service(host, lab):
 
 
 @pytest.mark.long
+def test_a_service_does_not_remove_a_container_made_by_hand(host, lab):
+    mine = host.sh("create --name p2-q --network none localhost/bb true")
+    try:
+        assert "recreate: true" in host.outcome("container", SERVICE)
+        assert host.inspect("container", "p2-q")["Id"] == mine
+        assert not lab.succeeds(f"test -e {UNITS}/p2-q.container")
+        assert host.outcome("container", {**SERVICE, "recreate": True}) == "changed"
+    finally:
+        host.sh(f"rm -fi {mine}")
+    first = host.inspect("container", "p2-q")["Id"]
+    assert host.outcome("container", SERVICE) == "ok"
+    assert host.outcome("container", {**SERVICE, "force_restart": True}) == "changed"
+    assert host.inspect("container", "p2-q")["Id"] != first
+
+
+def test_a_service_does_not_remove_a_pod_made_by_hand(host):
+    host.sh("create --pod new:p2-q --name p2-q-member localhost/bb true")
+    try:
+        assert "recreate: true" in host.outcome("pod", {"name": "p2-q", "state": "quadlet", "quadlet_state": "started"})
+        assert host.has("container", "p2-q-member")
+    finally:
+        host.sh("pod rm -f p2-q")
+
+
 def test_a_network_runs_as_a_service(host):
     task = {"name": "p2-q", "state": "quadlet", "subnet": "10.44.1.0/24", "quadlet_state": "started"}
     host.settles("network", task)
