@@ -67,6 +67,19 @@ func TestAnAbsentOrHungDaemonIsNamed(t *testing.T) {
 	}
 }
 
+func TestAFailedSSHSaysWhy(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "ssh"), []byte("#!/bin/sh\necho no way >&2\nexit 255\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", dir)
+	// It may end before or after the request is written.
+	for range 30 {
+		_, err := Connect(t.Context(), Settings{Host: "ssh://far"})
+		wantFailure(t, err, "no way")
+	}
+}
+
 func wantFailure(t *testing.T, err error, text string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), text) {

@@ -1,6 +1,7 @@
 package dockerapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,17 +79,24 @@ func dialProgram(cmd *exec.Cmd) (net.Conn, error) {
 	return conn, nil
 }
 
-// Read reports why the program failed, where the socket alone would only say that it closed.
 func (c *programConn) Read(buffer []byte) (int, error) {
 	count, err := c.UnixConn.Read(buffer)
-	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+	return count, c.explain(err)
+}
+
+func (c *programConn) Write(data []byte) (int, error) {
+	count, err := c.UnixConn.Write(data)
+	return count, c.explain(err)
+}
+
+// explain says why the program failed, where the socket alone would only say that it closed.
+func (c *programConn) explain(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
 		select {
 		case <-c.ended:
-			if c.failure != nil {
-				err = c.failure
-			}
-		case <-time.After(2 * time.Second):
+			return cmp.Or(c.failure, err)
+		case <-time.After(10 * time.Second):
 		}
 	}
-	return count, err
+	return err
 }
