@@ -54,6 +54,9 @@ var Volume = &module.Module{
 func planVolume(t *resourceTask) (*module.Plan, error) {
 	t.Result["volume"] = map[string]any{}
 	state := t.Args.String("state")
+	if mounts := slices.DeleteFunc(t.Args.Strings("options"), func(text string) bool { return !strings.HasPrefix(text, "o=") }); len(mounts) > 1 {
+		t.Warn("Podman uses only the last `o=` in options. Join them with commas, as in `o=uid=1000,gid=1000`.")
+	}
 	if state == "quadlet" {
 		return planQuadlet(t.Call, t.Args, volumeQuadlet())
 	}
@@ -180,12 +183,15 @@ func volumeDifferences(args option.Args, found gjson.Result) (differences replac
 
 // canonicalVolumeOptions drops the keys that Podman derives from `o`, and orders `o` by name.
 func canonicalVolumeOptions(options map[string]string) map[string]string {
+	if options["NOQUOTA"] != "" {
+		options["o"] += ",noquota" // This one it moves out of `o`.
+	}
 	for _, derived := range []string{"UID", "GID", "SIZE", "INODES", "NOQUOTA"} {
 		delete(options, derived)
 	}
 	mount := strings.FieldsFunc(options["o"], func(r rune) bool { return r == ',' })
 	slices.Sort(mount)
-	if options["o"] = strings.Join(mount, ","); len(mount) == 0 {
+	if options["o"] = strings.Join(slices.Compact(mount), ","); len(mount) == 0 {
 		delete(options, "o")
 	}
 	return options

@@ -49,6 +49,12 @@ def test_a_volume_label_stays_text(host):
     assert "label" in host.task("volume", {"name": "p2-v", "label": {"a": "z"}, "state": "mounted"})["warnings"][0]
 
 
+def test_options_that_podman_rewrites_settle_and_are_seen(host):
+    for options in (["o=noquota"], ["o=noquota,uid=7"], ["o=uid=7"]):
+        host.settles("volume", {"name": "p2-v", "options": options})
+    assert "only the last" in host.task("volume", {"name": "p2-v", "options": ["o=gid=7", "o=uid=7"]})["warnings"][0]
+
+
 SUBNET = {"subnet": "10.43.1.0/24"}
 NETWORK_OPTIONS = [
     {"internal": True},
