@@ -21,7 +21,7 @@ func (t *containerTask) apply(plan *module.Plan) (failure error) {
 		return err
 	}
 	defer slot.Release()
-	runner := &containerRunner{containerTask: t, lock: slot.Lock.File}
+	runner := &containerRunner{containerTask: t, systemd: supervision{t.call}, lock: slot.Lock.File}
 	reportNothingDone(t.result, "container")
 	var earlier []string
 	defer func() {
@@ -115,7 +115,7 @@ func (t *containerTask) trial(replacing bool) replace.Trial {
 func (r *containerRunner) perform(plan *module.Plan, slot *replace.Slot, d containerDecision, seen containerSurvey) (err error) {
 	old := r.describe(seen.container)
 	if old != nil && old.Running && (d.step == replaceContainer || d.step == removeContainer || d.step == stopContainer || d.step == restartContainer) {
-		old.Supervisor = r.supervisorOf(seen.container)
+		old.Supervisor = r.systemd.supervisorOf(seen.container)
 	}
 	r.outgoing = seen.container.Get("Id").Str
 	switch d.step {
@@ -165,7 +165,7 @@ func (r *containerRunner) awaitHealth(seen *containerSurvey) (err error) {
 
 func (r *containerRunner) startOrRestart(container *replace.Container, command []string) error {
 	if container.Supervisor != "" {
-		return r.restartUnit(container.Supervisor)
+		return r.systemd.restartUnit(container.Supervisor)
 	}
 	return r.runMain(command...)
 }
@@ -176,7 +176,7 @@ func (r *containerRunner) removeForGood(container *replace.Container, seen conta
 	}
 	if container.Supervisor != "" {
 		// The service would bring it back.
-		if err := r.stopUnit(container.Supervisor); err != nil {
+		if err := r.systemd.stopUnit(container.Supervisor); err != nil {
 			return err
 		}
 	}

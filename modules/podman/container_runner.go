@@ -17,7 +17,8 @@ import (
 // containerRunner does a task's work while it holds the name's lock. It is Podman as a replace.Engine.
 type containerRunner struct {
 	*containerTask
-	lock *os.File
+	systemd supervision
+	lock    *os.File
 	// outgoing is the ID of the container that is being replaced.
 	outgoing  string
 	nextProbe time.Time
@@ -97,7 +98,7 @@ func (r *containerRunner) Rename(c *replace.Container, name string) error {
 
 func (r *containerRunner) Start(c *replace.Container) error {
 	if c.Supervisor != "" {
-		return r.restartUnit(c.Supervisor)
+		return r.systemd.restartUnit(c.Supervisor)
 	}
 	if err := r.do("start", c.ID); err != nil || !c.Paused {
 		return err
@@ -112,7 +113,7 @@ func (r *containerRunner) Stop(c *replace.Container) error {
 		}
 	}
 	if c.Supervisor != "" {
-		if err := r.stopUnit(c.Supervisor); err != nil {
+		if err := r.systemd.stopUnit(c.Supervisor); err != nil {
 			return err
 		}
 	}
@@ -144,7 +145,7 @@ func (r *containerRunner) Remove(c *replace.Container) error {
 
 func (r *containerRunner) Revive(c *replace.Container) error {
 	if c.Supervisor != "" {
-		return r.restartUnit(c.Supervisor)
+		return r.systemd.restartUnit(c.Supervisor)
 	}
 	if len(c.Recipe) == 0 {
 		return errors.New("the old container removed itself, and the command that made it is not known")

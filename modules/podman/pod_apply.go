@@ -34,6 +34,15 @@ func (t *podTask) apply(plan *module.Plan) error {
 			return err
 		}
 	}
+	if infra := d.pod.Get("InfraContainerID").Str; d.remove && infra != "" {
+		container, err := inspectContainer(t.podman, infra)
+		if err != nil {
+			return err
+		}
+		if isUp(container) {
+			t.service = supervision{t.Call}.supervisorOf(container)
+		}
+	}
 	if d.remove && d.create {
 		if err := t.tryNewSettings(d); err != nil {
 			t.Result["actions"] = []string{}
@@ -59,11 +68,20 @@ func (t *podTask) perform(d podDecision) error {
 			return err
 		}
 	}
+	if d.remove && t.service != "" {
+		// It would bring the old pod back.
+		if err := (supervision{t.Call}).stopUnit(t.service); err != nil {
+			return err
+		}
+		if d.create {
+			t.Warn("The service %s ran the pod %s and is now stopped. Start it once its unit and its members are up to date.", t.service, t.name)
+		}
+	}
 	if d.remove {
 		if len(containersIn(d.pod, "paused")) > 0 {
 			commands = append(commands, []string{"pod", "unpause", t.name})
 		}
-		commands = append(commands, []string{"pod", "rm", "-f", t.name})
+		commands = append(commands, []string{"pod", "rm", "--force", "--ignore", t.name})
 		// Podman will not overwrite the file.
 		path := t.Args.String("pod_id_file")
 		if content, err := os.ReadFile(path); err == nil && strings.TrimSpace(string(content)) == d.pod.Get("Id").Str {
@@ -104,6 +122,9 @@ func (t *podTask) tryNewSettings(d podDecision) (failure error) {
 	if err == nil || len(running) == 0 || !t.conflictsWith(d.pod, err) {
 		return err
 	}
+	if t.service != "" {
+		return t.tryWithoutService()
+	}
 	if len(paused) > 0 {
 		// Podman stops no paused container, and says so below if this fails.
 		_, _ = t.podman.change("pod", "unpause", t.name)
@@ -118,6 +139,19 @@ func (t *podTask) tryNewSettings(d podDecision) (failure error) {
 			_, startErr = t.podman.change(append([]string{"pause"}, paused...)...)
 		}
 		return errors.Join(err, removeErr, startErr)
+	}
+	return nil
+}
+
+// tryWithoutService starts the trial pod while the service of the old one is stopped.
+func (t *podTask) tryWithoutService() error {
+	systemd := supervision{t.Call}
+	err := systemd.stopUnit(t.service)
+	if err == nil {
+		_, err = t.podman.change("pod", "start", trialName(t.name))
+	}
+	if err != nil {
+		return errors.Join(err, t.removeTrial(), systemd.restartUnit(t.service))
 	}
 	return nil
 }

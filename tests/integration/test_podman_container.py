@@ -114,6 +114,41 @@ def test_a_moved_tag(podman):
         podman(f"rmi {moved}")
 
 
+@pytest.mark.long
+def test_pulls(lab, podman):
+    address = "127.0.0.1:8195"
+    config = f"version: 0.1\nstorage: {{inmemory: {{}}}}\nhttp: {{addr: '{address}'}}\n"
+    lab.put("/tmp/gpc-registry.yml", config)
+    lab.sh("systemd-run --collect -u gpc-registry docker-registry serve /tmp/gpc-registry.yml")
+    task = {"image": f"{address}/gpc", "tls_verify": False}
+    pulled = f"pulled image {address}/gpc"
+
+    def publish(label):
+        made = podman(f"commit -q -c LABEL=v={label} gpc-source")
+        podman(f"push --tls-verify=false {made} {address}/gpc && {podman.executable} rmi {made}")
+        return made
+
+    images = []
+    try:
+        lab.sh("timeout 60 bash -c 'until : </dev/tcp/127.0.0.1/8195; do sleep 0.1; done'")
+        podman("create --name gpc-source localhost/bb")
+        images.append(publish(1))
+        assert container(podman, **task, check=True)["actions"] == [pulled, f"started {NAME}"]
+        assert not lab.succeeds(f"{podman.executable} image exists {address}/gpc", podman.user)
+        assert container(podman, **task)["actions"] == [pulled, f"started {NAME}"]
+        assert outcomes(podman, task | {"pull": "always"}) == ["ok"]
+        images.append(publish(2))
+        assert outcomes(podman, task) == ["ok"]
+        assert container(podman, **task, pull="always")["actions"] == [pulled, f"recreated {NAME}"]
+        result = container(podman, **task | {"image": f"{address}/gpc:none"})
+        assert result["failed"] and "cannot pull" in result["msg"]
+        assert (result["container"]["Image"], result["container"]["State"]["Running"]) == (images[1], True)
+    finally:
+        podman.clean()
+        podman(f"rmi {' '.join(images)}", check=False)
+        lab.sh("systemctl stop gpc-registry; rm /tmp/gpc-registry.yml")
+
+
 def test_an_edited_env_file(lab, podman):
     path = f"/tmp/gpc-{podman.user}.env"
 

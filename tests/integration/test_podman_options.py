@@ -7,7 +7,7 @@ from harness.tools import ROOT
 
 PACKAGE = ROOT / "modules/podman"
 # What a group of options needs besides.
-BASES = {"running": {"state": "started", "stop_time": "0"}, "rootfs": {"image": "/tmp/gpo/hooks"}}
+BASES = {"running": {"state": "started", "stop_time": "0"}}
 
 
 def rows_of(kind):
@@ -17,7 +17,7 @@ def rows_of(kind):
 def groups():
     for kind in ("container", "pod"):
         for group in sorted({row.get("with", "main") for row in rows_of(kind).values()}):
-            yield kind, group
+            yield pytest.param(kind, group, marks=[] if group in ("main", "other") else pytest.mark.long)
 
 
 @pytest.fixture(scope="module", params=["podman4", "podman5"])
@@ -43,7 +43,7 @@ def test_the_grammar_is_tested_against_this_help(podman):
     assert set(flags) - set(recorded) == set(), "add these lines to the file, and the flags to the grammar"
 
 
-@pytest.mark.parametrize(("kind", "group"), groups())
+@pytest.mark.parametrize(("kind", "group"), list(groups()))
 def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group):
     version = 5 if podman.executable == "podman5" else 4
     rows = {
@@ -57,6 +57,8 @@ def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group
     if kind == "container":
         base |= {"image": "localhost/bb", "command": "sleep 1d", **BASES.get(group, {})}
     first, second = ({name: row["values"][i] for name, row in rows.items()} for i in (0, 1))
+    if group == "rootfs":
+        first["image"], rows["image"] = "/tmp/gpo/hooks", {}
 
     made = podman.task(f"podman_{kind}", base | first)
     assert outcome(made) == "changed", made.get("msg")

@@ -49,8 +49,10 @@ def test_a_failed_replacement_brings_the_old_container_back(podman):
 
 
 @long
-def test_a_stopped_or_paused_container_comes_back_as_it_was(podman):
-    container(podman, state="created")
+@pytest.mark.parametrize("verb", ["stop", "pause"])
+def test_a_stopped_or_paused_container_comes_back_as_it_was(podman, verb):
+    container(podman)
+    podman(f"{verb} {NAME}")
     before = identity(podman)
     assert container(podman, command=CRASH, settle_time=20)["failed"]
     assert identity(podman) == before
@@ -187,6 +189,48 @@ def test_a_pod_keeps_its_members_until_new_settings_have_worked(podman):
     assert result["actions"] == ["recreated gpr-p", "started gpr-p"] and NAME in result["warnings"][0], result
     assert (podman.names(), podman.names("pod ps", "Name")) == ([], ["gpr-p"])
     assert podman.inspect("gpr-p", "pod")["State"] == "Running"
+
+
+@long
+def test_a_batch_may_remove_a_dependent_and_then_change_what_it_needed(podman):
+    def batch(*items):
+        items = [BASE | {"executable": podman.executable, "state": "created"} | item for item in items]
+        return podman.lab.module("podman_containers", {"containers": items}, user=podman.user)
+
+    app = {"name": "gpr-app", "requires": [NAME]}
+    assert batch({}, app)["actions"] == [f"created {NAME}", "created gpr-app"]
+    assert batch({"recreate": True}, app)["actions"] == [f"recreated {NAME}", "created gpr-app"]
+    assert batch(app | {"state": "absent"}, {"tty": True})["actions"] == ["deleted gpr-app", f"recreated {NAME}"]
+    assert podman.names() == [NAME]
+
+
+@long
+@pytest.mark.parametrize("new", [True, False])
+def test_a_pod_that_systemd_runs(lab, new):
+    podman, unit = Podman(lab, "podman4", "gpr-"), "pod-gpr-p.service"
+    task = {"publish": ["8183:80"], "generate_systemd": {"path": "/run/systemd/system", "new": new}}
+    try:
+        assert outcome(pod(podman, **task)) == "changed"
+        lab.sh(f"systemctl daemon-reload; systemctl start {unit}")
+        result = pod(podman, **task)
+        assert outcome(result) == "ok", result.get("reason", result)
+        result = pod(podman, **task, hostname="new", state="started")
+        assert outcome(result) == "changed" and unit in result["warnings"][0], result
+        assert not lab.succeeds(f"systemctl is-active {unit}")
+        assert podman.inspect("gpr-p", "pod")["Hostname"] == "new"
+    finally:
+        lab.sh(f"systemctl stop {unit}; rm -f /run/systemd/system/{unit}; systemctl reset-failed {unit}", check=False)
+        podman.clean()
+
+
+@long
+def test_a_crash_is_seen_by_default_and_behind_a_restart_policy(podman):
+    container(podman)
+    before = identity(podman)
+    for options in ({}, {"restart_policy": "always", "settle_time": 20}):
+        result = container(podman, command=CRASH, **options)
+        assert result["failed"] and "bad config" in result["msg"], result.get("msg")
+        assert (identity(podman), podman.names()) == (before, [NAME])
 
 
 @long

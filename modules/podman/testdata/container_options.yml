@@ -13,7 +13,7 @@ blkio_weight_device: {values: [{/dev/sda: "300"}, {/dev/sda: "400"}], argv: it n
 cap_add: {values: [[NET_ADMIN], [NET_ADMIN, SYS_TIME]]}
 cap_drop: {values: [[CHOWN], [FOWNER]]}
 cgroup_conf: {values: [{memory.high: 1000000}, {memory.high: 2000000}]}
-cgroup_parent: {values: [gpoa.slice, gpob.slice]}
+cgroup_parent: {values: [gpoa.slice, gpob.slice], until: 4}
 cgroupns: {values: [host, private]}
 cgroups: {values: [no-conmon, disabled], with: other}
 chrootdirs: {values: [/a, /b]}
