@@ -185,10 +185,8 @@ func (j *job) stuck() error {
 	}
 	state := fmt.Sprintf("%s (%s)", u.text("ActiveState"), u.text("SubState"))
 	doing := "it is still " + state
-	for _, step := range u.steps() {
-		if step.running(u) {
-			doing = "it is stuck in " + step.String()
-		}
+	if step := u.currentStep(); step != "" {
+		doing = "it is stuck in " + step
 	}
 	if u.text("SubState") == "start" && strings.HasPrefix(u.text("Type"), "notify") {
 		doing += ", which has not reported that it is ready"

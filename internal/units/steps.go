@@ -1,8 +1,11 @@
 package units
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -52,13 +55,31 @@ func (s step) String() string {
 
 func (s step) failed() bool { return s.code != 0 && s.status != 0 && !s.mayFail }
 
-// running reports whether the unit waits for this step: its control process, or else its main process.
-func (s step) running(u *Unit) bool {
-	pid := property[uint32](u.properties, "ControlPID")
+// currentStep names what the unit waits for, its control process or else its main process, or returns "".
+func (u *Unit) currentStep() string {
+	pid := cmp.Or(property[uint32](u.properties, "ControlPID"), property[uint32](u.properties, "MainPID"))
 	if pid == 0 {
-		pid = property[uint32](u.properties, "MainPID")
+		return ""
 	}
-	return pid != 0 && s.pid == pid
+	steps := u.steps()
+	if i := slices.IndexFunc(steps, func(s step) bool { return s.pid == pid }); i >= 0 {
+		return steps[i].String()
+	}
+	// A daemon-reload makes systemd forget which process is which step's, so the process is asked.
+	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	argv := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
+	steps = slices.DeleteFunc(steps, func(s step) bool {
+		return !strings.EqualFold(s.setting, "Exec"+strings.ReplaceAll(u.text("SubState"), "-", ""))
+	})
+	if len(steps) > 1 {
+		// The interpreter of a script stands in front of it.
+		steps = slices.DeleteFunc(steps, func(s step) bool { return !slices.Equal(s.argv, argv[max(len(argv)-len(s.argv), 0):]) })
+	}
+	if len(steps) == 1 {
+		return steps[0].String()
+	}
+	// Not its arguments, in which variables that hold secrets may have been expanded.
+	return fmt.Sprintf("process %d (%s) of its %s phase", pid, argv[0], u.text("SubState"))
 }
 
 // listedJob is a row of the manager's list of jobs.

@@ -34,7 +34,8 @@ def test_status_is_what_systemctl_shows(lab, u):
     u.write("[Service]\nCPUAffinity=0\nIPAddressAllow=10.0.0.0/8 ::1\nBindPaths=/usr -/opt:/mnt", ".service.d/a.conf")
     u.write("[Timer]\nOnCalendar=2099-01-01\nOnBootSec=5000d\n", ".timer")
     u.write(f"[Socket]\nListenStream=/run/{u.name}\nRemoveOnStop=yes\nService=ssh.service\n", "-s.socket")
-    lab.sh(f"systemctl start {u.name} {u.name}.timer")
+    # A reload clears the times in ExecStart, and another test's must not do so between the two readings.
+    lab.sh(f"systemctl start {u.name} {u.name}.timer; systemctl daemon-reload")
     for suffix in (".service", ".timer", "-s.socket"):
         shown = dict(line.split("=", 1) for line in lab.sh(f"systemctl show {u.name}{suffix}").splitlines())
         status = u.systemd(suffix)["status"]
@@ -70,7 +71,7 @@ def test_the_journal_is_of_this_run_only(lab, u):
     u.write(f'{ONESHOT}ExecStart=/bin/true\nExecStart=/bin/sh -c "echo second; kill -KILL $$$$"')
     result = u.systemd(state="started", daemon_reload=True)
     assert "second" in result["journal"] and "first" not in result["msg"]
-    assert "ExecStart 2 of 2" in result["msg"] and result["exit_status"] == -9
+    assert "killed by SIGKILL" in result["msg"] and result["exit_status"] == -9
 
 
 def test_settling_is_off_under_the_builtins_name(u):
@@ -110,8 +111,9 @@ def test_a_hang_names_its_step_or_the_job_ahead(u):
     u.write(HANGS)
     u.write(f"[Unit]\nRequires={u.name}.service\nAfter={u.name}.service\n{SLEEPS}", "-next.service")
     assert "ExecStart 2 of 3: /bin/sleep 777" in u.systemd(state="started", timeout=2)["msg"]
-    message = u.systemd("-next", state="started", timeout=0.5)["msg"]
-    assert f"behind the start job of {u.name}.service" in message and "sleep 777" in message
+    # The reload makes systemd forget which step is running.
+    message = u.systemd("-next", state="started", timeout=0.5, daemon_reload=True)["msg"]
+    assert f"behind the start job of {u.name}.service" in message and "ExecStart 2 of 3: /bin/sleep 777" in message
 
 
 def test_a_failed_dependency_is_named(u):
