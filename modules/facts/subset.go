@@ -2,9 +2,10 @@ package facts
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gopack/internal/fnmatch"
 )
 
 // family is the facts that gather_subset turns on and off together.
@@ -104,25 +105,19 @@ func choose(subsets []string) ([]family, error) {
 // filter is the `filter` option.
 type filter struct {
 	patterns []string
-	compiled []*regexp.Regexp
 }
 
 func newFilter(patterns []string) filter {
 	if slices.Contains(patterns, "") {
 		return filter{}
 	}
-	f := filter{patterns: patterns}
-	for _, pattern := range patterns {
-		// A range that runs backwards does not compile, and matches nothing.
-		if compiled, err := regexp.Compile(`(?s)^(ansible_)?` + globToRegexp(pattern) + `$`); err == nil {
-			f.compiled = append(f.compiled, compiled)
-		}
-	}
-	return f
+	return filter{patterns: patterns}
 }
 
 func (f filter) matches(name string) bool {
-	return len(f.patterns) == 0 || slices.ContainsFunc(f.compiled, func(r *regexp.Regexp) bool { return r.MatchString(name) })
+	return len(f.patterns) == 0 || slices.ContainsFunc(f.patterns, func(pattern string) bool {
+		return fnmatch.Match(pattern, name) || fnmatch.Match(pattern, strings.TrimPrefix(name, "ansible_"))
+	})
 }
 
 // narrow drops the families that cannot match. `service` and `package` ask for one fact before each task.
@@ -139,31 +134,4 @@ func (f filter) narrow(chosen []family) []family {
 		needed = append(needed, chosen[at].name)
 	}
 	return slices.DeleteFunc(chosen, func(c family) bool { return !slices.Contains(needed, c.name) })
-}
-
-func globToRegexp(pattern string) string {
-	var out strings.Builder
-	for pattern != "" {
-		head, rest := pattern[:1], pattern[1:]
-		members, negated := strings.CutPrefix(rest, "!")
-		// A set's first member may be the closing bracket.
-		end := strings.Index(members[min(1, len(members)):], "]") + 1
-		switch {
-		case head == "*":
-			out.WriteString(".*")
-		case head == "?":
-			out.WriteString(".")
-		case head == "[" && end > 0:
-			out.WriteString("[")
-			if negated {
-				out.WriteString("^")
-			}
-			out.WriteString(regexp.QuoteMeta(members[:end]) + "]")
-			rest = members[end+1:]
-		default:
-			out.WriteString(regexp.QuoteMeta(head))
-		}
-		pattern = rest
-	}
-	return out.String()
 }

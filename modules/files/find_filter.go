@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/fileattr"
+	"gopack/internal/fnmatch"
 	"gopack/internal/option"
 	"gopack/internal/pyregexp"
 )
@@ -18,7 +19,7 @@ import (
 // filter is the conditions of a find task.
 type filter struct {
 	args               option.Args
-	patterns, excludes []*pyregexp.Pattern
+	patterns, excludes []namePattern
 	contains           *pyregexp.Pattern
 	codec              codec
 	age, size          bound
@@ -56,16 +57,23 @@ func newFilter(args option.Args) (f *filter, err error) {
 	return f, err
 }
 
-func namePatterns(args option.Args, name string) (patterns []*pyregexp.Pattern, err error) {
-	for _, source := range args.Strings(name) {
+// namePattern reports whether a file's name fits a shell pattern or a regular expression.
+type namePattern func(name string) (bool, error)
+
+func namePatterns(args option.Args, key string) (patterns []namePattern, err error) {
+	for _, source := range args.Strings(key) {
 		if !args.Bool("use_regex") {
-			source = globToRegexp(source)
+			patterns = append(patterns, func(name string) (bool, error) { return fnmatch.Match(source, name), nil })
+			continue
 		}
-		pattern, err := compilePattern(name, source, 0)
+		pattern, err := compilePattern(key, source, 0)
 		if err != nil {
 			return nil, err
 		}
-		patterns = append(patterns, pattern)
+		patterns = append(patterns, func(name string) (bool, error) {
+			match, err := pattern.Match(name)
+			return match != nil, err
+		})
 	}
 	return patterns, nil
 }
@@ -106,10 +114,10 @@ func (f *filter) acceptsName(name string) (bool, error) {
 	return !excluded && err == nil, err
 }
 
-func anyMatches(patterns []*pyregexp.Pattern, name string) (bool, error) {
-	for _, pattern := range patterns {
-		if match, err := pattern.Match(name); match != nil || err != nil {
-			return match != nil, err
+func anyMatches(patterns []namePattern, name string) (bool, error) {
+	for _, matches := range patterns {
+		if found, err := matches(name); found || err != nil {
+			return found, err
 		}
 	}
 	return false, nil
