@@ -24,6 +24,18 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// Taken reports whether anything has this name, be it a dangling link.
+func Taken(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsDir reports whether path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Follow returns where a symbolic link at path leads, or else path.
 func Follow(path string) string {
 	if info, err := os.Lstat(path); err == nil && IsLink(info) {

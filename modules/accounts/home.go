@@ -12,12 +12,13 @@ import (
 	"syscall"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 )
 
 // createHome makes a missing home from the skeleton. It is filled under another name, so that it appears whole.
 func createHome(user account.User, skeleton string) error {
 	home := filepath.Clean(user.Home)
-	if exists(home) {
+	if fileattr.Taken(home) {
 		return nil
 	}
 	draft := filepath.Join(filepath.Dir(home), "."+filepath.Base(home)+".gopack-new")
@@ -116,10 +117,10 @@ func copyFile(from, to string) error {
 }
 
 func moveHome(from, to string) error {
-	if !exists(from) {
+	if !fileattr.Taken(from) {
 		return nil
 	}
-	if exists(to) {
+	if fileattr.Taken(to) {
 		return fmt.Errorf("cannot move the home folder to %s, which exists", to)
 	}
 	if err := os.MkdirAll(filepath.Dir(filepath.Clean(to)), 0o755); err != nil {

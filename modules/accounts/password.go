@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -23,7 +24,7 @@ func (w *work) markUnfinished() {
 }
 
 func (w *work) clearUnfinished() {
-	if exists(w.unfinishedMark()) {
+	if fileattr.Taken(w.unfinishedMark()) {
 		w.do(func() error { return os.Remove(w.unfinishedMark()) })
 	}
 }

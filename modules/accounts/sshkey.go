@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 	"gopack/internal/program"
 	"gopack/internal/safefile"
 )
@@ -31,17 +32,17 @@ func (w *work) generateKey(old, user account.User) error {
 	path := w.keyPath(user)
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".gopack-draft")
 	now := path
-	if w.args.Bool("move_home") && exists(old.Home) {
+	if w.args.Bool("move_home") && fileattr.Taken(old.Home) {
 		now = w.keyPath(old)
 	}
-	if !filepath.IsAbs(w.args.String("ssh_key_file")) && !w.args.Bool("create_home") && !exists(user.Home) && now == path {
+	if !filepath.IsAbs(w.args.String("ssh_key_file")) && !w.args.Bool("create_home") && !fileattr.Taken(user.Home) && now == path {
 		return fmt.Errorf("cannot make an SSH key: the home folder %s does not exist", user.Home)
 	}
 	switch {
 	case sameContent(draft, path):
 		// A run was killed between the two halves.
-	case (exists(now) || exists(now+".pub")) && !w.args.Bool("force"):
-		if exists(draft) {
+	case (fileattr.Taken(now) || fileattr.Taken(now+".pub")) && !w.args.Bool("force"):
+		if fileattr.Taken(draft) {
 			w.do(func() error { return removePair(draft) })
 		}
 		return nil
@@ -65,7 +66,7 @@ func (w *work) runKeygen(draft string, user account.User) error {
 	if err != nil {
 		return err
 	}
-	if dir := filepath.Dir(draft); !exists(dir) {
+	if dir := filepath.Dir(draft); !fileattr.Taken(dir) {
 		if err := cmp.Or(os.Mkdir(dir, 0o700), os.Lchown(dir, user.UID, user.GID)); err != nil {
 			return err
 		}
@@ -139,7 +140,7 @@ func (w *work) reportKey(user account.User) {
 	if public, err := os.ReadFile(path + ".pub"); err == nil {
 		result["ssh_public_key"] = strings.TrimSpace(string(public))
 	}
-	if exists(path) {
+	if fileattr.Taken(path) {
 		output, _ := program.Command{Argv: []string{"ssh-keygen", "-l", "-f", path}, Timeout: time.Minute}.Run(w.call.Context)
 		result["ssh_fingerprint"] = strings.TrimSpace(cmp.Or(output.Stdout, output.Stderr))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 )
 
 func (w *work) currentUser() (user account.User, found bool, err error) {
@@ -125,7 +126,7 @@ func (w *work) wantedGroups() (wanted membership, err error) {
 func (w *work) removeUser(user account.User) {
 	w.echo("force", "remove")
 	// luserdel fails on a missing home, after it has removed the account.
-	withHome := w.args.Bool("remove") && (w.toolset() != libuser || exists(user.Home))
+	withHome := w.args.Bool("remove") && (w.toolset() != libuser || fileattr.Taken(user.Home))
 	argv := slices.Concat([]string{w.tool("userdel")},
 		when(w.args.Bool("force") && w.toolset() == shadowUtils, "-f"), when(withHome, "-r"))
 	if w.toolset() == busyBox {
@@ -212,7 +213,7 @@ func (w *work) finishNewUser(wanted membership) error {
 
 func (w *work) changeUser(user account.User, wanted membership) error {
 	w.echo("append", "move_home")
-	return w.converge(user, wanted, exists(w.unfinishedMark()))
+	return w.converge(user, wanted, fileattr.Taken(w.unfinishedMark()))
 }
 
 func (w *work) converge(user account.User, wanted membership, isNew bool) error {
@@ -229,7 +230,7 @@ func (w *work) converge(user account.User, wanted membership, isNew bool) error 
 	w.setIdentity(user, target)
 	w.setGroups(user.Name, target.GID, wanted.others)
 	w.setShadow(user, isNew)
-	if w.args.Bool("create_home") && target.Home != "" && !exists(target.Home) {
+	if w.args.Bool("create_home") && target.Home != "" && !fileattr.Taken(target.Home) {
 		w.do(func() error { return createHome(target, w.args.String("skeleton")) })
 	}
 	if w.args.Bool("generate_ssh_key") {

@@ -120,11 +120,6 @@ func installed(name string) bool {
 	return err == nil
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func checkName(name string) error {
 	if name == "" || name[0] == '-' || strings.ContainsAny(name, ":/,") || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("%q cannot be an account's name: a name is not empty, does not start with a dash, "+

@@ -1,27 +1,18 @@
 package files
 
 import (
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/hex"
 	"hash"
 	"io"
 	"os"
 
+	"gopack/internal/hashes"
 	"gopack/internal/option"
 )
 
 var algorithmOption = option.Option{
 	Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Default: "sha1",
 	Choices: []string{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}, Doc: "The hash that `checksum` is made with.",
-}
-
-func newHash(algorithm string) hash.Hash {
-	return map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-	}[algorithm]()
 }
 
 // checksums reads the file once, in pieces, and returns a checksum for each algorithm.
@@ -33,7 +24,7 @@ func checksums(path string, algorithms ...string) ([]string, error) {
 	defer file.Close()
 	writers := make([]io.Writer, len(algorithms))
 	for i, algorithm := range algorithms {
-		writers[i] = newHash(algorithm)
+		writers[i] = hashes.Named(algorithm)()
 	}
 	if _, err := io.Copy(io.MultiWriter(writers...), file); err != nil {
 		return nil, err

@@ -146,15 +146,15 @@ func (t *copyTask) locateDest() error {
 	if name := cmp.Or(original, baseName(t.source)); strings.HasSuffix(t.dest, "/") {
 		if t.dest = join(t.dest, name); !fileattr.Exists(dirName(t.dest)) {
 			t.newDir = dirName(t.dest)
-			if blocker := nearestExisting(t.newDir); !isDir(blocker) {
+			if blocker := nearestExisting(t.newDir); !fileattr.IsDir(blocker) {
 				return fmt.Errorf("cannot create %s: %s is not a directory", t.newDir, blocker)
 			}
 			return nil
 		}
-		if original != "" && isDir(t.dest) {
+		if original != "" && fileattr.IsDir(t.dest) {
 			t.dest = join(t.dest, original)
 		}
-	} else if isDir(t.dest) {
+	} else if fileattr.IsDir(t.dest) {
 		t.dest = join(t.dest, name)
 	}
 	if t.Args.Bool("follow") && fileattr.Exists(t.dest) {

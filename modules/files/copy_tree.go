@@ -34,7 +34,7 @@ func (t *copyTask) planTree() (*module.Plan, error) {
 	if strings.HasPrefix(fileattr.RealPath(root), join(fileattr.RealPath(t.source), "")) {
 		return nil, fmt.Errorf("cannot copy %s into itself, at %s", t.source, root)
 	}
-	if fileattr.Exists(t.Args.String("dest")) && !isDir(t.Args.String("dest")) {
+	if fileattr.Exists(t.Args.String("dest")) && !fileattr.IsDir(t.Args.String("dest")) {
 		return nil, fmt.Errorf("cannot copy the directory %s over the file %s", t.source, t.Args.String("dest"))
 	}
 	tree := &treeCopy{copyTask: t, ancestors: map[inode]bool{}}
@@ -97,7 +97,7 @@ func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	if state != "absent" && !isDir(dest) {
+	if state != "absent" && !fileattr.IsDir(dest) {
 		return fmt.Errorf("cannot copy the directory %s over the %s %s", source, state, dest)
 	}
 	isNew := state == "absent" && strings.TrimRight(dest, "/") != t.newDir

@@ -58,7 +58,7 @@ type editor struct {
 func newEditor(call *module.Call, backupKey string) (*editor, error) {
 	path := call.Args.String("path")
 	e := &editor{Call: call, backupKey: backupKey, path: path, target: fileattr.Follow(path)}
-	if isDir(path) {
+	if fileattr.IsDir(path) {
 		call.Result["rc"] = statusIsDirectory
 		return nil, fmt.Errorf("Path %s is a directory !", path) //nolint:staticcheck // Playbooks test for the builtin's wording.
 	}

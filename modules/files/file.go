@@ -68,7 +68,7 @@ func planFile(call *module.Call) (*module.Plan, error) {
 	args := call.Args
 	t := &fileTask{Call: call, path: args.String("path"), follow: args.Bool("follow"), diff: fileattr.NewDifference()}
 	state, source := args.String("state"), args.String("src")
-	if name := cmp.Or(args.String("_original_basename"), baseName(source)); name != "" && state != "link" && state != "absent" && isDir(t.path) {
+	if name := cmp.Or(args.String("_original_basename"), baseName(source)); name != "" && state != "link" && state != "absent" && fileattr.IsDir(t.path) {
 		t.path = join(t.path, name)
 	}
 	if args.Has("_diff_peek") {

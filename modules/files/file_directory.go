@@ -14,7 +14,7 @@ import (
 func (t *fileTask) planDirectory() (*module.Plan, error) {
 	t.Result["path"] = t.path
 	if t.current == "absent" {
-		if blocker := nearestExisting(t.path); !isDir(blocker) {
+		if blocker := nearestExisting(t.path); !fileattr.IsDir(blocker) {
 			return nil, fmt.Errorf("cannot create %s: %s is not a directory", t.path, blocker)
 		}
 		return t.changeBy(func() error {

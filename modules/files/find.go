@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -84,7 +85,7 @@ func planFind(call *module.Call) (*module.Plan, error) {
 		ancestors: map[inode]bool{}, users: map[uint32]string{}, groups: map[uint32]string{}}
 	message := "All paths examined"
 	for _, root := range call.Args.Strings("paths") {
-		if !isDir(root) {
+		if !fileattr.IsDir(root) {
 			s.skip(root, fmt.Errorf("'%s' is not a directory", root))
 		} else if err := s.walk(root, 1); errors.Is(err, fs.SkipAll) {
 			message = "Limit of matches reached"

@@ -78,7 +78,7 @@ func planTempfile(call *module.Call) (*module.Plan, error) {
 // temporaryDir searches where Python does.
 func temporaryDir() string {
 	for _, dir := range []string{os.Getenv("TMPDIR"), os.Getenv("TEMP"), os.Getenv("TMP"), "/tmp", "/var/tmp", "/usr/tmp"} {
-		if isDir(dir) && unix.Access(dir, unix.W_OK) == nil {
+		if fileattr.IsDir(dir) && unix.Access(dir, unix.W_OK) == nil {
 			return dir
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"gopack/internal/hashes"
 	"gopack/internal/option"
 )
 
@@ -43,7 +44,7 @@ func (c credentials) digest(challenge string, request *http.Request, clientNonce
 		asked[strings.ToLower(match[1])] = match[2] + match[3]
 	}
 	algorithm := cmp.Or(asked["algorithm"], "MD5")
-	newHash := hashNamed(map[string]string{"MD5": "md5", "SHA": "sha1", "SHA-256": "sha256"}[strings.ToUpper(algorithm)])
+	newHash := hashes.Named(map[string]string{"MD5": "md5", "SHA": "sha1", "SHA-256": "sha256"}[strings.ToUpper(algorithm)])
 	if newHash == nil {
 		return ""
 	}

@@ -2,11 +2,6 @@ package web
 
 import (
 	"cmp"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha3"
-	"crypto/sha512"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -17,17 +12,9 @@ import (
 	"regexp"
 	"strings"
 
+	"gopack/internal/hashes"
 	"gopack/internal/module"
 )
-
-// hashNamed takes the names of Python's hashlib. It returns nil for one that we lack.
-func hashNamed(name string) func() hash.Hash {
-	return map[string]func() hash.Hash{
-		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
-		"sha3_224": func() hash.Hash { return sha3.New224() }, "sha3_256": func() hash.Hash { return sha3.New256() },
-		"sha3_384": func() hash.Hash { return sha3.New384() }, "sha3_512": func() hash.Hash { return sha3.New512() },
-	}[name]
-}
 
 // checksum is the digest that a download must have.
 type checksum struct {
@@ -45,7 +32,7 @@ func (c *client) wantedChecksum(urlPath string) (*checksum, error) {
 	if !found {
 		return nil, errors.New("checksum must be ALGORITHM:DIGEST or ALGORITHM:URL, as in sha256:9f86d0…")
 	}
-	newHash := hashNamed(algorithm)
+	newHash := hashes.Named(algorithm)
 	if newHash == nil {
 		return nil, module.NotServed("gopack has no checksum algorithm named %s", algorithm)
 	}

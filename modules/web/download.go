@@ -80,17 +80,12 @@ func digestOf(path string, h hash.Hash) (string, error) {
 	return hexOf(h), err
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 // checkDestination refuses, before any request, a path that no file can be saved under.
 func checkDestination(dest string) error {
 	if dest == "" {
 		return fmt.Errorf("dest is empty")
 	}
-	if dir := filepath.Dir(dest); !isDir(dir) {
+	if dir := filepath.Dir(dest); !fileattr.IsDir(dir) {
 		return fmt.Errorf("the destination folder %s does not exist; create it first", dir)
 	}
 	return nil

@@ -88,14 +88,14 @@ func planGetURL(call *module.Call) (*module.Plan, error) {
 	if err := checkDestination(g.target.Path); err != nil {
 		return nil, err
 	}
-	if dir := args.String("tmp_dest"); dir != "" && !isDir(dir) {
+	if dir := args.String("tmp_dest"); dir != "" && !fileattr.IsDir(dir) {
 		return nil, fmt.Errorf("tmp_dest %s is not a folder", dir)
 	}
 	if g.checksum, err = g.wantedChecksum(g.request.url.Path); err != nil {
 		return nil, err
 	}
 
-	if !isDir(g.target.Path) && !args.Bool("force") {
+	if !fileattr.IsDir(g.target.Path) && !args.Bool("force") {
 		matches, err := g.matchesChecksum()
 		switch {
 		case err != nil:
@@ -162,7 +162,7 @@ func (g *getter) ask(method string) (*http.Response, error) {
 		result["response"] = summary(response)
 		return nil, fmt.Errorf("%s: %s", "Request failed", summary(response))
 	}
-	if dest := g.call.Args.String("dest"); isDir(dest) {
+	if dest := g.call.Args.String("dest"); fileattr.IsDir(dest) {
 		g.target.Path = filepath.Join(dest, fileName(response, response.Request.URL.EscapedPath()))
 		result["dest"] = g.target.Path
 	}

@@ -195,7 +195,7 @@ func (e *exchange) takeBody(response *http.Response, expected bool) (err error) 
 	args, result := e.call.Args, e.call.Result
 	var body io.Reader = response.Body
 	if dest := args.String("dest"); dest != "" {
-		if isDir(dest) {
+		if fileattr.IsDir(dest) {
 			dest = filepath.Join(dest, fileName(response, strings.TrimRight(response.Request.URL.Path, "/")))
 		}
 		result["path"] = dest
