@@ -63,7 +63,7 @@ func (t *containerTask) compareCommands(found *replace.Differences, stored *gram
 	sameImage := seen.image.Get("Id").Str == seen.container.Get("Image").Str
 	for _, flag := range grammar.Differing(stored, t.wanted) {
 		switch {
-		case addedByUnit(flag, t.wanted, seen.container):
+		case addedByUnit(flag, stored, t.wanted, seen.container):
 		case stored.Values[flag] == nil && isHostDefault(flag, t.wanted, seen.container):
 		case sameImage && slices.Equal(beyondImage(flag, stored, seen.image), beyondImage(flag, t.wanted, seen.image)):
 		default:
@@ -101,14 +101,20 @@ func listOrNil(items []string) any {
 }
 
 // addedByUnit reports a flag that `podman generate systemd --new` or Quadlet sets in its own way.
-func addedByUnit(flag string, wanted *grammar.Command, container gjson.Result) bool {
+func addedByUnit(flag string, stored, wanted *grammar.Command, container gjson.Result) bool {
 	if container.Get("Config.Labels."+unitLabel).Str == "" {
 		return false
 	}
-	if flag == "pod" || flag == "pod-id-file" {
-		return (wanted.Last("pod") != "" || wanted.Last("pod-id-file") != "") && container.Get("Pod").Str != ""
+	switch flag {
+	case "pod", "pod-id-file":
+		// The unit names the pod by a file, so only membership can be compared.
+		return stored.Last("pod-id-file") != "" && (wanted.Last("pod") != "" || wanted.Last("pod-id-file") != "")
+	case "restart":
+		return stored.Values[flag] == nil
+	case "sdnotify":
+		return wanted.Values[flag] == nil
 	}
-	return slices.Contains([]string{"cgroups", "cidfile", "conmon-pidfile", "restart", "rm", "sdnotify"}, flag)
+	return slices.Contains([]string{"cgroups", "cidfile", "conmon-pidfile", "rm"}, flag)
 }
 
 // isHostDefault reports that a flag spells out what the container got without it, from containers.conf or from the kind of host.

@@ -113,7 +113,14 @@ func (f *flagOption) values(args option.Args) []string {
 			}
 		}
 	default:
-		values = []string{value.Str(given)}
+		text := value.Str(given)
+		// YAML reads an unquoted `no` or `true` as a boolean.
+		if f.Name == "restart_policy" && text == "False" {
+			text = "no"
+		} else if f.Name == "systemd" {
+			text = strings.ToLower(text)
+		}
+		values = []string{text}
 	}
 	return values
 }

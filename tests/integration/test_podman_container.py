@@ -58,6 +58,7 @@ def test_a_container_made_by_hand_is_adopted(podman):
     made = podman(f"run -dit --name {NAME} -eA=1 -p8190:80 --shm-size 1g localhost/bb sleep 1d")
     same = {"env": {"A": "1"}, "publish": ["8190:80"], "tty": True, "interactive": True, "shm_size": "1024m"}
     defaults = {"volume": [], "workdir": "/", "stop_signal": 15, "privileged": False, "image": "localhost/bb:latest"}
+    defaults |= {"restart_policy": False, "systemd": True}
     by_hand = {**same, "publish": None, "cmd_args": ["-p", "8190:80/tcp"], "command": "sleep '1d'"}
     assert outcomes(podman, same, same | defaults, by_hand) == ["ok"] * 3
     assert podman.inspect(NAME)["Id"] == made

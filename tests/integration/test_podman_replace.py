@@ -158,6 +158,25 @@ def test_a_container_that_systemd_runs(lab, new):
         podman.clean()
 
 
+@long
+def test_a_container_that_quadlet_runs(lab):
+    podman, unit = Podman(lab, "podman5", "gpr-"), f"{NAME}.service"
+    lines = ["[Container]", f"ContainerName={NAME}", "Image=localhost/bb", "Exec=sleep 1d", "StopTimeout=0"]
+    path = f"/run/containers/systemd/{NAME}.container"
+    lab.put(path, "\n".join([*lines, "[Service]", "Restart=always", ""]))
+    try:
+        lab.sh(f"systemctl daemon-reload; systemctl start {unit}")
+        assert outcome(container(podman)) == "ok"
+        assert container(podman, command=["/nowhere"])["failed"]
+        assert lab.succeeds(f"systemctl is-active {unit}") and identity(podman)[1] == "running"
+        result = container(podman, env={"A": "2"})
+        assert outcome(result) == "changed" and unit in result["warnings"][0]
+        assert podman(f"exec {NAME} sh -c 'echo $A'") == "2"
+    finally:
+        lab.sh(f"systemctl stop {unit}; rm {path}; systemctl reset-failed {unit}; systemctl daemon-reload")
+        podman.clean()
+
+
 def test_a_pod_through_ansible(lab, podman):
     def task(check=False, **options):
         options = {"name": "gpr-p", "executable": podman.executable, **options}
