@@ -103,7 +103,7 @@ def compare(lab, u, cases):
         args = {**arguments(name, case), **({"settle_time": 30} if case[0] == "dying" else {})}
         results[name] = [outcome(lab.module("systemd", args, check=check)) for check in (True, False)]
 
-    manual, files, faults = (ROOT / "docs/systemd.md").read_text(), u.files(), []
+    manual, files, faults = (ROOT / "docs/differences.md").read_text(), u.files(), []
     for (name, case), twin, their_outcome in zip(ours.items(), theirs, builtin):
         kind, _, request = case
         predicted, our_outcome = results[name]
