@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -84,8 +85,9 @@ type networkTask struct {
 
 func planNetwork(call *module.Call) (*module.Plan, error) {
 	task := &networkTask{name: call.Args.String("name")}
-	if strings.TrimSpace(task.name) != task.name || task.name == "" {
-		return nil, fmt.Errorf("%q cannot name a network: it is empty, or begins or ends with a space", task.name)
+	if strings.TrimSpace(task.name) != task.name || task.name == "" || strings.ContainsFunc(task.name, unicode.IsControl) {
+		// Docker would take a line break, and then never find the network by its name.
+		return nil, fmt.Errorf("%q cannot name a network: it is empty, holds a control character, or begins or ends with a space", task.name)
 	}
 	var err error
 	if task.request, err = networkRequest(call.Args); err != nil {
