@@ -49,7 +49,8 @@ class Side:
         ran = lab.controller(["ansible-playbook", *playbooks, *arguments], env, text=True)
         seconds = time.perf_counter() - began
         assert ran.returncode == 0, f"{workload.name}, {self.name}:\n{ran.stdout[-3000:]}{ran.stderr[-3000:]}"
-        return seconds, [(int(ok), int(changed)) for ok, changed in re.findall(r"ok=(\d+) +changed=(\d+)", ran.stdout)]
+        recap = ran.stdout.rsplit("PLAY RECAP", 1)[1]
+        return seconds, [(int(ok), int(changed)) for ok, changed in re.findall(r"ok=(\d+) +changed=(\d+)", recap)]
 
 
 FLOOR = Side("floor", "floor")
