@@ -128,7 +128,7 @@ func (j *job) explain(u *Unit, summary, jobResult string) *Failure {
 	if failure.Result == "start-limit-hit" {
 		failure.summary += "; it was started too often, so wait or run `systemctl reset-failed " + u.Name + "`"
 	}
-	failure.Journal = j.journal(u.Name, j.runBegan(u))
+	failure.Journal = j.journal(u, j.runBegan(u))
 	return failure
 }
 
@@ -191,7 +191,7 @@ func (j *job) stuck() error {
 	if u.text("SubState") == "start" && strings.HasPrefix(u.text("Type"), "notify") {
 		doing += ", which has not reported that it is ready"
 	}
-	return &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing, Journal: j.journal(u.Name, j.runBegan(u))}
+	return &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing, Journal: j.journal(u, j.runBegan(u))}
 }
 
 func signalName(number int32) string {

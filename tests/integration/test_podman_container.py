@@ -166,6 +166,19 @@ def test_an_edited_env_file(lab, podman):
     lab.sh(f"rm {path}")
 
 
+def test_an_edited_label_file(lab, podman):
+    path = f"/tmp/gpc-{podman.user}.labels"
+
+    def after_writing(content):
+        lab.put(path, content, user=podman.user)
+        return outcome(container(podman, label_file=path, state="created"))
+
+    contents = ["a=1\nb=2\n", "# note\r\nb=2\r\na=1", "a=1\nb=3\n", "a=1\n"]
+    assert [after_writing(content) for content in contents] == ["changed", "ok", "changed", "changed"]
+    assert "b" not in podman.inspect(NAME)["Config"]["Labels"]
+    lab.sh(f"rm {path}")
+
+
 @pytest.mark.parametrize(
     ("use", "read"), [("gpc-s", "cat /run/secrets/gpc-s"), ("gpc-s,type=env,target=S", "echo $S")], ids=["file", "env"]
 )

@@ -245,7 +245,9 @@ def test_user_scope_under_become_with_linger(lab, newcomer):
 
 def test_a_users_unit_that_dies_shows_its_output(lab, u):
     lab.put(f"/home/core/.config/systemd/user/{u.name}.service", DIES + "Type=oneshot", user="core")
-    assert "bad config" in u.systemd(state="started", scope="user", user="core")["journal"]
+    # Several times, since whether journald still finds the process is a race.
+    for _ in range(4):
+        assert u.systemd(state="started", scope="user", user="core")["journal"].count("bad config") == 1
 
 
 def test_service(lab, u):
