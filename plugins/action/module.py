@@ -80,7 +80,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         return path
 
     def _execute(self, command: str, stdin: bytes | None) -> Output:
-        ran = self._low_level_execute_command(command, in_data=stdin)
+        # Unless the shell is named, Ansible appends a `sleep 0`, against a loss of output that needs a terminal.
+        shell = self._play_context.executable if stdin else None
+        ran = self._low_level_execute_command(command, in_data=stdin, executable=shell)
         return Output(ran["rc"], ran["stdout"], ran["stderr"])
 
 

@@ -45,7 +45,11 @@ def identify_machine() -> str:
         f"{'|'.join(map(shlex.quote, binaries.PLATFORMS[platform]))}) digest={binary.digest} size={binary.size};; "
         for platform, binary in binaries.available().items()
     )
-    return f"machine=$(uname -sm); case $machine in {known}*) digest=;; esac; "
+    return f"machine=$(LC_ALL=C uname -sm); case $machine in {known}*) digest=;; esac; "
+
+
+# Read on import, which is before Ansible forks, and so once for all tasks.
+PLACES, FIND = script("places"), script("find")
 
 
 class Launcher:
@@ -55,7 +59,7 @@ class Launcher:
         if cache_dir and not cache_dir.startswith(("/", "~/")):
             raise AnsibleError(f"gopack_cache_dir must start with / or ~/, and it is '{cache_dir}'")
         self._run = run
-        self._places = script("places", chosen=cache_dir or "")
+        self._places = f"chosen={shlex.quote(cache_dir or '')}; {PLACES}"
 
     def call(self, arguments: Sequence[str], stdin: bytes = b"", environment: str = "") -> Output:
         """Runs the binary, in one exec when it is cached. `environment` is quoted NAME=value words."""
@@ -89,4 +93,4 @@ class Launcher:
         return output
 
     def _find(self) -> str:
-        return identify_machine() + self._places + script("find")
+        return identify_machine() + self._places + FIND

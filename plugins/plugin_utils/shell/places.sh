@@ -2,7 +2,7 @@
 # Where the binary may be kept on a host. These scripts travel as one line, for login shells that
 # cannot take more: so no continuation lines, no here-documents, and comments on lines of their own.
 : "${chosen=}" "${size=}"
-uid=$(id -u)
+uid=$(LC_ALL=C id -u)
 
 # each_place FUNCTION: calls it on each place in turn, until it succeeds.
 each_place() {
@@ -25,7 +25,7 @@ private() {
     path=${path%/*}
   done
   # shellcheck disable=SC2012
-  BLOCK_SIZE=1 LS_BLOCK_SIZE=1 ls -ldn "$@" | {
+  LC_ALL=C BLOCK_SIZE=1 LS_BLOCK_SIZE=1 ls -ldn "$@" | {
     while read -r mode _ owner _ bytes _; do
       case $owner in 0 | "$uid") ;; *) exit 1 ;; esac
       case $mode in d????????[tT]*) ;; ?????w* | ????????w*) exit 1 ;; -*) [ "$bytes" = "$size" ] || exit 1 ;; esac
