@@ -56,7 +56,7 @@ class Container(Scenario):
         assert self.state("echo $A; ls /data") == ["2", "kept"]
 
     def remove(self):
-        self.lab.sh(f"{self.engine} rm -f kill-c kill-c.gopack-old", check=False)
+        self.lab.sh(f"{self.engine} rm -f kill-c; {self.engine} rm -f kill-c.gopack-old", check=False)
         super().remove()
 
 
