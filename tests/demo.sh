@@ -19,7 +19,8 @@ export ANSIBLE_COLLECTIONS_PATH=$work ANSIBLE_SSH_CONTROL_PATH_DIR=$work
 version=$(sed -n 's/^version: //p' galaxy.yml)
 step "Installing the artifact" ansible-galaxy collection install --force -p "$work" "dist/gopack-core-$version.tar.gz"
 cd "$work"
-play() { "$lab" run ansible-playbook --limit root "ansible_collections/gopack/core/examples/$1" </dev/null 2>&1; }
+cp ansible_collections/gopack/core/examples/{site,remove}.yml .
+play() { "$lab" run ansible-playbook --limit root "$1" </dev/null 2>&1; }
 step "Clearing what an earlier demo left" play remove.yml
 
 echo "==> Looking for Python on the host"
