@@ -24,7 +24,7 @@ class Scenario:
 
     def apply(self, arguments):
         result = self.lab.module(self.module, arguments)
-        assert not result["failed"], result
+        assert not result["failed"], result["msg"]
         return result
 
     def remove(self):

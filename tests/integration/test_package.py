@@ -109,6 +109,9 @@ def test_the_example_runs(lab, installs, controller_cache, origin, core, pipelin
         return lab.playbook(playbook, "--limit", user, *more, core=core, pipelining=pipelining, env=env)
 
     assert not lab.succeeds("ls /usr/bin/python* /usr/local/bin/python* 2>/dev/null | grep .")
+    if lab.succeeds("podman network exists example"):
+        # `make demo` leaves what it made.
+        play("remove.yml")
     try:
         assert play("site.yml").outcomes == ["changed"] * 6
         assert play("site.yml").outcomes == ["ok"] * 6
