@@ -21,3 +21,14 @@ def lab(build):
     host = Lab(build)
     yield host
     host.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps each file on one worker, and all that use Podman on the same one.
+
+    The lab's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
+    """
+    groups = {path: "podman" if "podman" in path.read_text() else path.stem for path in {item.path for item in items}}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups[item.path]))

@@ -61,7 +61,7 @@ lint() {
 }
 
 integration() {
-  with pytest "integration tests" pytest -n 2 --dist loadfile --durations 15 "$@"
+  with pytest "integration tests" pytest -n 2 --dist loadgroup --durations 15 "$@"
 }
 
 case ${1:-} in
