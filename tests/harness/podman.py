@@ -1,32 +1,48 @@
-"""One of the lab's Podmans, for the tests of containers and pods."""
+"""One of the lab's three Podmans."""
 
 import json
-import re
 
-ENGINES = {"podman4": ("podman", "root"), "podman5": ("podman5", "root"), "rootless": ("podman", "core")}
+import pytest
+
+PROGRAMS_AND_USERS = {"podman4": ("podman", "root"), "podman5": ("podman5", "root"), "rootless": ("podman", "core")}
+ENGINES = ["podman4", "podman5", pytest.param("rootless", marks=pytest.mark.long)]
 
 
 class Podman:
     """Runs tasks and commands on one Podman. `clean` removes what has a name that begins with `prefix`."""
 
-    def __init__(self, lab, engine, prefix):
+    def __init__(self, lab, engine, prefix=None):
         self.lab, self.prefix = lab, prefix
-        self.executable, self.user = ENGINES[engine]
+        self.executable, self.user = PROGRAMS_AND_USERS[engine]
         if engine == "podman5":
             lab.need_podman5()
 
-    def __call__(self, arguments, **options):
+    def sh(self, arguments, **options):
         return self.lab.sh(f"{self.executable} {arguments}", self.user, **options)
 
     def task(self, module, args, **options):
-        return self.lab.module(module, {"executable": self.executable, **args}, user=self.user, **options)
+        """module: a full name, or ours without `podman_`."""
+        name = module if "." in module else f"podman_{module}"
+        return self.lab.module(name, {"executable": self.executable, **args}, user=self.user, **options)
 
-    def inspect(self, name, kind="container"):
-        found = json.loads(self(f"{kind} inspect {name}"))
+    def outcome(self, module, args, **options):
+        """`changed` or `ok`, or the message of a failure."""
+        result = self.task(module, args, **options)
+        return result["msg"] if result["failed"] else outcome(result)
+
+    def settles(self, module, args, **options):
+        """Asserts that the task changes something once."""
+        assert [self.outcome(module, args, **options) for _ in range(2)] == ["changed", "ok"], args
+
+    def has(self, kind, name):
+        return self.lab.succeeds(f"{self.executable} {kind} inspect {name}", self.user)
+
+    def inspect(self, kind, name):
+        found = json.loads(self.sh(f"{kind} inspect {name}"))
         return found[0] if isinstance(found, list) else found
 
     def names(self, listing="ps -a", field="Names"):
-        names = self(f"{listing} --format '{{{{.{field}}}}}'").split()
+        names = self.sh(f"{listing} --format '{{{{.{field}}}}}'").split()
         return sorted(name for name in names if name.startswith(self.prefix))
 
     def clean(self, *others):
@@ -41,15 +57,6 @@ class Podman:
             ),
             self.user,
         )
-
-    def help_flags(self):
-        """A line for each flag: the command, the long name, the short name and what it takes."""
-        lines = []
-        for command in ("global", "run", "create", "pod create"):
-            text = self(f"{command.replace('global', '')} --help")
-            for short, name, takes in re.findall(r"^ {2,6}(?:-(\w), )?--([\w-]+)( \S)?", text, re.MULTILINE):
-                lines.append(f"{command},{name},{short},{'a value' if takes else 'nothing'}")
-        return lines
 
 
 def outcome(result):

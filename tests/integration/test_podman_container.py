@@ -1,11 +1,10 @@
 """podman_container and podman_containers: `changed` is true to the facts."""
 
 import pytest
-from harness.podman import Podman, outcome
+from harness.podman import ENGINES, Podman, outcome
 
 NAME = "gpc-c"
 BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_time": "0", "delete_time": "0"}
-ENGINES = ["podman4", "podman5", pytest.param("rootless", marks=pytest.mark.long)]
 
 
 @pytest.fixture(params=ENGINES)
@@ -15,7 +14,7 @@ def podman(lab, request):
     podman.clean()
 
 
-def container(podman, check=False, diff=False, module="podman_container", **options):
+def container(podman, check=False, diff=False, module="container", **options):
     return podman.task(module, {**BASE, "settle_time": 0, **options}, check=check, diff=diff)
 
 
@@ -45,23 +44,23 @@ def test_life_cycle_through_ansible(lab, become):
 
 
 def test_options_inside_a_value(podman):
-    podman("network create --subnet 10.41.2.0/24 gpc-net")
+    podman.sh("network create --subnet 10.41.2.0/24 gpc-net")
     try:
         aliases = [{"network": [f"gpc-net:alias={alias}"]} for alias in ("testing", "testing", "other")]
         assert outcomes(podman, *aliases) == ["changed", "ok", "changed"]
-        assert "other" in podman.inspect(NAME)["NetworkSettings"]["Networks"]["gpc-net"]["Aliases"]
+        assert "other" in podman.inspect("container", NAME)["NetworkSettings"]["Networks"]["gpc-net"]["Aliases"]
     finally:
         podman.clean("network")
 
 
 def test_a_container_made_by_hand_is_adopted(podman):
-    made = podman(f"run -dit --name {NAME} -eA=1 -p8190:80 --shm-size 1g localhost/bb sleep 1d")
+    made = podman.sh(f"run -dit --name {NAME} -eA=1 -p8190:80 --shm-size 1g localhost/bb sleep 1d")
     same = {"env": {"A": "1"}, "publish": ["8190:80"], "tty": True, "interactive": True, "shm_size": "1024m"}
     defaults = {"volume": [], "workdir": "/", "stop_signal": 15, "privileged": False, "image": "localhost/bb:latest"}
     defaults |= {"restart_policy": False, "systemd": True}
     by_hand = {**same, "publish": None, "cmd_args": ["-p", "8190:80/tcp"], "command": "sleep '1d'"}
     assert outcomes(podman, same, same | defaults, by_hand) == ["ok"] * 3
-    assert podman.inspect(NAME)["Id"] == made
+    assert podman.inspect("container", NAME)["Id"] == made
 
 
 @pytest.mark.parametrize("engine", ["podman4", pytest.param("podman5", marks=pytest.mark.long)])
@@ -89,19 +88,19 @@ def test_switching_to_and_from_the_peer_restarts_nothing(lab, engine):
 def test_real_changes(podman):
     quoted = {"command": 'sh -c "sleep 1d"'}
     assert outcomes(podman, quoted | {"cap_add": ["NET_ADMIN"]}, quoted, quoted) == ["changed", "changed", "ok"]
-    assert podman.inspect(NAME)["State"]["Running"]
+    assert podman.inspect("container", NAME)["State"]["Running"]
     restarts = [{"force_restart": True, "restart_time": "0", "env": {"A": text}} for text in ("1", "2")]
     assert outcomes(podman, *restarts) == ["changed", "changed"]
     # A handler that gives no more than the image restarts, and keeps the settings.
     assert container(podman, force_restart=True, restart_time="0", command=None)["actions"] == [f"restarted {NAME}"]
-    assert podman(f"exec {NAME} sh -c 'echo $A'") == "2"
+    assert podman.sh(f"exec {NAME} sh -c 'echo $A'") == "2"
 
 
 def test_a_moved_tag(podman):
     image = {"image": "localhost/gpc-moving"}
-    podman("tag localhost/bb localhost/gpc-moving")
+    podman.sh("tag localhost/bb localhost/gpc-moving")
     assert outcomes(podman, image) == ["changed"]
-    moved = podman(f"commit -q -c LABEL=v=2 {NAME} localhost/gpc-moving")
+    moved = podman.sh(f"commit -q -c LABEL=v=2 {NAME} localhost/gpc-moving")
     try:
         for result in (
             container(podman, **image, image_strict=False),
@@ -109,10 +108,10 @@ def test_a_moved_tag(podman):
         ):
             assert outcome(result) == "ok" and "has moved" in result["warnings"][0]
         assert outcomes(podman, image, image) == ["changed", "ok"]
-        assert podman.inspect(NAME)["Image"] == moved
+        assert podman.inspect("container", NAME)["Image"] == moved
     finally:
         podman.clean()
-        podman(f"rmi {moved}")
+        podman.sh(f"rmi {moved}")
 
 
 @pytest.mark.long
@@ -125,14 +124,14 @@ def test_pulls(lab, podman):
     pulled = f"pulled image {address}/gpc"
 
     def publish(label):
-        made = podman(f"commit -q -c LABEL=v={label} gpc-source")
-        podman(f"push --tls-verify=false {made} {address}/gpc && {podman.executable} rmi {made}")
+        made = podman.sh(f"commit -q -c LABEL=v={label} gpc-source")
+        podman.sh(f"push --tls-verify=false {made} {address}/gpc && {podman.executable} rmi {made}")
         return made
 
     images = []
     try:
         lab.sh("timeout 60 bash -c 'until : </dev/tcp/127.0.0.1/8195; do sleep 0.1; done'")
-        podman("create --name gpc-source localhost/bb")
+        podman.sh("create --name gpc-source localhost/bb")
         images.append(publish(1))
         assert container(podman, **task, check=True)["actions"] == [pulled, f"started {NAME}"]
         assert not lab.succeeds(f"{podman.executable} image exists {address}/gpc", podman.user)
@@ -146,7 +145,7 @@ def test_pulls(lab, podman):
         assert (result["container"]["Image"], result["container"]["State"]["Running"]) == (images[1], True)
     finally:
         podman.clean()
-        podman(f"rmi {' '.join(images)}", check=False)
+        podman.sh(f"rmi {' '.join(images)}", check=False)
         lab.sh("systemctl stop gpc-registry; rm /tmp/gpc-registry.yml")
 
 
@@ -162,7 +161,7 @@ def test_an_edited_env_file(lab, podman):
     edited = after_writing(b"A=hunter3\nB=2\n")
     assert edited["reason"] == "env_file changed" and "hunter" not in str(edited["diff"])
     assert [outcome(after_writing(b"A=hunter3\n")) for _ in range(2)] == ["changed", "ok"]
-    assert not any(entry.startswith("B=") for entry in podman.inspect(NAME)["Config"]["Env"])
+    assert not any(entry.startswith("B=") for entry in podman.inspect("container", NAME)["Config"]["Env"])
     lab.sh(f"rm {path}")
 
 
@@ -175,7 +174,7 @@ def test_an_edited_label_file(lab, podman):
 
     contents = ["a=1\nb=2\n", "# note\r\nb=2\r\na=1", "a=1\nb=3\n", "a=1\n"]
     assert [after_writing(content) for content in contents] == ["changed", "ok", "changed", "changed"]
-    assert "b" not in podman.inspect(NAME)["Config"]["Labels"]
+    assert "b" not in podman.inspect("container", NAME)["Config"]["Labels"]
     lab.sh(f"rm {path}")
 
 
@@ -184,15 +183,15 @@ def test_an_edited_label_file(lab, podman):
 )
 def test_a_replaced_secret(podman, use, read):
     def with_secret(data):
-        podman("secret rm gpc-s", check=False)
-        podman("secret create gpc-s -", stdin=data)
+        podman.sh("secret rm gpc-s", check=False)
+        podman.sh("secret create gpc-s -", stdin=data)
         result = container(podman, secrets=[use], diff=True)
         assert data not in str(result)
         return outcome(result)
 
     try:
         assert [with_secret(data) for data in ("hunter2", "hunter2", "hunter3")] == ["changed", "ok", "changed"]
-        assert podman(f"exec {NAME} sh -c '{read}'") == "hunter3"
+        assert podman.sh(f"exec {NAME} sh -c '{read}'") == "hunter3"
     finally:
         podman.clean("secret")
 
@@ -219,7 +218,7 @@ def test_a_container_made_through_the_api_is_judged_by_inspect(lab):
 def test_no_change_takes_at_most_two_processes(lab, podman):
     spy, log = f"/tmp/gpc-spy-{podman.user}", f"/tmp/gpc-spy-{podman.user}.log"
     lab.put(spy, f'#!/bin/sh\necho "$1" >>{log}\nexec {podman.executable} "$@"\n', "755", podman.user)
-    podman("secret create gpc-s -", stdin="data")
+    podman.sh("secret create gpc-s -", stdin="data")
     items = [BASE | {"name": f"gpc-{i}", "state": "created", "secrets": ["gpc-s"], "executable": spy} for i in range(3)]
     try:
         made = lab.module("podman_containers", {"containers": items}, user=podman.user)
@@ -235,7 +234,7 @@ def test_no_change_takes_at_most_two_processes(lab, podman):
 
 
 def test_a_name_is_not_taken_for_the_start_of_an_id(podman):
-    made = podman(f"create --name {NAME} localhost/bb")
+    made = podman.sh(f"create --name {NAME} localhost/bb")
     for length in (1, 6):
         assert outcome(container(podman, name=made[:length], state="absent", check=True)) == "ok"
 

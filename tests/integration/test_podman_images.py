@@ -1,7 +1,7 @@
 """Images and logins, against a registry in the lab that wants a password."""
 
 import pytest
-from harness.podman_host import ENGINES, PodmanHost
+from harness.podman import ENGINES, Podman
 
 REGISTRY = "127.0.0.1:8250"
 PASSWORD = "s3cr:et 'word"
@@ -27,7 +27,7 @@ def registry(lab):
 
 @pytest.fixture(params=ENGINES)
 def host(lab, registry, request):
-    podman = PodmanHost(lab, request.param)
+    podman = Podman(lab, request.param)
     podman.files = lab.sh("mkdir -p ~/p2-images && echo ~/p2-images", podman.user)
     yield podman
     podman.sh(f"rmi {IMAGE}:1 localhost/p2-built; rm -rf {podman.files}", check=False)
@@ -104,7 +104,7 @@ def test_a_push_to_an_archive(host, lab):
 
 @pytest.mark.long
 def test_an_image_quadlet_pulls_with_its_login(lab, registry):
-    host = PodmanHost(lab, "podman5")
+    host = Podman(lab, "podman5")
     image = {"name": IMAGE, "tag": "quadlet", "validate_certs": False, **LOGIN}
     push = {**image, "name": "localhost/bb:latest", "push": True, "push_args": {"dest": f"{IMAGE}:quadlet"}}
     assert host.outcome("image", push) == "changed"

@@ -1,5 +1,7 @@
 """Every flag option against the real Podmans, and the grammar's list of flags against their --help."""
 
+import re
+
 import pytest
 import yaml
 from harness.podman import Podman, outcome
@@ -20,25 +22,35 @@ def groups():
             yield pytest.param(kind, group, marks=[] if group in ("main", "other") else pytest.mark.long)
 
 
+def help_flags(podman):
+    """A line for each flag: the command, the long name, the short name and what it takes."""
+    lines = []
+    for command in ("global", "run", "create", "pod create"):
+        text = podman.sh(f"{command.replace('global', '')} --help")
+        for short, name, takes in re.findall(r"^ {2,6}(?:-(\w), )?--([\w-]+)( \S)?", text, re.MULTILINE):
+            lines.append(f"{command},{name},{short},{'a value' if takes else 'nothing'}")
+    return lines
+
+
 @pytest.fixture(scope="module", params=["podman4", "podman5"])
 def podman(lab, request):
     podman = Podman(lab, request.param, "gpo-")
     podman.clean("network", "secret")
     lab.sh("rm -rf /tmp/gpo; mkdir -p /tmp/gpo/hooks /tmp/gpo/hooks2")
     lab.sh("cd /tmp/gpo; echo E=1 | tee entries entries2; echo {} | tee auth.json auth2.json")
-    podman("network create --subnet 10.41.1.0/24 --subnet fd41::/64 gpo-net")
-    podman("secret create gpo-secret /tmp/gpo/entries")
-    podman("create --name gpo-base -v /tmp/gpo:/base localhost/bb")
-    podman("pod create --name gpo-pod --pod-id-file /tmp/gpo/pod-id")
+    podman.sh("network create --subnet 10.41.1.0/24 --subnet fd41::/64 gpo-net")
+    podman.sh("secret create gpo-secret /tmp/gpo/entries")
+    podman.sh("create --name gpo-base -v /tmp/gpo:/base localhost/bb")
+    podman.sh("pod create --name gpo-pod --pod-id-file /tmp/gpo/pod-id")
     yield podman
     podman.clean("network", "secret")
     lab.sh("rm -rf /tmp/gpo")
 
 
 def test_the_grammar_is_tested_against_this_help(podman):
-    version = podman("--version").split()[-1].split(".")[0]
+    version = podman.sh("--version").split()[-1].split(".")[0]
     recorded = (PACKAGE / f"grammar/testdata/help-{version}.txt").read_text().splitlines()
-    flags = podman.help_flags()
+    flags = help_flags(podman)
     assert len(flags) > 300
     assert set(flags) - set(recorded) == set(), "add these lines to the file, and the flags to the grammar"
 
@@ -60,12 +72,12 @@ def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group
     if group == "rootfs":
         first["image"], rows["image"] = "/tmp/gpo/hooks", {}
 
-    made = podman.task(f"podman_{kind}", base | first)
+    made = podman.task(kind, base | first)
     assert outcome(made) == "changed", made.get("msg")
-    again = podman.task(f"podman_{kind}", base | first)
+    again = podman.task(kind, base | first)
     assert (outcome(again), again.get("reason"), again.get("warnings")) == ("ok", None, None)
     for options in (second, {}):
-        result = podman.task(f"podman_{kind}", base | options, check=True)
+        result = podman.task(kind, base | options, check=True)
         seen = set(result.get("reason", str(result.get("msg"))).removesuffix(" changed").split(", "))
         assert seen == {name for name, row in rows.items() if not row.get("client")}
-    assert podman.inspect(base["name"], kind)["Id"] == made[kind]["Id"]
+    assert podman.inspect(kind, base["name"])["Id"] == made[kind]["Id"]

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness.podman_host import PodmanHost
+from harness.podman import Podman
 
 FOLDER = "/tmp/p2-quadlet"
 UNITS = "/etc/containers/systemd"
@@ -29,7 +29,7 @@ SERVICE = {**CONTAINER, "command": "sleep 1d", "network": "none", "stop_timeout"
 
 @pytest.fixture
 def host(lab):
-    podman = PodmanHost(lab, "podman5")
+    podman = Podman(lab, "podman5")
     yield podman
     lab.sh(
         f"rm -rf {FOLDER}; if ls {UNITS}/p2-*; then systemctl stop 'p2-q*'; rm -r {UNITS}/p2-*;"

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.podman import Podman, outcome
+from harness.podman import ENGINES, Podman, outcome
 
 NAME = "gpr-c"
 BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_timeout": 0}
@@ -11,7 +11,7 @@ CRASH = ["sh", "-c", "echo bad config; exit 3"]
 long = pytest.mark.long
 
 
-@pytest.fixture(params=["podman4", "podman5", pytest.param("rootless", marks=long)])
+@pytest.fixture(params=ENGINES)
 def podman(lab, request):
     podman = Podman(lab, request.param, "gpr-")
     yield podman
@@ -19,31 +19,31 @@ def podman(lab, request):
 
 
 def container(podman, **options):
-    return podman.task("podman_container", BASE | options)
+    return podman.task("container", BASE | options)
 
 
 def pod(podman, check=False, **options):
-    return podman.task("podman_pod", {"name": "gpr-p", **options}, check=check)
+    return podman.task("pod", {"name": "gpr-p", **options}, check=check)
 
 
 def identity(podman, name=NAME):
-    found = podman.inspect(name)
+    found = podman.inspect("container", name)
     return found["Id"], found["State"]["Status"]
 
 
 def test_a_failed_replacement_brings_the_old_container_back(podman):
     container(podman, publish=["8180:80"])
-    podman(f"exec {NAME} sh -c 'mkdir -p /tmp; echo mine >/tmp/mine'")
+    podman.sh(f"exec {NAME} sh -c 'mkdir -p /tmp; echo mine >/tmp/mine'")
     before = identity(podman)
     for command, words in ((["/nowhere"], "/nowhere"), (CRASH, "bad config")):
         result = container(podman, publish=["8180:80"], command=command, settle_time=20)
         assert result["failed"] and not result["changed"] and words in result["msg"], result["msg"]
         assert (identity(podman), podman.names()) == (before, [NAME])
-    assert podman(f"exec {NAME} cat /tmp/mine") == "mine"
+    assert podman.sh(f"exec {NAME} cat /tmp/mine") == "mine"
     # What Podman refuses to create does not even stop it.
-    started = podman.inspect(NAME)["State"]["StartedAt"]
+    started = podman.inspect("container", NAME)["State"]["StartedAt"]
     assert container(podman, memory="plenty")["failed"]
-    assert podman.inspect(NAME)["State"]["StartedAt"] == started
+    assert podman.inspect("container", NAME)["State"]["StartedAt"] == started
     assert outcome(container(podman, command=["true"])) == "changed"
     assert podman.names() == [NAME]
 
@@ -52,7 +52,7 @@ def test_a_failed_replacement_brings_the_old_container_back(podman):
 @pytest.mark.parametrize("verb", ["stop", "pause"])
 def test_a_stopped_or_paused_container_comes_back_as_it_was(podman, verb):
     container(podman)
-    podman(f"{verb} {NAME}")
+    podman.sh(f"{verb} {NAME}")
     before = identity(podman)
     assert container(podman, command=CRASH, settle_time=20)["failed"]
     assert identity(podman) == before
@@ -62,17 +62,17 @@ def test_a_self_removing_container_is_made_again(podman):
     container(podman, rm=True, env={"A": "old"})
     result = container(podman, rm=True, command=CRASH, settle_time=3)
     assert result["failed"] and result["changed"] and "status 3" in result["msg"], result
-    assert podman(f"exec {NAME} sh -c 'echo $A'") == "old"
+    assert podman.sh(f"exec {NAME} sh -c 'echo $A'") == "old"
     assert outcome(container(podman, rm=True, env={"A": "old"})) == "ok"
 
 
 def test_dependents_are_not_lost_unasked(podman):
     container(podman)
     container(podman, name="gpr-app", requires=[NAME])
-    started = podman.inspect(NAME)["State"]["StartedAt"]
+    started = podman.inspect("container", NAME)["State"]["StartedAt"]
     result = container(podman, env={"A": "2"})
     assert result["failed"] and "gpr-app" in result["msg"] and "recreate" in result["msg"]
-    assert podman.inspect(NAME)["State"]["StartedAt"] == started
+    assert podman.inspect("container", NAME)["State"]["StartedAt"] == started
     result = container(podman, env={"A": "2"}, recreate=True, settle_time=0)
     assert outcome(result) == "changed" and "gpr-app" in result["warnings"][0], result
     assert podman.names() == [NAME]
@@ -110,7 +110,7 @@ def test_the_next_run_finishes_or_undoes_a_killed_one(lab, podman, step, command
     result = container(podman, **change)
     assert podman.names() == [NAME]
     if command == BASE["command"]:
-        assert outcome(result) == "changed" and podman(f"exec {NAME} sh -c 'echo $A'") == "2"
+        assert outcome(result) == "changed" and podman.sh(f"exec {NAME} sh -c 'echo $A'") == "2"
     else:
         assert result["failed"] and identity(podman) == before
     lab.sh(f"rm {killer}")
@@ -144,10 +144,10 @@ def test_a_container_that_systemd_runs(lab, new):
         assert outcome(container(podman, **task)) == "ok"
         result = container(podman, **task, command=["/nowhere"])
         assert result["failed"] and lab.sh(f"systemctl is-active {unit}") == "active", result
-        assert podman.inspect(NAME)["Config"]["Cmd"] == BASE["command"]
+        assert podman.inspect("container", NAME)["Config"]["Cmd"] == BASE["command"]
         results = [container(podman, **task, env={"A": "2"}, settle_time=0) for _ in range(2)]
         assert list(map(outcome, results)) == ["changed", "ok"], results[1].get("diff")
-        found = podman.inspect(NAME)
+        found = podman.inspect("container", NAME)
         assert lab.sh(f"systemctl show -P MainPID {unit}") == str(found["State"]["ConmonPid"])
         assert "A=2" in found["Config"]["Env"]
         assert outcome(container(podman, **task, state="absent")) == "changed"
@@ -171,7 +171,7 @@ def test_a_container_that_quadlet_runs(lab):
         assert lab.succeeds(f"systemctl is-active {unit}") and identity(podman)[1] == "running"
         result = container(podman, env={"A": "2"})
         assert outcome(result) == "changed" and unit in result["warnings"][0]
-        assert podman(f"exec {NAME} sh -c 'echo $A'") == "2"
+        assert podman.sh(f"exec {NAME} sh -c 'echo $A'") == "2"
     finally:
         lab.sh(f"systemctl stop {unit}; rm {path}; systemctl reset-failed {unit}; systemctl daemon-reload")
         podman.clean()
@@ -182,7 +182,7 @@ def test_a_pod_through_ansible(lab, podman):
         options = {"name": "gpr-p", "executable": podman.executable, **options}
         return {"gopack.core.podman_pod": options, "check_mode": check}
 
-    podman("network create --subnet 10.42.7.0/24 gpr-lan")
+    podman.sh("network create --subnet 10.42.7.0/24 gpr-lan")
     fixed, moved = ({"network": [f"gpr-lan:ip=10.42.7.{host}"]} for host in (220, 221))
     tasks = [task(True, **fixed), task(**fixed), task(**fixed), task(**moved), task(state="absent")]
     try:
@@ -207,7 +207,7 @@ def test_a_pod_keeps_its_members_until_new_settings_have_worked(podman):
     result = pod(podman, state="started", publish=["8181:80"], hostname="new")
     assert result["actions"] == ["recreated gpr-p", "started gpr-p"] and NAME in result["warnings"][0], result
     assert (podman.names(), podman.names("pod ps", "Name")) == ([], ["gpr-p"])
-    assert podman.inspect("gpr-p", "pod")["State"] == "Running"
+    assert podman.inspect("pod", "gpr-p")["State"] == "Running"
 
 
 @long
@@ -236,7 +236,7 @@ def test_a_pod_that_systemd_runs(lab, new):
         result = pod(podman, **task, hostname="new", state="started")
         assert outcome(result) == "changed" and unit in result["warnings"][0], result
         assert not lab.succeeds(f"systemctl is-active {unit}")
-        assert podman.inspect("gpr-p", "pod")["Hostname"] == "new"
+        assert podman.inspect("pod", "gpr-p")["Hostname"] == "new"
     finally:
         lab.sh(f"systemctl stop {unit}; rm -f /run/systemd/system/{unit}; systemctl reset-failed {unit}", check=False)
         podman.clean()

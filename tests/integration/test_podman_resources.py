@@ -3,14 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.podman_host import ENGINES, PodmanHost
+from harness.podman import ENGINES, Podman
 
 SLEEPER = "--stop-timeout 0 localhost/bb sleep 1d"
 
 
 @pytest.fixture(params=ENGINES)
 def host(lab, request):
-    podman = PodmanHost(lab, request.param)
+    podman = Podman(lab, request.param)
     yield podman
     removals = ["rm -fi p2-c", "network rm -f p2-n", "volume rm -f p2-v p2-v-long", "secret rm p2-s"]
     lab.run("; ".join([*(f"{podman.executable} {removal}" for removal in removals), "rm -rf ~/p2-files"]), podman.user)
