@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"gopack/internal/fileattr"
 )
 
 // The sockets of a packaged LXD and of the snap.
@@ -71,7 +73,7 @@ func LocalSocket(snapSocket string) string {
 	if dir := os.Getenv("LXD_DIR"); dir != "" {
 		return filepath.Join(dir, "unix.socket")
 	}
-	if exists(snapSocket) {
+	if fileattr.Exists(snapSocket) {
 		return snapSocket
 	}
 	return PackageSocket
@@ -96,9 +98,4 @@ func canonical(address string) string {
 		port = "443"
 	}
 	return parsed.Scheme + "://" + net.JoinHostPort(host, port) + strings.TrimSuffix(parsed.Path, "/")
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

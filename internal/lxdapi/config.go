@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 )
 
 // Local is the built-in remote for this machine's socket.
@@ -73,7 +74,7 @@ func ConfigDir(dir string) (string, error) {
 		return snap, nil
 	case lxc != "" && lxc != "/usr/sbin/lxc": // The latter is Ubuntu's stand-in, which runs the snap.
 		return plain, nil
-	case exists("/snap/bin/lxc"), exists(snap) && !exists(plain):
+	case fileattr.Exists("/snap/bin/lxc"), fileattr.Exists(snap) && !fileattr.Exists(plain):
 		return snap, nil
 	}
 	return plain, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/lxdapi"
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -152,7 +153,7 @@ func observeRemote(call *module.Call) (*remoteChange, error) {
 		return nil, fmt.Errorf("the remote %q %s and cannot be changed or removed; use another name", name, origin)
 	}
 	if !present {
-		c.unpin = fileExists(config.PinPath(name))
+		c.unpin = fileattr.Taken(config.PinPath(name))
 	} else if c.wanted.Public && call.Args.Bool("default") {
 		return nil, fmt.Errorf("the remote %q only serves images, so it cannot be the default", name)
 	} else if !c.wanted.Builtin {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/lxdapi"
 	"gopack/internal/safefile"
 )
@@ -41,7 +42,7 @@ func withConfigLock(dir string, work func() error) error {
 
 // makeDirs makes a folder and its parents, and returns those that were missing, innermost first.
 func makeDirs(dir string) (made []string, err error) {
-	for missing := filepath.Clean(dir); !fileExists(missing) && missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
+	for missing := filepath.Clean(dir); !fileattr.Taken(missing) && missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
 		made = append(made, missing)
 	}
 	return made, os.MkdirAll(dir, 0o750)
@@ -51,11 +52,6 @@ func removeEmpty(dirs []string) {
 	for _, dir := range dirs {
 		_ = os.Remove(dir)
 	}
-}
-
-func fileExists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // undoLog remembers how to take back each step of a change.
@@ -160,7 +156,7 @@ func (c *remoteChange) enrolClient(undo *undoLog) error {
 // ensureIdentity makes what is missing of client.key and client.crt. A key is never replaced.
 func ensureIdentity(dir string, undo *undoLog) error {
 	certificatePath, keyPath := lxdapi.IdentityPaths(dir)
-	if fileExists(certificatePath) {
+	if fileattr.Taken(certificatePath) {
 		return nil
 	}
 	key, err := os.ReadFile(keyPath)

@@ -12,6 +12,7 @@ import (
 	"github.com/canonical/lxd/shared"
 	"github.com/canonical/lxd/shared/api"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/lxdapi"
 )
 
@@ -22,7 +23,7 @@ func (c *remoteChange) observeServer() error {
 		if filled(args, "token") || filled(args, "password") || filled(args, "fingerprint") {
 			return errors.New("a unix: remote takes no token, password or fingerprint")
 		}
-		c.unpin = fileExists(c.config.PinPath(c.name))
+		c.unpin = fileattr.Taken(c.config.PinPath(c.name))
 	} else if err := c.observeCertificate(); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (c *remoteChange) observeCertificate() error {
 	}
 	accept := c.call.Args.Bool("accept_certificate")
 	if c.wanted.Protocol == lxdapi.SimpleStreams && c.oldPin == nil && !accept {
-		c.unpin = fileExists(c.config.PinPath(c.name))
+		c.unpin = fileattr.Taken(c.config.PinPath(c.name))
 		return nil
 	}
 	chain, err := c.endpoint().Chain(c.call.Context)
@@ -99,7 +100,7 @@ func (c *remoteChange) observeCertificate() error {
 		return &lxdapi.ChangedError{Address: c.wanted.Addr, Pinned: lxdapi.Fingerprint(c.oldPin), Presented: lxdapi.Fingerprint(presented)}
 	case lxdapi.VerifyByAuthority(chain, c.endpoint().Host(), c.config.Dir) == nil:
 		// As in lxc, there is no pin, so that the authority can renew the certificate.
-		c.unpin = fileExists(c.config.PinPath(c.name))
+		c.unpin = fileattr.Taken(c.config.PinPath(c.name))
 	case accept:
 		c.pin = presented
 	default:
