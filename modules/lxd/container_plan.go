@@ -232,7 +232,18 @@ func (t *task) changeState(action string, force bool) error {
 	shutsDown := action == "stop" || action == "restart"
 	request := api.InstanceStatePut{Action: action, Timeout: int(t.Args.Int("timeout")), Force: shutsDown && (force || t.Args.Bool("force_stop"))}
 	err := t.client.Do(http.MethodPut, t.client.Path("instances", t.name, "state"), request, "")
-	if err != nil && shutsDown && !request.Force {
+	if err == nil || !shutsDown {
+		return err
+	}
+	// LXD calls a stop failed once it has taken 30 seconds, even one that then ends well.
+	now, _, unread := lookUp[api.Instance](t, t.client.Path("instances", t.name))
+	switch state := stateOf(now); {
+	case unread == nil && state == stopped && action == "restart":
+		return t.changeState("start", false)
+	case unread == nil && (state == stopped || state == absent) && action == "stop":
+		t.Warn("The instance %s has stopped, though LXD said: %v", t.name, err)
+		return nil
+	case !request.Force:
 		return fmt.Errorf("%w; if it does not shut down by itself, raise timeout or set force_stop", err)
 	}
 	return err

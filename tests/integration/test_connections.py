@@ -26,6 +26,7 @@ def remove_containers(lab):
     names = f"{NAME} {STOPPED}"
     lab.sh(f"podman rm -fi -t0 {names} {DEBIAN}; docker rm -f {names}", check=False)
     for name in names.split():
+        lxd.lxc(lab, f"stop -f {name}", check=False)
         lxd.lxc(lab, f"delete -f {name}", check=False)
 
 

@@ -21,7 +21,8 @@ def image(lab):
 def leftovers(lab):
     yield
     lab.sh(f"""for name in {NAME} {OTHER}; do
-        lxc config unset $name security.protection.delete; lxc delete -f $name; lxc profile delete $name
+        lxc config unset $name security.protection.delete; lxc stop -f $name; lxc delete -f $name
+        lxc profile delete $name
         lxc delete -f --project $name {NAME}; lxc image list --project $name -f csv -c f |
         xargs -r lxc image delete --project $name; lxc project delete $name
     done </dev/null; :""")
@@ -104,6 +105,19 @@ def test_states(lab):
     assert container(lab, ephemeral=True)["actions"] == ["apply_instance_configs", "start"]
     settles(lab, "lxd_container", {"name": NAME, "state": "absent", "force_stop": True}, "stop", "delete")
     assert NAME not in lxd.lxc(lab, "list -c n -f csv").split()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("state", "left"), [("absent", ""), ("restarted", "RUNNING")])
+def test_a_stop_that_outlasts_lxds_patience_still_counts(lab, state, left):
+    hook = "/tmp/lx-slow-once"
+    lab.put(hook, f"#!/bin/sh\n[ -s {hook}.armed ] || exit 0\n: >{hook}.armed\nsleep 33\n", mode="755")
+    lab.put(f"{hook}.armed", "yes", mode="666")
+    assert container(lab, config={"raw.lxc": f"lxc.hook.stop={hook}"})["changed"]
+    result = container(lab, state=state, force_stop=True)
+    assert lab.sh(f"cat {hook}.armed; rm {hook}.armed") == ""
+    assert not result["failed"], result["msg"]
+    assert lxd.lxc(lab, f"list ^{NAME}$ -c s -f csv") == left
 
 
 def test_settings_change_with_no_side_effect(lab):
