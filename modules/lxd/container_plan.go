@@ -204,6 +204,9 @@ func (t *task) creation(wanted api.InstancePut) (func() error, error) {
 		path = lxdapi.WithQuery(path, "target", t.Args.String("target"))
 	}
 	create := func() error {
+		if wanted.Profiles == nil && source.text("type") == "copy" {
+			wanted.Profiles = source.profilesOfOriginal(t.client)
+		}
 		return t.client.Do(http.MethodPost, path, struct {
 			api.InstancePut
 			Name   string         `json:"name"`

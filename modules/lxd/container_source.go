@@ -152,6 +152,18 @@ func (s *source) findOnServer(t *task, target lxdapi.Target) error {
 	return nil
 }
 
+// profilesOfOriginal returns those of the instance or snapshot to be copied, since LXD 5.0 gives a copy none by itself.
+// If it cannot be read, LXD says why on creation.
+func (s *source) profilesOfOriginal(client *lxdapi.Client) []string {
+	path := lxdapi.ServerPath("instances", s.text("source"))
+	if instance, snapshot, found := strings.Cut(s.text("source"), "/"); found {
+		path = lxdapi.ServerPath("instances", instance, "snapshots", snapshot)
+	}
+	var original api.InstancePut
+	_, _ = client.Get(lxdapi.WithQuery(path, "project", cmp.Or(s.text("project"), client.Project, "default")), &original)
+	return original.Profiles
+}
+
 // unlocked runs create with the secret that lets a private image be pulled once.
 func (s *source) unlocked(create func() error) error {
 	if s.private == nil {

@@ -1,6 +1,8 @@
 """lxd_container, lxd_profile and lxd_project."""
 
 import json
+import socket
+import subprocess
 
 import pytest
 from harness import lxd
@@ -169,6 +171,26 @@ def test_runs_at_once_make_one_container_and_keep_each_key(lab):
     actions = sorted(json.loads(line)["actions"] for line in output.splitlines())
     assert actions == [["apply_instance_configs"]] * 4 + [["create"]]
     assert {f"user.k{number}" for number in range(5)} <= set(instance(lab)["config"])
+
+
+@pytest.mark.parametrize("original", [OTHER, f"{OTHER}/snap"])
+def test_a_copy_has_the_profiles_of_its_original(lab, original):
+    lxd.lxc(lab, f"profile create {OTHER}")
+    lxd.lxc(lab, f"init --empty {OTHER} -p default -p {OTHER}")
+    lxd.lxc(lab, f"snapshot {OTHER} snap")
+    task = {"name": NAME, "state": "stopped", "source": {"type": "copy", "source": original}}
+    settles(lab, "lxd_container", task, "create")
+    assert instance(lab)["profiles"] == ["default", OTHER]
+
+
+@pytest.mark.long
+def test_a_server_that_hangs_is_named(build, tmp_path):
+    with socket.socket(socket.AF_UNIX) as silent:
+        silent.bind(str(tmp_path / "s"))
+        silent.listen()
+        request = json.dumps({"_ansible_module_name": "lxd_container", "name": NAME, "url": f"unix:{tmp_path}/s"})
+        ran = subprocess.run([build.binary, "--task"], input=request, capture_output=True, text=True, check=False)
+    assert f"cannot reach LXD at unix://{tmp_path}/s: no answer in 30s" in json.loads(ran.stdout)["msg"]
 
 
 def test_a_private_image_is_pulled_from_a_named_remote(lab):
