@@ -41,9 +41,6 @@ type Settings struct {
 	Scope Scope
 	// Settle is how long a unit must stay up after a start, restart or reload.
 	Settle time.Duration
-	// Ending, unless nil, is asked when Settle has passed. It reports that the unit's work has ended
-	// although systemd has not heard yet, and the unit is then watched a little longer.
-	Ending func() bool
 	// Timeout, unless zero, ends the wait for a job.
 	Timeout time.Duration
 	// NoBlock queues jobs and does not wait.

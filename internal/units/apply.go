@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"gopack/internal/fileattr"
 )
 
 // ErrNotRestored is wrapped by the error for a failed Deployment that left something changed.
@@ -19,10 +21,12 @@ type transaction struct {
 	undo *undo
 	// disturbed says that a unit may no longer run as it did.
 	disturbed bool
+	// untouched has the invocation of each unit that is known to run on the old files.
+	untouched map[string]string
 }
 
 func (d *deployment) apply() error {
-	t := &transaction{deployment: d, disturbed: d.had.Undo != nil}
+	t := &transaction{deployment: d, disturbed: d.had.Undo != nil, untouched: map[string]string{}}
 	if err := t.begin(); err != nil {
 		return d.withAdvice(err)
 	}
@@ -50,6 +54,9 @@ func (t *transaction) begin() error {
 		seen := map[string]bool{}
 		for _, name := range t.running {
 			t.undo.Dependents = append(t.undo.Dependents, t.runningDependents(name, seen)...)
+			if u, err := t.Unit(name); err == nil && u.up() {
+				t.untouched[name] = u.invocation()
+			}
 		}
 	}
 	for _, e := range t.edits {
@@ -77,7 +84,7 @@ func (t *transaction) writeFiles() error {
 	}
 	// What a killed run began may be no part of this task.
 	for _, f := range t.undo.Files {
-		if !exists(f.Path) {
+		if !fileattr.Taken(f.Path) {
 			if err := (file{Path: f.Path}).put(); err != nil {
 				return err
 			}
@@ -187,7 +194,7 @@ func (t *transaction) bringToState(u *Unit, renamed bool) error {
 		case renamed && !isTemplate(u.Name):
 			return t.run(Start, u.Name)
 		default:
-			if err := t.restart(running...); err != nil || t.had.Undo == nil {
+			if err := t.restart(running...); err != nil || (t.had.Undo == nil && kind != ".socket") {
 				return err
 			}
 			return t.reviveDependents()
@@ -256,7 +263,7 @@ func (t *transaction) rollBack() error {
 	foreign := t.had.Undo == nil && t.unit.Running()
 	if restart && !foreign && !slices.Contains(t.undo.Running, t.unit.Name) && !isTemplate(t.unit.Name) {
 		// While the manager still has the ExecStop= that goes with what was started.
-		if u, err := t.Unit(t.unit.Name); err != nil || u.Running() || u.job() != "" {
+		if u, err := t.Unit(t.unit.Name); err != nil || !u.atRest() || u.job() != "" {
 			problems = append(problems, t.Run(Stop, t.unit.Name))
 		}
 	}
@@ -285,10 +292,19 @@ func (t *transaction) rollBack() error {
 	if restart {
 		t.ResetFailed(t.unit.Name)
 		for _, name := range t.undo.Running {
+			if t.runsAsBefore(name) {
+				continue
+			}
 			t.ResetFailed(name)
 			problems = append(problems, t.restart(name))
 		}
 		problems = append(problems, t.reviveDependents())
 	}
 	return errors.Join(append(problems, t.undo.Record.asFile(t.recordPath).put())...)
+}
+
+// runsAsBefore reports a unit whose restart was refused, failed to stop it, or was never reached.
+func (t *transaction) runsAsBefore(name string) bool {
+	u, err := t.Unit(name)
+	return err == nil && u.up() && u.job() == "" && u.invocation() != "" && u.invocation() == t.untouched[name]
 }

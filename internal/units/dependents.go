@@ -40,6 +40,15 @@ func (m *Manager) socketUsers(u *Unit) (names []string) {
 	return names
 }
 
+// holdsFiles reports a mounted tmpfs that is to stay one. A restart would empty it, and a reload remounts it.
+func (m *Manager) holdsFiles(u *Unit) bool {
+	if path.Ext(u.Name) != ".mount" || !u.up() || u.text("Type") != "tmpfs" {
+		return false
+	}
+	types := assignments(m.unitText(u), "Mount", "Type")
+	return len(types) > 0 && types[len(types)-1] == "tmpfs"
+}
+
 // restart restarts units. systemd refuses to start a socket whose service runs, so that stops meanwhile.
 func (t *transaction) restart(names ...string) error {
 	for _, name := range names {
@@ -47,11 +56,15 @@ func (t *transaction) restart(names ...string) error {
 		if err != nil {
 			return err
 		}
-		users := t.socketUsers(u)
+		verb, users := Restart, t.socketUsers(u)
+		if t.holdsFiles(u) {
+			verb = Reload
+			delete(t.untouched, name)
+		}
 		if err := t.run(Stop, users...); err != nil {
 			return err
 		}
-		if err := t.run(Restart, name); err != nil {
+		if err := t.run(verb, name); err != nil {
 			return err
 		}
 		if err := t.run(Start, users...); err != nil {
@@ -61,7 +74,7 @@ func (t *transaction) restart(names ...string) error {
 	return nil
 }
 
-// reviveDependents starts those that a failed restart or a killed run left down.
+// reviveDependents starts those that a failed restart, the stop of a socket's service or a killed run left down.
 func (t *transaction) reviveDependents() error {
 	var problems []error
 	for _, name := range t.undo.Dependents {

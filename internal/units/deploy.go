@@ -2,18 +2,15 @@ package units
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/safefile"
 	"gopack/internal/value"
@@ -58,7 +55,7 @@ func (m *Manager) Deploy(wanted Deployment) (*Deployed, error) {
 		return nil, err
 	}
 	// A lock that is there is another play's to wait for, or a killed one's to clear.
-	if plan.Apply != nil || exists(d.recordPath+".lock") {
+	if plan.Apply != nil || fileattr.Taken(d.recordPath+".lock") {
 		plan.Apply = func() error {
 			if err := os.MkdirAll(filepath.Dir(d.recordPath), 0o755); err != nil {
 				return m.withAdvice(err)
@@ -98,159 +95,6 @@ func (m *Manager) planDeployment(wanted Deployment) (*deployment, *module.Plan, 
 	}
 	plan, err := d.plan()
 	return d, plan, err
-}
-
-// validate checks the names and texts, and completes the names.
-func (d *deployment) validate() error {
-	if strings.Contains(d.Name, "/") {
-		return fmt.Errorf("the name %q holds a slash; give the file's name alone, as `scope` decides its folder", d.Name)
-	}
-	if d.Name == "" || d.Name[0] == '.' || d.Name[0] == '@' || strings.Trim(d.Name, nameCharacters) != "" {
-		return fmt.Errorf("%q is no unit name: systemd takes ASCII letters, digits and :-_.\\@, and no . or @ in front", d.Name)
-	}
-	if _, _, d.isQuadlet = quadletKind(d.Name); !d.isQuadlet {
-		var err error
-		if d.Name, err = FullName(d.Name); err != nil {
-			return err
-		}
-	}
-	if d.Content != nil {
-		if strings.TrimSpace(*d.Content) == "" && d.State != Absent {
-			return fmt.Errorf("the content of %s is empty, which systemd would take for a mask", d.Name)
-		}
-		if err := checkText(d.Name, *d.Content); err != nil {
-			return err
-		}
-	}
-	d.Dropins = slices.Clone(d.Dropins)
-	for i := range d.Dropins {
-		name := d.Dropins[i].Name
-		if name == "" || name[0] == '.' || strings.ContainsFunc(name, func(r rune) bool { return r == '/' || r < ' ' }) {
-			return fmt.Errorf("%q is no name for a drop-in: it must be a file's name, with no slash and no dot in front", name)
-		}
-		// systemd reads no others.
-		name = strings.TrimSuffix(name, ".conf") + ".conf"
-		if slices.ContainsFunc(d.Dropins[:i], func(other Dropin) bool { return other.Name == name }) {
-			return fmt.Errorf("the drop-in %s is given twice", name)
-		}
-		d.Dropins[i].Name = name
-		if err := checkText(name, d.Dropins[i].Content); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkText(name, text string) error {
-	if strings.ContainsRune(text, 0) || !utf8.ValidString(text) {
-		return fmt.Errorf("the content of %s holds NUL or bytes that are not UTF-8; save it as UTF-8", name)
-	}
-	return nil
-}
-
-func (d *deployment) locate() error {
-	standard := d.unitDir
-	if d.isQuadlet {
-		standard = d.quadletDir
-	}
-	dir, dirErr := standard()
-	records, err := d.recordDir()
-	if err := cmp.Or(dirErr, err); err != nil {
-		return err
-	}
-	d.path = filepath.Join(cmp.Or(d.Dir, dir), d.Name)
-	// The digest tells apart files of one name in several folders, and long names that were cut.
-	const longestStem = 150
-	digest := sha256.Sum256([]byte(d.path))
-	d.recordPath = filepath.Join(records, fmt.Sprintf("%s.%x.json", d.Name[:min(len(d.Name), longestStem)], digest[:4]))
-	d.had, err = readRecord(d.recordPath)
-	return err
-}
-
-func (d *deployment) dropinPath(name string) string { return filepath.Join(d.path+".d", name) }
-
-// want notes the change, if any, that gives a file this content, or removes it for nil.
-func (d *deployment) want(path string, content *string) (file, error) {
-	from, err := readFile(path)
-	to := file{Path: path}
-	if content != nil {
-		to.Exists, to.Content, to.Mode = true, []byte(*content), cmp.Or(d.Mode.Perm(), from.Mode, 0o644)
-	}
-	if err == nil && !from.same(to) {
-		d.edits = append(d.edits, edit{from, to})
-		d.reload = d.reload || !from.sameText(to)
-	}
-	return to, err
-}
-
-func (d *deployment) planFiles() (err error) {
-	d.owned = d.had
-	d.owned.Undo = nil
-	// What is not ours to write may be a link or a mask.
-	content, readErr := os.ReadFile(d.path)
-	d.main = file{Path: d.path, Exists: readErr == nil, Content: content}
-	d.oldText = d.withDropins(d.main, nil)
-
-	switch absent := d.State == Absent; {
-	case absent && (d.had.Main || d.Content != nil):
-		d.main, err = d.want(d.path, nil)
-		d.owned.Main = false
-	case absent && d.main.Exists && len(d.had.Dropins)+len(d.Dropins) == 0:
-		d.Warn("%s stays, because this module did not write it; give `content` too to remove it anyway.", d.path)
-	case !absent && d.Content != nil:
-		d.main, err = d.want(d.path, d.Content)
-		d.owned.Main = true
-	}
-	if err != nil {
-		return err
-	}
-	if d.State == Absent || d.Dropins != nil || (d.Content != nil && d.had.Together) {
-		if err := d.planDropins(); err != nil {
-			return err
-		}
-	}
-	d.text = d.withDropins(d.main, d.edits)
-	return nil
-}
-
-func (d *deployment) planDropins() error {
-	contents := map[string]*string{}
-	names := slices.Clone(d.had.Dropins)
-	d.owned.Dropins = nil
-	for _, dropin := range d.Dropins {
-		names = append(names, dropin.Name)
-		if d.State != Absent {
-			contents[dropin.Name] = &dropin.Content
-			d.owned.Dropins = append(d.owned.Dropins, dropin.Name)
-		}
-	}
-	d.owned.Together = d.Content != nil && len(d.owned.Dropins) > 0
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if _, err := d.want(d.dropinPath(name), contents[name]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// withDropins returns the main file and the drop-ins beside it as one text, as it is after the edits.
-func (d *deployment) withDropins(main file, edits []edit) string {
-	contents := map[string][]byte{}
-	entries, _ := os.ReadDir(d.path + ".d")
-	for _, entry := range entries {
-		contents[d.dropinPath(entry.Name())], _ = os.ReadFile(d.dropinPath(entry.Name()))
-	}
-	for _, e := range edits {
-		contents[e.to.Path] = e.to.Content
-	}
-	texts := []string{string(main.Content)}
-	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		if path.Ext(name) == ".conf" {
-			texts = append(texts, string(contents[name]))
-		}
-	}
-	return strings.Join(texts, "\n\n")
 }
 
 func (d *deployment) observeUnits() (err error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/program"
 )
@@ -194,7 +195,7 @@ func (m *Manager) changeLinks(verb, name string, runtime, force bool) (changed b
 }
 
 func (m *Manager) hasInitScript(name string) bool {
-	return m.Scope == System && strings.HasSuffix(name, ".service") && exists("/etc/init.d/"+stem(name))
+	return m.Scope == System && strings.HasSuffix(name, ".service") && fileattr.Taken("/etc/init.d/"+stem(name))
 }
 
 // hasLinks reports whether the scope's own folder makes another unit want this one, or an instance of this template.
@@ -203,7 +204,7 @@ func (m *Manager) hasLinks(name string) bool {
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		if !entry.IsDir() || !isTemplate(name) {
-			return entry.IsDir() && exists(filepath.Join(dir, entry.Name(), name))
+			return entry.IsDir() && fileattr.Taken(filepath.Join(dir, entry.Name(), name))
 		}
 		links, _ := os.ReadDir(filepath.Join(dir, entry.Name()))
 		return slices.ContainsFunc(links, func(link os.DirEntry) bool {

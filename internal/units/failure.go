@@ -20,14 +20,29 @@ type Failure struct {
 	// ExitStatus is that of the process that failed, or minus the signal that ended it.
 	ExitStatus *int
 	Journal    []string
-	summary    string
+	// printed is the output of the unit's container, where that does not go to the journal.
+	printed []string
+	summary string
 }
 
 func (f *Failure) Error() string {
-	if len(f.Journal) == 0 {
-		return f.summary
+	text := f.summary
+	if len(f.printed) > 0 {
+		text += "\nOutput of its container:" + indented(f.printed)
 	}
-	return f.summary + "\nJournal of " + f.Unit + ":" + indented(f.Journal)
+	if len(f.Journal) > 0 {
+		text += "\nJournal of " + f.Unit + ":" + indented(f.Journal)
+	}
+	return text
+}
+
+// withOutput adds what the unit's run logged.
+func (j *job) withOutput(u *Unit, f *Failure) *Failure {
+	f.Journal = j.journal(u, j.runBegan(u))
+	if u.Name == j.unit {
+		f.printed = slices.DeleteFunc(j.logs.since(j.runBegan(u)), func(line string) bool { return slices.Contains(f.Journal, line) })
+	}
+	return f
 }
 
 // failed explains a job that ended with another result than done.
@@ -46,13 +61,26 @@ func (j *job) failed(result string) error {
 	case "canceled":
 		summary += ": another request for the unit replaced the job"
 	case "assert":
-		for _, check := range property[[][]any](u.properties, "Asserts") {
-			if field[int32](check, 4) < 0 {
-				summary += fmt.Sprintf(": %s=%s does not hold", field[string](check, 0), field[string](check, 3))
-			}
-		}
+		summary += ": " + strings.Join(u.doubtfulAsserts(), " or ") + " does not hold"
 	}
 	return j.explain(u, summary, result)
+}
+
+// doubtfulAsserts returns those that are not known to hold. That is all, once systemd has unloaded the unit.
+func (u *Unit) doubtfulAsserts() (lines []string) {
+	for _, check := range property[[][]any](u.properties, "Asserts") {
+		line := field[string](check, 0) + "="
+		if field[bool](check, 2) {
+			line += "!"
+		}
+		switch line += field[string](check, 3); {
+		case field[int32](check, 4) < 0:
+			return []string{line}
+		case field[int32](check, 4) == 0:
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // resultOf returns how the last job of a unit has ended since ours was queued, or "".
@@ -90,6 +118,11 @@ func (j *job) failedDependency(u *Unit, seen map[string]bool) *Unit {
 // died explains a unit that went down while it was watched.
 func (j *job) died(u *Unit) error {
 	summary := fmt.Sprintf("%s did not stay up after its %s", j.unit, j.verb)
+	for _, name := range property[[]string](u.properties, "BindsTo") {
+		if needed, err := j.Unit(name); err == nil && u.text("Result") == "success" && !needed.up() {
+			return j.explain(needed, summary+": its dependency "+name+" went down", "stopped")
+		}
+	}
 	if u.Running() || property[uint32](u.properties, "NRestarts") > 0 {
 		summary += " and is in a restart loop"
 	}
@@ -110,11 +143,8 @@ func (j *job) explain(u *Unit, summary, jobResult string) *Failure {
 		}
 	}
 	code, status, who := property[int32](run, "ExecMainCode"), property[int32](run, "ExecMainStatus"), "the main process"
-	for _, step := range u.steps() {
-		if step.failed() && !step.started.Before(j.runBegan(u)) {
-			code, status, who = step.code, step.status, step.String()
-			break
-		}
+	if step := u.failedStep(j.runBegan(u)); step != nil {
+		code, status, who = step.code, step.status, step.String()
 	}
 	failure.summary = fmt.Sprintf("%s (result: %s)", summary, failure.Result)
 	if code != 0 && jobResult != "dependency" && jobResult != "assert" {
@@ -128,20 +158,16 @@ func (j *job) explain(u *Unit, summary, jobResult string) *Failure {
 	if failure.Result == "start-limit-hit" {
 		failure.summary += "; it was started too often, so wait or run `systemctl reset-failed " + u.Name + "`"
 	}
-	failure.Journal = j.journal(u, j.runBegan(u))
-	return failure
+	return j.withOutput(u, failure)
 }
-
-// stepLead allows for a first step being started just before its unit counts as activating.
-const stepLead = 100 * time.Millisecond
 
 // runBegan is when the job was queued, or when the unit began a start that the job only joined.
 func (j *job) runBegan(u *Unit) time.Time {
 	stamp := func(name string) time.Time { return timeOf(property[uint64](u.properties, name+"Timestamp")) }
-	began := stamp("InactiveExit")
-	joined := u.text("ActiveState") == "activating" || (stamp("InactiveEnter").After(j.queued) && stamp("ActiveEnter").Before(began))
-	if joined && began.Before(j.queued) && began.Unix() > 0 {
-		return began.Add(-stepLead)
+	joined := u.text("ActiveState") == "activating" || (stamp("InactiveEnter").After(j.queued) && stamp("ActiveEnter").Before(stamp("InactiveExit")))
+	// The first step is started before its unit counts as activating, but after the conditions are checked.
+	if checked := stamp("Condition"); joined && checked.Before(j.queued) && checked.Unix() > 0 {
+		return checked
 	}
 	return j.queued
 }
@@ -191,7 +217,7 @@ func (j *job) stuck() error {
 	if u.text("SubState") == "start" && strings.HasPrefix(u.text("Type"), "notify") {
 		doing += ", which has not reported that it is ready"
 	}
-	return &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing, Journal: j.journal(u, j.runBegan(u))}
+	return j.withOutput(u, &Failure{Unit: u.Name, Result: "timeout", summary: summary + ": " + doing})
 }
 
 func signalName(number int32) string {

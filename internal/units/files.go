@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/safefile"
 )
@@ -55,7 +56,7 @@ func (f file) put() error {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
-	} else if !exists(dir) {
+	} else if !fileattr.Taken(dir) {
 		return nil
 	}
 	// Also for a removal, as this clears what a killed run left beside the file.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 )
 
 // userDir returns one of the running user's XDG folders.
@@ -55,7 +56,7 @@ func (m *Manager) findFile(name string) string {
 		dirs = append(dirs, filepath.Join(prefix, "systemd", kind))
 	}
 	for _, dir := range dirs {
-		if path := filepath.Join(dir, name); exists(path) {
+		if path := filepath.Join(dir, name); fileattr.Taken(path) {
 			return path
 		}
 	}

@@ -28,6 +28,7 @@ type job struct {
 	unit   string
 	path   dbus.ObjectPath
 	queued time.Time
+	logs   containerLogs
 }
 
 // Run queues a job for a unit, given by its own full name, waits for the result, and then sees that the
@@ -48,6 +49,7 @@ func (m *Manager) Run(verb Verb, name string) error {
 	if m.NoBlock {
 		return nil
 	}
+	defer func() { j.logs.close() }()
 	result, err := j.wait()
 	switch {
 	case err != nil:
@@ -73,6 +75,11 @@ func (j *job) wait() (result string, err error) {
 	// Asking now and then notices a manager that hangs, or that dropped the connection and the signal with it.
 	poll := time.NewTicker(time.Second)
 	defer poll.Stop()
+	var logTick <-chan time.Time
+	if u, err := j.Unit(j.unit); err == nil && j.verb != Stop && slices.ContainsFunc(u.steps(), step.runsPodman) {
+		logTick = time.Tick(logPoll)
+		defer j.holdLogs()
+	}
 	var idle *Unit
 	for {
 		events := j.events.all()
@@ -91,6 +98,8 @@ func (j *job) wait() (result string, err error) {
 			return "", j.ctx.Err()
 		case <-expired:
 			return "", j.stuck()
+		case <-logTick:
+			j.holdLogs()
 		case <-poll.C:
 			u, err := j.Unit(j.unit)
 			if err != nil {
@@ -103,24 +112,35 @@ func (j *job) wait() (result string, err error) {
 	}
 }
 
-// settle watches the unit after its job has succeeded.
-func (j *job) settle() error {
-	const patienceWhenEnding = 5 * time.Second
-	expired, ending := time.After(j.Settle), j.Ending
-	for watching := true; watching; {
+// watch returns the unit when it has gone down, or has stayed up for the time to settle.
+func (j *job) watch() (*Unit, error) {
+	const whileCleaningUp = 100 * time.Millisecond
+	expired, giveUp := time.After(j.Settle), time.Now().Add(j.Settle+j.patience())
+	for {
 		if _, fell := j.course(); fell {
-			break
+			return j.Unit(j.unit)
 		}
 		select {
 		case <-j.events.arrived:
 		case <-j.ctx.Done():
-			return j.ctx.Err()
+			return nil, j.ctx.Err()
 		case <-expired:
-			watching = ending != nil && ending()
-			expired, ending = time.After(patienceWhenEnding), nil
+			u, err := j.Unit(j.unit)
+			if err != nil {
+				return nil, err
+			}
+			if !u.outlivesContainer() || time.Now().After(giveUp) {
+				// Read anew, as the monitor may have exited since.
+				return j.Unit(j.unit)
+			}
+			expired = time.After(whileCleaningUp)
 		}
 	}
-	u, err := j.Unit(j.unit)
+}
+
+// settle judges the unit after its job has succeeded.
+func (j *job) settle() error {
+	u, err := j.watch()
 	if err != nil {
 		return err
 	}

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 	"gopack/internal/program"
 )
 
 // Lingering reports whether the running user's manager is kept without a login.
 func Lingering() (bool, error) {
 	user, err := account.UserByID(os.Geteuid())
-	return err == nil && exists("/var/lib/systemd/linger/"+user.Name), err
+	return err == nil && fileattr.Taken("/var/lib/systemd/linger/"+user.Name), err
 }
 
 // Linger turns lingering on for the running user, and opens that user's manager once it is up.

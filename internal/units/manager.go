@@ -12,6 +12,7 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 	"gopack/internal/program"
 )
 
@@ -29,12 +30,7 @@ type Manager struct {
 }
 
 // Booted reports whether systemd is this host's init.
-func Booted() bool { return exists("/run/systemd/system") }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+func Booted() bool { return fileattr.Taken("/run/systemd/system") }
 
 // inImage reports a chroot or an image build, where a manager that can be reached is not this root's.
 func inImage() bool {
@@ -46,7 +42,7 @@ func inImage() bool {
 	}
 	initRoot, err := os.Stat("/proc/1/root")
 	if errors.Is(err, fs.ErrNotExist) {
-		return !exists("/proc/self")
+		return !fileattr.Taken("/proc/self")
 	}
 	root, rootErr := os.Stat("/")
 	return err == nil && rootErr == nil && !os.SameFile(root, initRoot)

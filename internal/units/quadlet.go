@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gopack/internal/account"
+	"gopack/internal/fileattr"
 	"gopack/internal/program"
 )
 
@@ -42,7 +43,7 @@ func (m *Manager) quadletGenerator() (string, error) {
 		kind = "system"
 	}
 	for _, prefix := range []string{"/run", "/etc", "/usr/local/lib", "/usr/lib", "/lib"} {
-		if path := fmt.Sprintf("%s/systemd/%s-generators/podman-%[2]s-generator", prefix, kind); exists(path) {
+		if path := fmt.Sprintf("%s/systemd/%s-generators/podman-%[2]s-generator", prefix, kind); fileattr.Taken(path) {
 			return path, nil
 		}
 	}

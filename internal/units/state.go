@@ -56,7 +56,7 @@ func (m *Manager) verbFor(u *Unit, want State) (verb Verb, changed bool) {
 	queued := m.queuedVerb(u)
 	switch {
 	case want == Stopped:
-		if u.Running() || u.text("ActiveState") == "deactivating" || (queued != "" && queued != Stop) {
+		if !u.atRest() || (queued != "" && queued != Stop) {
 			return Stop, true
 		}
 		return "", false
@@ -64,10 +64,13 @@ func (m *Manager) verbFor(u *Unit, want State) (verb Verb, changed bool) {
 		return Start, true
 	case want == Restarted:
 		return Restart, true
+	case u.awaitsRestart() && m.Settle > 0 && !m.NoBlock:
+		// A start would only wait for systemd's next try, which may be hours away.
+		return Restart, true
 	case want == Reloaded:
 		return Reload, true
 	case u.awaitsRestart() && m.Settle == 0:
-		// The next try may be hours away, and the task has not asked to see the unit stay up.
+		// The task has not asked to see the unit stay up.
 		m.Warn("%s is not running: it has exited, and systemd is waiting to restart it.", u.Name)
 		return "", false
 	case m.NoBlock || (u.up() && queued != Restart):

@@ -286,6 +286,6 @@ func showExec(name string, row []any) string {
 		status += "/" + strings.TrimPrefix(signalName(s.status), "SIG")
 	}
 	return fmt.Sprintf("{ path=%s ; argv[]=%s ; %s ; start_time=[%s] ; stop_time=[%s] ; pid=%d ; code=%s ; status=%s }",
-		field[string](row, 0), strings.Join(s.argv, " "), flags,
+		s.program, strings.Join(s.argv, " "), flags,
 		showTime(field[uint64](row, 3), "n/a"), showTime(field[uint64](row, 5), "n/a"), s.pid, code, status)
 }

@@ -18,13 +18,14 @@ const codeExited = 1
 
 // step is one Exec line of a unit, with its last run.
 type step struct {
-	setting      string
-	number, of   int
-	argv         []string
-	mayFail      bool
-	started      time.Time
-	pid          uint32
-	code, status int32
+	setting        string
+	number, of     int
+	program        string
+	argv           []string
+	mayFail        bool
+	started, ended time.Time
+	pid            uint32
+	code, status   int32
 }
 
 func timeOf(microseconds uint64) time.Time { return time.UnixMicro(int64(microseconds)) }
@@ -43,8 +44,8 @@ func (u *Unit) steps() (steps []step) {
 }
 
 func stepOf(line []any, s step) step {
-	s.argv, s.mayFail = field[[]string](line, 1), field[bool](line, 2)
-	s.started = timeOf(field[uint64](line, 3))
+	s.program, s.argv, s.mayFail = field[string](line, 0), field[[]string](line, 1), field[bool](line, 2)
+	s.started, s.ended = timeOf(field[uint64](line, 3)), timeOf(field[uint64](line, 5))
 	s.pid, s.code, s.status = field[uint32](line, 7), field[int32](line, 8), field[int32](line, 9)
 	return s
 }
@@ -53,7 +54,18 @@ func (s step) String() string {
 	return fmt.Sprintf("%s %d of %d: %s", s.setting, s.number, s.of, shellwords.Join(s.argv))
 }
 
-func (s step) failed() bool { return s.code != 0 && s.status != 0 && !s.mayFail }
+// failedStep returns the step that was the first to fail since a time, or nil. Those that systemd then ended fail later.
+func (u *Unit) failedStep(since time.Time) (first *step) {
+	successes := property[[]any](u.properties, "SuccessExitStatus")
+	for _, s := range u.steps() {
+		allowed := s.setting == "ExecStart" && s.code == codeExited && slices.Contains(field[[]int32](successes, 0), s.status)
+		failed := s.code != 0 && s.status != 0 && !s.mayFail && !allowed
+		if failed && !s.started.Before(since) && (first == nil || s.ended.Before(first.ended)) {
+			first = &s
+		}
+	}
+	return first
+}
 
 // currentStep names what the unit waits for, its control process or else its main process, or returns "".
 func (u *Unit) currentStep() string {
@@ -66,8 +78,7 @@ func (u *Unit) currentStep() string {
 		return steps[i].String()
 	}
 	// A daemon-reload makes systemd forget which process is which step's, so the process is asked.
-	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	argv := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
+	argv := argvOf(pid)
 	steps = slices.DeleteFunc(steps, func(s step) bool {
 		return !strings.EqualFold(s.setting, "Exec"+strings.ReplaceAll(u.text("SubState"), "-", ""))
 	})
@@ -80,6 +91,12 @@ func (u *Unit) currentStep() string {
 	}
 	// Not its arguments, in which variables that hold secrets may have been expanded.
 	return fmt.Sprintf("process %d (%s) of its %s phase", pid, argv[0], u.text("SubState"))
+}
+
+// argvOf returns a process's arguments, or one empty word if it has exited.
+func argvOf(pid uint32) []string {
+	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
 }
 
 // listedJob is a row of the manager's list of jobs.

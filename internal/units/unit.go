@@ -41,6 +41,9 @@ func (m *Manager) Unit(name string) (*Unit, error) {
 // Running reports whether the unit is up, or on its way up.
 func (u *Unit) Running() bool { return u.up() || u.text("ActiveState") == "activating" }
 
+// atRest reports that the unit is neither running nor on its way down.
+func (u *Unit) atRest() bool { return !u.Running() && u.text("ActiveState") != "deactivating" }
+
 // State is Started or Stopped.
 func (u *Unit) State() State {
 	if u.Running() {
@@ -62,6 +65,9 @@ func (u *Unit) Masked() bool { return u.text("LoadState") == "masked" }
 func (p properties) awaitsRestart() bool {
 	return p.text("SubState") == "auto-restart" || p.text("SubState") == "auto-restart-queued"
 }
+
+// invocation tells one run of the unit from the next.
+func (u *Unit) invocation() string { return string(property[[]byte](u.properties, "InvocationID")) }
 
 // job returns the path of the job that is queued for the unit, or "".
 func (u *Unit) job() dbus.ObjectPath {

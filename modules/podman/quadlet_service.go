@@ -40,7 +40,7 @@ func planQuadletService(call *module.Call, args option.Args, file *quadletFile) 
 	s := &quadletService{call: call, args: args, file: file, podman: newEngine(call, args.String("executable"))}
 	settings := units.Settings{Scope: units.OwnScope(), Warn: call.Warn}
 	if file.kind == "container" {
-		settings.Settle, settings.Ending = defaultSettleTime, s.containerHasEnded
+		settings.Settle = defaultSettleTime
 		if args.Has("settle_time") {
 			settings.Settle = time.Duration(args.Float("settle_time") * float64(time.Second))
 		}
@@ -92,9 +92,14 @@ func (s *quadletService) observe() (err error) {
 	case "pod":
 		s.found, err = inspectPod(s.podman, name)
 	case "network", "volume":
-		if (s.file.exists && s.file.before != s.file.after) || s.args.Bool("recreate") {
-			s.call.Warn("If the %s %s exists it keeps its settings: Quadlet creates one only when it is missing.", kind, name)
+		if s.file.before == s.file.after && !s.args.Bool("recreate") {
+			return nil
 		}
+		found, err := s.podman.inspect(kind, name)
+		if found.Exists() {
+			s.call.Warn("The %s %s exists and keeps its settings: Quadlet creates one only when it is missing.", kind, name)
+		}
+		return err
 	}
 	if err != nil || !s.found.Exists() {
 		return err
@@ -126,16 +131,6 @@ func (s *quadletService) observe() (err error) {
 // renames reports whether `quadlet_options` may set the key that holds the name.
 func (s *quadletService) renames(key string) bool {
 	return slices.ContainsFunc(s.args.Strings("quadlet_options"), func(line string) bool { return strings.Contains(line, key) })
-}
-
-// containerHasEnded tells sooner than systemd, which hears of an exit only when Podman has cleaned up.
-func (s *quadletService) containerHasEnded() bool {
-	name := s.args.String("name")
-	if strings.ContainsAny(name, "%$") || s.renames("ContainerName") {
-		return false
-	}
-	found, err := inspectContainer(s.podman, name)
-	return err == nil && !isUp(found)
 }
 
 func (s *quadletService) apply(deployed *units.Deployed) error {

@@ -3,7 +3,8 @@
 import uuid
 
 FOLDER = "/etc/systemd/system"
-SLEEPS = "[Service]\nExecStart=/bin/sleep 1d\n"
+# With Type=exec a start ends when the program runs, so its process can be looked at at once.
+SLEEPS = "[Service]\nType=exec\nExecStart=/bin/sleep 1d\n"
 INSTALL = "[Install]\nWantedBy=multi-user.target\n"
 
 

@@ -25,6 +25,9 @@ AWKWARD = [
 ]
 CONTAINER = {"name": "p2-q", "image": "localhost/bb", "state": "quadlet"}
 SERVICE = {**CONTAINER, "command": "sleep 1d", "network": "none", "stop_timeout": 0, "quadlet_state": "started"}
+DIES = "sh -c 'echo bad config; exit 3'"
+# A line of its own, as a message also quotes the command.
+LAST_WORDS = "\n  bad config\n"
 
 
 @pytest.fixture
@@ -68,13 +71,15 @@ def test_one_task_starts_restarts_and_rolls_back(host, lab):
         return {"gopack.core.podman_container": {**SERVICE, "executable": "podman5", **changes}}
 
     look = {"gopack.core.podman_container_exec": {"name": "p2-q", "command": "env", "executable": "podman5"}}
+    # It never reports that it is ready, so its start fails however slow the host is.
+    dies = {"command": DIES, "sdnotify": "container", "log_driver": "passthrough"}
     run = lab.play(
         [
             {**task(), "check_mode": True},
             task(),
             task(),
             task(env={"A": "2"}),
-            {**task(command="sh -c 'echo bad config; exit 3'"), "ignore_errors": True},
+            {**task(**dies), "ignore_errors": True},
             {**task(quadlet_options=["Nonesuch=1"]), "ignore_errors": True},
             task(env={"A": "2"}),
             look,
@@ -83,10 +88,19 @@ def test_one_task_starts_restarts_and_rolls_back(host, lab):
         ]
     )
     assert run.outcomes == ["changed", "changed", "ok", "changed", "failed", "failed", "ok", "changed", "changed", "ok"]
-    assert "bad config" in run[4]["msg"]
+    assert LAST_WORDS in run[4]["msg"]
     assert "Nonesuch" in run[5]["msg"]
     assert "A=2" in run[7]["stdout"]
     assert not host.has("container", "p2-q")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("driver", ["k8s-file", "passthrough"])
+def test_a_container_that_dies_at_once_shows_its_output(host, driver):
+    # Several times, as Podman removes a log file, and is still cleaning up when this settle_time has passed.
+    for _ in range(5):
+        task = {**SERVICE, "command": DIES, "log_driver": driver, "settle_time": 0.1}
+        assert LAST_WORDS in host.outcome("container", task)
 
 
 @pytest.mark.long
@@ -156,9 +170,12 @@ def test_a_service_does_not_remove_a_pod_made_by_hand(host):
 
 def test_a_network_runs_as_a_service(host):
     task = {"name": "p2-q", "state": "quadlet", "subnet": "10.44.1.0/24", "quadlet_state": "started"}
+    assert "warnings" not in host.task("network", task, check=True)
     host.settles("network", task)
     assert host.inspect("network", "p2-q")["subnets"][0]["subnet"] == "10.44.1.0/24"
     assert "keeps its settings" in host.task("network", {**task, "internal": True})["warnings"][0]
+    first_file = {**task, "quadlet_filename": "p2-q2"}
+    assert "keeps its settings" in host.task("network", first_file, check=True)["warnings"][0]
 
 
 def test_without_quadlet_state_only_the_file_is_written(host, lab):

@@ -65,6 +65,41 @@ def test_a_unit_that_dies_fails_with_its_output(u, more):
     assert (result["result"], result["exit_status"]) == ("exit-code", 3)
 
 
+@pytest.mark.parametrize("scope", ["system", "user"])
+def test_the_output_of_a_child_that_has_gone_is_shown(lab, u, scope):
+    text = f'{ONESHOT}ExecStart=/bin/sh -c "/bin/echo bad config; exit 3"\n'
+    if scope == "user":
+        lab.put(f"/home/core/.config/systemd/user/{u.name}.service", text, user="core")
+    else:
+        u.write(f"{text}User=core")
+    # Several times, since journald knows the unit only if it still finds the process.
+    for _ in range(4):
+        result = u.systemd(state="started", scope=scope, user="core" if scope == "user" else "root")
+        assert result["journal"].count("bad config") == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (f"{SLEEPS}ExecStartPost=/bin/false", "ExecStartPost 1 of 1: /bin/false exited"),
+        (f"{ONESHOT}SuccessExitStatus=1\nExecStart=/bin/false\nExecStart=/bin/ls /nowhere", "ExecStart 2 of 2"),
+        (f"{SLEEPS}User=nonesuch", "Failed to determine user credentials"),
+        (f"[Unit]\nAssertPathExists=!/etc\n{SLEEPS}", "AssertPathExists=!/etc does not hold"),
+    ],
+    ids=["post", "allowed-status", "user", "assert"],
+)
+def test_a_failure_names_its_cause(u, text, words):
+    u.write(text)
+    assert words in u.systemd(state="started")["msg"]
+
+
+def test_a_start_does_not_wait_for_systemds_next_try(u):
+    u.write(f"{DIES}Restart=always\nRestartSec=1h")
+    for _ in "12":
+        result = u.systemd(state="started", settle_time=30, timeout=30)
+        assert "restart loop" in result["msg"] and result["journal"].count("bad config") == 1
+
+
 def test_the_journal_is_of_this_run_only(lab, u):
     u.write(f'{ONESHOT}ExecStart=/bin/sh -c "echo first; exit 1"')
     assert "first" in u.systemd(state="started")["journal"]
@@ -107,10 +142,12 @@ def test_waits_for_a_unit_that_is_activating(u):
     assert u.show("ActiveState") == "active"
 
 
-def test_a_hang_names_its_step_or_the_job_ahead(u):
+def test_a_hang_names_its_step_or_the_job_ahead(lab, u):
     u.write(HANGS)
     u.write(f"[Unit]\nRequires={u.name}.service\nAfter={u.name}.service\n{SLEEPS}", "-next.service")
-    assert "ExecStart 2 of 3: /bin/sleep 777" in u.systemd(state="started", timeout=2)["msg"]
+    lab.sh(f"systemctl start --no-block {u.name}")
+    lab.sh(f"until ps -o args= $(systemctl show -P MainPID {u.name}) | grep -q 777; do sleep 0.05; done")
+    assert "ExecStart 2 of 3: /bin/sleep 777" in u.systemd(state="started", timeout=0.5)["msg"]
     # The reload makes systemd forget which step is running.
     message = u.systemd("-next", state="started", timeout=0.5, daemon_reload=True)["msg"]
     assert f"behind the start job of {u.name}.service" in message and "ExecStart 2 of 3: /bin/sleep 777" in message
@@ -124,6 +161,14 @@ def test_a_failed_dependency_is_named(u):
         )
     result = u.systemd("-a", state="started")
     assert f"dependency {u.name}-c.service" in result["msg"] and "bad config" in result["journal"]
+
+
+def test_a_dependency_that_takes_the_unit_down_is_named(u):
+    waits = f"until systemctl -q is-active {u.name}; do sleep 0.05; done"
+    u.write(DIES.replace("echo", f"{waits}; echo"), "-b.service")
+    u.write(f"[Unit]\nBindsTo={u.name}-b.service\nAfter={u.name}-b.service\n{SLEEPS}")
+    result = u.systemd(state="started", settle_time=30)
+    assert result["failed_unit"] == f"{u.name}-b.service" and "bad config" in result["journal"]
 
 
 def test_a_failed_reload_is_explained(u):
@@ -241,13 +286,6 @@ def test_user_scope_under_become_with_linger(lab, newcomer):
     assert run.outcomes == ["failed", "changed", "changed", "ok", "changed"], run.output
     assert "linger: true" in run[0]["msg"]
     assert lab.succeeds(f"pgrep -u {newcomer} -x sleep && test -e /var/lib/systemd/linger/{newcomer}")
-
-
-def test_a_users_unit_that_dies_shows_its_output(lab, u):
-    lab.put(f"/home/core/.config/systemd/user/{u.name}.service", DIES + "Type=oneshot", user="core")
-    # Several times, since whether journald still finds the process is a race.
-    for _ in range(4):
-        assert u.systemd(state="started", scope="user", user="core")["journal"].count("bad config") == 1
 
 
 def test_service(lab, u):

@@ -106,6 +106,35 @@ def test_a_new_unit_that_fails_leaves_nothing(u):
     assert (u.files(), u.show("LoadState"), u.show("ActiveState")) == ([], "not-found", "inactive")
 
 
+def test_a_new_unit_that_is_slow_to_go_down_is_waited_for(u):
+    text = "[Service]\nExecStart=/bin/false\nExecStopPost=/bin/sleep 1\n"
+    assert outcome(u.deploy(content=text, state="started", settle_time=30)) == "failed"
+    assert (u.files(), u.show("ActiveState")) == ([], "inactive")
+
+
+def test_a_restart_that_is_refused_leaves_the_process(u):
+    u.deploy(content=SLEEPS, state="started", settle_time=0)
+    pid = u.show("MainPID")
+    assert "not found" in u.deploy(content=f"[Unit]\nRequires={u.name}-none.service\n{SLEEPS}")["msg"]
+    assert u.show("MainPID") == pid
+
+
+def test_a_tmpfs_keeps_its_files_and_a_busy_mount_stays(lab, u):
+    where = "/run/" + u.name.replace("-", "")
+    mount = functools.partial(u.deploy, name=f"run-{where[5:]}.mount", state="started", settle_time=0)
+    text = f"[Mount]\nWhat=tmpfs\nWhere={where}\nType=tmpfs\nOptions=size="
+    try:
+        mount(content=f"{text}1m")
+        lab.sh(f"touch {where}/mine")
+        assert [outcome(mount(content=text + size)) for size in ("2m", "2m", "no")] == ["changed", "ok", "failed"]
+        busy = mount(state="absent", under=f"env -C {where}")
+        assert "target is busy" in busy["msg"] and not busy["changed"]
+        assert lab.sh(f"findmnt -no SIZE {where}; ls {where}").split() == ["2M", "mine"]
+    finally:
+        mount(state="absent")
+        lab.sh(f"rmdir {where}")
+
+
 def test_a_template_restarts_its_instances_and_a_timer_runs(lab, u):
     u.deploy("@.service", content=SLEEPS)
     lab.sh(f"systemctl start {u.name}@a")
@@ -191,6 +220,13 @@ def test_quadlet(lab, u):
     assert (u.files(), lab.sh(running)) == ([], "")
 
 
+def test_a_quadlet_that_dies_shows_its_output(lab, u):
+    lab.need_podman5()
+    text = "[Container]\nImage=localhost/bb\nExec=sh -c 'echo bad config; exit 3'\nNetwork=none\nLogDriver=passthrough"
+    assert "bad config" in u.deploy(".container", content=text, state="started", settle_time=30)["journal"]
+    assert (u.files(), u.show("ActiveState")) == ([], "inactive")
+
+
 def test_the_oneshot_example(lab):
     try:
         run = lab.playbook(ROOT / "examples/oneshot.yml", "--limit=root")
@@ -215,9 +251,11 @@ def test_a_socket_changes_while_its_service_runs(lab, u):
     text = f"[Socket]\nRemoveOnStop=yes\nListenStream=/run/{u.name}"
     u.write(SLEEPS)
     u.deploy(".socket", content=text, state="started", settle_time=0)
-    lab.sh(f"systemctl start {u.name}")
+    u.write(f"[Unit]\nRequires={u.name}.service\nAfter={u.name}.service\n{SLEEPS}", "-app.service")
+    lab.sh(f"systemctl start {u.name}-app")
     assert outcome(u.deploy(".socket", content=f"{text}.new", settle_time=0)) == "changed"
-    assert lab.succeeds(f"test -S /run/{u.name}.new") and u.show("ActiveState") == "active"
+    assert lab.succeeds(f"test -S /run/{u.name}.new")
+    assert (u.show("ActiveState"), u.show("ActiveState", "-app")) == ("active", "active")
 
 
 @pytest.mark.long
