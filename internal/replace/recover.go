@@ -1,6 +1,9 @@
 package replace
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Recover finishes or undoes a replacement that was killed, and reports whether there was one.
 // It finishes if the new container was started and passes the trial.
@@ -30,7 +33,10 @@ func (s *Slot) Recover(engine Engine, trial Trial) (found bool, err error) {
 			return true, s.finish(engine, old)
 		}
 	}
-	if err := s.undo(engine, old); err != nil {
+	if err := s.undo(engine, old); errors.As(err, &notStartedError{}) {
+		// An old container that can no longer start must not block the task that mends or removes it.
+		s.forget()
+	} else if err != nil {
 		return true, fmt.Errorf("an earlier run was stopped while it replaced %s, and cannot be undone: %w", s.Name, err)
 	}
 	return true, nil

@@ -9,6 +9,8 @@ import (
 type Job struct {
 	// Create makes the new container under the real name, without starting it. The image is already there.
 	Create func() error
+	// Check, unless nil, may refuse the new container while the old one still runs.
+	Check func(*Container) error
 	// Start, unless nil, starts the new container, which then has to pass the Trial.
 	Start func(*Container) error
 	// CreateStarts reports that Create also starts the container, so the old one has to stop before it.
@@ -76,6 +78,11 @@ func (s *Slot) try(engine Engine, old *Container, job Job) error {
 	}
 	if created == nil {
 		return fmt.Errorf("the container %s is missing just after it was created", s.Name)
+	}
+	if job.Check != nil {
+		if err := job.Check(created); err != nil {
+			return fmt.Errorf("cannot start the container %s: %w", s.Name, err)
+		}
 	}
 	if toStop {
 		if err := engine.Stop(old); err != nil {
@@ -155,8 +162,14 @@ func (s *Slot) undo(engine Engine, old *Container) error {
 	case left != nil && old.Running && !left.Running:
 		err = engine.Start(old)
 	}
-	if err == nil {
-		s.forget()
+	if err != nil {
+		return notStartedError{err}
 	}
-	return err
+	s.forget()
+	return nil
 }
+
+// notStartedError reports an undo that has done all but start the old container.
+type notStartedError struct{ error }
+
+func (e notStartedError) Unwrap() error { return e.error }

@@ -1,11 +1,14 @@
 package podman
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"gopack/internal/module"
 	"gopack/internal/replace"
@@ -90,11 +93,9 @@ func (t *containerTask) refreshImage(seen *containerSurvey, actions *[]string) e
 }
 
 func (t *containerTask) reportFailure(failure error, earlier []string) {
-	if replace.LeftChanges(failure) || len(earlier) > 0 {
-		t.result["changed"] = true
-	}
 	if t.result["changed"] != true {
-		t.result["actions"] = []string{}
+		t.result["changed"] = replace.LeftChanges(failure) || len(earlier) > 0
+		t.result["actions"] = append([]string{}, earlier...)
 	}
 	if container, err := inspectContainer(t.podman, t.name); err == nil {
 		t.result["container"] = containerFacts(container)
@@ -102,10 +103,10 @@ func (t *containerTask) reportFailure(failure error, earlier []string) {
 }
 
 func (t *containerTask) trial(replacing bool) replace.Trial {
-	seconds := func(option string) time.Duration {
-		return time.Duration(min(max(t.args.Float(option), 0), 1e9) * float64(time.Second))
+	trial := replace.Trial{
+		Settle:  durationOf(t.args.Float("settle_time")),
+		Healthy: t.state == "healthy", HealthTimeout: durationOf(t.args.Float("healthy_wait_timeout")),
 	}
-	trial := replace.Trial{Settle: seconds("settle_time"), Healthy: t.state == "healthy", HealthTimeout: seconds("healthy_wait_timeout")}
 	if replacing && !t.args.Has("settle_time") {
 		trial.Settle = defaultSettleTime
 	}
@@ -118,10 +119,11 @@ func (r *containerRunner) perform(plan *module.Plan, slot *replace.Slot, d conta
 		old.Supervisor = r.systemd.supervisorOf(seen.container)
 	}
 	r.outgoing = seen.container.Get("Id").Str
+	r.podman.allowStop(seen.container.Get("Config.StopTimeout").Float())
 	switch d.step {
 	case leaveContainer:
 	case createContainer, replaceContainer:
-		err = r.build(slot, old, d)
+		err = r.build(slot, old, d, seen)
 	case removeContainer:
 		return r.removeForGood(old, seen)
 	case stopContainer:
@@ -187,7 +189,7 @@ func (r *containerRunner) removeForGood(container *replace.Container, seen conta
 }
 
 // build makes the new container, in the place of old if there is one.
-func (r *containerRunner) build(slot *replace.Slot, old *replace.Container, d containerDecision) error {
+func (r *containerRunner) build(slot *replace.Slot, old *replace.Container, d containerDecision, seen containerSurvey) error {
 	if old == nil && d.start && r.foreground() {
 		// A job that fails stays, for its logs and files: there is nothing to go back to.
 		err := r.runMain(r.argv("run")...)
@@ -196,30 +198,45 @@ func (r *containerRunner) build(slot *replace.Slot, old *replace.Container, d co
 		}
 		return err
 	}
-	job := replace.Job{Trial: r.trial(old != nil)}
-	job.CreateStarts = d.start && (r.needsRun() || job.Trial == replace.Trial{} && old == nil)
+	job := replace.Job{Trial: r.trial(old != nil), CreateStarts: d.start && r.needsRun()}
 	argv := r.argv("create")
 	if job.CreateStarts {
 		argv = r.argv("run")
 	} else if d.start {
 		job.Start = r.Start
+		job.Check = func(*replace.Container) error { return r.checkPorts(seen.container) }
 	}
-	if i := slices.Index(argv, "--pod"); old != nil && i >= 0 && r.inPod(old, strings.TrimPrefix(argv[i+1], "new:")) {
-		argv[i+1] = strings.TrimPrefix(argv[i+1], "new:")
+	newPod, makesPod := strings.CutPrefix(r.args.String("pod"), "new:")
+	if makesPod {
+		pod, err := inspectPod(r.podman, newPod)
+		if err != nil {
+			return err
+		}
+		if makesPod = !pod.Exists(); !makesPod {
+			argv[slices.Index(argv, "--pod")+1] = newPod
+		}
 	}
 	job.Create = func() error { return r.runMain(argv...) }
 	if old != nil {
 		defer r.moveIDFile(old)()
 	}
-	return slot.Replace(r, old, job)
+	err := slot.Replace(r, old, job)
+	if err != nil && makesPod {
+		// Left behind, it would keep its name and its ports from the next try.
+		err = errors.Join(err, r.do("pod", "rm", "--force", "--ignore", newPod))
+	}
+	return err
 }
 
-func (r *containerRunner) inPod(container *replace.Container, name string) bool {
-	if !strings.HasPrefix(r.args.String("pod"), "new:") {
-		return false
+func (r *containerRunner) checkPorts(old gjson.Result) error {
+	if os.Geteuid() == 0 || len(r.wanted.Values["publish"]) == 0 {
+		return nil
 	}
-	pod, _ := inspectPod(r.podman, name)
-	return pod.Get(`Containers.#(Id=="` + container.ID + `")`).Exists()
+	created, err := inspectContainer(r.podman, r.name)
+	if err != nil {
+		return err
+	}
+	return checkRootlessPorts(created, old)
 }
 
 // moveIDFile frees the `cidfile`, which Podman 4 will not overwrite and Podman 5 removes along with

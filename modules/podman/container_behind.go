@@ -36,12 +36,8 @@ func changesBehindNames(podman *engine, command *grammar.Command, seen container
 		paths: command.Values["env-file"], have: entriesByKey(textsOfArray(seen.container.Get("Config.Env"))),
 		inherited: func() map[string]string { return entriesByKey(textsOfArray(fromImage("Config.Env"))) },
 		elsewhere: slices.Concat(command.Values["env"], command.Values["env-merge"], secretVariables(command)),
-		builtIn: []string{"PATH", "TERM", "HOME", "HOSTNAME", "container", "container_uuid", "NOTIFY_SOCKET", "LISTEN_*", "TZ",
-			"http_proxy", "https_proxy", "ftp_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "NO_PROXY"},
 	}
-	if command.On("env-host") {
-		env.builtIn = []string{"*"}
-	}
+	env.builtIn = podmansOwnVariables(command, env.have)
 	env.compare(&found, "env_file", created)
 	entryFiles{
 		paths: command.Values["label-file"], have: textsOfObject(seen.container.Get("Config.Labels")),
@@ -53,6 +49,24 @@ func changesBehindNames(podman *engine, command *grammar.Command, seen container
 		found.Add("secrets", annotated(replaced, " (old data)"), annotated(replaced, " (new data)"))
 	}
 	return found
+}
+
+// podmansOwnVariables names those of a container's variables that Podman may have set by itself.
+func podmansOwnVariables(command *grammar.Command, have map[string]string) []string {
+	if command.On("env-host") {
+		return []string{"*"}
+	}
+	names := []string{"HOME", "HOSTNAME", "container", "container_uuid", "NOTIFY_SOCKET", "LISTEN_*"}
+	usual := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "TERM": "xterm"}
+	for _, proxy := range []string{"http_proxy", "https_proxy", "ftp_proxy", "no_proxy"} {
+		usual[proxy], usual[strings.ToUpper(proxy)] = os.Getenv(proxy), os.Getenv(strings.ToUpper(proxy))
+	}
+	for name, text := range usual {
+		if have[name] == text {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // containerIsStale says what has changed behind the names in a container's own command: its image, env files or secrets.

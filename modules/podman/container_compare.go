@@ -36,7 +36,7 @@ func (t *containerTask) differences(seen containerSurvey) replace.Differences {
 	}
 	t.compareImages(&found, stored, seen)
 	for _, path := range slices.Concat(t.wanted.Values["env-file"], t.wanted.Values["label-file"]) {
-		if _, err := os.Stat(path); err != nil {
+		if _, err := os.Stat(path); err != nil && len(found) == 0 {
 			t.call.Warn("The container %s cannot be compared with a file that it was made from: %v", t.name, err)
 		}
 	}
@@ -75,9 +75,20 @@ func (t *containerTask) compareCommands(found *replace.Differences, stored *gram
 	if sameImage {
 		before, after = commandOrDefault(stored, seen.image), commandOrDefault(t.wanted, seen.image)
 	}
-	if !slices.Equal(before, after) {
+	switch {
+	case slices.Equal(before, after):
+	case len(*found) == 0 && t.runsAsPeerSplitIt(stored, seen.container):
+		t.call.Warn("The container %s runs with the quotes and backslashes of `command` in its arguments, as containers.podman passes them. "+
+			"Its next replacement reads them as a shell would: give `command` as a list to keep them.", t.name)
+	default:
 		found.Add("command", listOrNil(stored.Args), listOrNil(t.wanted.Args))
 	}
+}
+
+// runsAsPeerSplitIt reports a container that works with the task's `command` split at spaces alone, as the Python module splits it.
+func (t *containerTask) runsAsPeerSplitIt(stored *grammar.Command, container gjson.Result) bool {
+	text, isText := t.args.Value("command").(string)
+	return isText && slices.Equal(stored.Args, strings.Fields(text)) && isUp(container) && container.Get("RestartCount").Int() == 0
 }
 
 // shownChange gives a flag's values for the diff. Of variables and labels, only those that differ are shown.

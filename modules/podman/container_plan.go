@@ -175,8 +175,11 @@ func (t *containerTask) lacksImage(seen containerSurvey, decision containerDecis
 
 // followsTag reports that the registry is to be asked for a newer image on every run. Images under localhost/ have none.
 func (t *containerTask) followsTag() bool {
-	return t.localImage() != "" && !strings.HasPrefix(t.image, "localhost/") && t.state != "stopped" && t.args.Bool("image_strict") &&
-		(t.wanted.Last("pull") == "always" || t.wanted.Last("pull") == "newer")
+	return t.localImage() != "" && !strings.HasPrefix(t.image, "localhost/") && t.state != "stopped" && t.args.Bool("image_strict") && t.alwaysPulls()
+}
+
+func (t *containerTask) alwaysPulls() bool {
+	return t.wanted.Last("pull") == "always" || t.wanted.Last("pull") == "newer"
 }
 
 func (t *containerTask) awaitsHealth(seen containerSurvey) bool {

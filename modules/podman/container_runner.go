@@ -27,11 +27,22 @@ type containerRunner struct {
 // run runs a command that changes something.
 func (r *containerRunner) run(args ...string) (program.Output, error) {
 	in := invocation{args: args}
+	if !r.takesItsTime(args[0]) {
+		in.timeout = r.podman.changeTimeout(args)
+	}
 	// If we are killed, the next run waits for the command. One that starts a container could pass the lock on to it for good.
 	if slices.Contains([]string{"create", "rename", "rm"}, args[0]) {
 		in.inherit = []*os.File{r.lock}
 	}
 	return r.podman.invoke(in)
+}
+
+// takesItsTime reports a command that waits for the container to end, or pulls its image.
+func (r *containerRunner) takesItsTime(verb string) bool {
+	if verb != "run" && verb != "create" || r.wanted == nil {
+		return verb == "start" && r.foreground()
+	}
+	return verb == "run" && r.foreground() || r.alwaysPulls() || r.localImage() == ""
 }
 
 func (r *containerRunner) do(args ...string) error {
@@ -129,10 +140,12 @@ func (r *containerRunner) Stop(c *replace.Container) error {
 }
 
 func (r *containerRunner) Remove(c *replace.Container) error {
-	// A new container that has failed: nobody has its anonymous volumes, and nothing is gained by waiting for it.
-	args := []string{"rm", "--force", "--time", "0", "--volumes", c.ID}
+	// Nothing is gained by waiting for a new container that has failed.
+	args := []string{"rm", "--force", "--time", "0", c.ID}
 	if c.ID == r.outgoing {
 		args = r.removeArgs(c.ID, true, r.mayDropDependents())
+	} else if r.ownsAnonymousVolumes(c) {
+		args = slices.Insert(args, 1, "--volumes")
 	}
 	err := r.do(args...)
 	if err != nil {
@@ -141,6 +154,16 @@ func (r *containerRunner) Remove(c *replace.Container) error {
 		}
 	}
 	return err
+}
+
+// ownsAnonymousVolumes is false if the container's command names an anonymous volume, which then holds an earlier container's data.
+func (r *containerRunner) ownsAnonymousVolumes(c *replace.Container) bool {
+	container, err := inspectContainer(r.podman, c.ID)
+	command := container.Get("Config.CreateCommand").Raw
+	return err == nil && !slices.ContainsFunc(textsOfArray(container.Get("Mounts.#.Name")), func(volume string) bool {
+		const anonymousNameLength = 64
+		return len(volume) == anonymousNameLength && strings.Contains(command, volume)
+	})
 }
 
 func (r *containerRunner) Revive(c *replace.Container) error {

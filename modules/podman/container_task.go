@@ -43,7 +43,7 @@ func newContainerTask(call *module.Call, args option.Args, result module.Result)
 	if _, passphrase, found := strings.Cut(args.String("decryption_key"), ":"); found {
 		call.Hide(passphrase)
 	}
-	if err := errors.Join(checkWorkloadName("container", t.name), refuseQuadletState(args), t.checkOptions()); err != nil {
+	if err := errors.Join(checkWorkloadName("container", t.name), refuseQuadletState(args), t.readOptions()); err != nil {
 		return nil, err
 	}
 	if t.image == "" || t.state == "absent" {
@@ -56,11 +56,13 @@ func newContainerTask(call *module.Call, args option.Args, result module.Result)
 	return t, t.readWanted()
 }
 
-func (t *containerTask) checkOptions() error {
+func (t *containerTask) readOptions() error {
 	for _, name := range []string{"stop_time", "restart_time", "delete_time"} {
-		if _, err := strconv.Atoi(t.args.String(name)); t.args.String(name) != "" && err != nil {
+		seconds, err := strconv.Atoi(t.args.String(name))
+		if t.args.String(name) != "" && err != nil {
 			return fmt.Errorf("%s must be a whole number of seconds, not %q", name, t.args.String(name))
 		}
+		t.podman.allowStop(float64(seconds))
 	}
 	switch {
 	case t.args.Float("settle_time") < 0:
@@ -131,7 +133,14 @@ func (t *containerTask) foreground() bool {
 
 // needsRun reports that `podman create` and `podman start` cannot do what the task asks.
 func (t *containerTask) needsRun() bool {
-	return t.foreground() || slices.ContainsFunc([]string{"passwd", "rmi", "preserve-fd", "preserve-fds"},
+	created, err := grammar.Parse(t.podman.argv(t.argv("create")...))
+	if err != nil {
+		created = &grammar.Command{}
+	}
+	// Such as `-dit` in cmd_args.
+	onlyForRun := slices.ContainsFunc([]string{"detach", "detach-keys", "sig-proxy", "passwd"},
+		func(flag string) bool { return created.Values[flag] != nil })
+	return t.foreground() || onlyForRun || slices.ContainsFunc([]string{"passwd", "rmi", "preserve-fd", "preserve-fds"},
 		func(flag string) bool { return len(t.wanted.Meaning(flag)) > 0 })
 }
 

@@ -2,11 +2,13 @@
 package podman
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,24 +29,24 @@ import (
 var executableOption = option.Option{Name: "executable", Default: "podman",
 	Doc: "The `podman` program: a name to look up in `PATH`, or a path."}
 
-// queryTimeoutVariable sets, in seconds, how long Podman may take to answer a question.
 const (
+	// queryTimeoutVariable sets, in seconds, how long Podman may take to answer a question.
 	queryTimeoutVariable = "GOPACK_PODMAN_TIMEOUT"
 	defaultQueryTimeout  = 2 * time.Minute
+	// changeTimeoutFactor makes a change's limit of a question's: a create may have to copy a whole image.
+	changeTimeoutFactor = 5
 )
 
 // engine runs the podman program for one task. Its queries may run side by side.
 type engine struct {
 	ctx        context.Context
 	executable string
-	// global holds the flags that go before every subcommand.
-	global []string
 	// actions holds the commands that change something, for `podman_actions`. It is never nil.
 	actions []string
 	// last is what the latest change printed, for `stdout` and `stderr`.
 	last program.Output
-	// inherit lists locks that a change keeps if we are killed while it runs.
-	inherit []*os.File
+	// grace is how long the containers that a change may stop are allowed to take over it.
+	grace time.Duration
 
 	env      []string
 	dir      string
@@ -53,13 +55,10 @@ type engine struct {
 	version func() (string, error)
 }
 
-func newEngine(call *module.Call, executable string, global ...string) *engine {
-	e := &engine{ctx: call.Context, executable: executable, global: global, actions: []string{}, patience: defaultQueryTimeout}
-	if executable == "" {
-		e.executable = "podman"
-	}
+func newEngine(call *module.Call, executable string) *engine {
+	e := &engine{ctx: call.Context, executable: cmp.Or(executable, "podman"), actions: []string{}, patience: defaultQueryTimeout}
 	if seconds, err := strconv.ParseFloat(os.Getenv(queryTimeoutVariable), 64); err == nil && seconds > 0 {
-		e.patience = time.Duration(seconds * float64(time.Second))
+		e.patience = durationOf(seconds)
 	}
 	if os.Geteuid() != 0 {
 		e.env = account.SessionEnv()
@@ -70,6 +69,11 @@ func newEngine(call *module.Call, executable string, global ...string) *engine {
 	}
 	e.version = sync.OnceValues(e.readVersion)
 	return e
+}
+
+// durationOf takes seconds, and caps them so that sums of durations do not overflow.
+func durationOf(seconds float64) time.Duration {
+	return time.Duration(min(max(seconds, 0), 1e9) * float64(time.Second))
 }
 
 // podmanError reports a podman command that ran and failed.
@@ -112,6 +116,13 @@ type invocation struct {
 
 // invoke runs podman and records nothing. A status other than 0 is a *podmanError, and the output comes with it.
 func (e *engine) invoke(in invocation) (program.Output, error) {
+	if verbOf(in.args) == "pull" {
+		closeFiles, err := in.movePassphrases()
+		defer closeFiles()
+		if err != nil {
+			return program.Output{}, err
+		}
+	}
 	output, err := program.Command{
 		Argv: e.argv(in.args...), Stdin: in.stdin, Env: slices.Concat(e.env, in.env),
 		Dir: e.dir, Timeout: in.timeout, Inherit: in.inherit,
@@ -123,23 +134,32 @@ func (e *engine) invoke(in invocation) (program.Output, error) {
 	case errors.Is(err, program.ErrMissing):
 		return output, fmt.Errorf("%w; install Podman, or name the program with `executable`", err)
 	case errors.Is(err, program.ErrTimeout):
-		return output, fmt.Errorf("`%s` %w in %s: Podman may be hung or waiting for a lock; if it is only slow, set %s to more seconds",
-			e.subcommand(in.args), program.ErrTimeout, in.timeout, queryTimeoutVariable)
+		return output, fmt.Errorf("`%s` %w in %s: Podman may be hung or waiting for a lock; if it is only slow, set %s to more than %g seconds",
+			e.subcommand(in.args), program.ErrTimeout, in.timeout, queryTimeoutVariable, e.patience.Seconds())
 	}
 	return output, err
 }
 
 // argv returns the whole command line for a subcommand.
 func (e *engine) argv(args ...string) []string {
-	return slices.Concat([]string{e.executable}, e.global, args)
+	return append([]string{e.executable}, args...)
+}
+
+// subcommandWords returns the leading words that say what a command does, such as `pod create`.
+func subcommandWords(args []string) []string {
+	if len(args) > 1 && slices.Contains([]string{"container", "pod", "network", "volume", "secret", "image", "generate"}, args[0]) {
+		return args[:2]
+	}
+	return args[:1]
+}
+
+func verbOf(args []string) string {
+	words := subcommandWords(args)
+	return words[len(words)-1]
 }
 
 func (e *engine) subcommand(args []string) string {
-	words := 1
-	if len(args) > 1 && slices.Contains([]string{"container", "pod", "network", "volume", "secret", "image", "generate"}, args[0]) {
-		words = 2
-	}
-	return strings.Join(append([]string{e.executable}, args[:min(words, len(args))]...), " ")
+	return e.executable + " " + strings.Join(subcommandWords(args), " ")
 }
 
 // query asks something that changes nothing, under a time limit, and returns the standard output.
@@ -178,14 +198,30 @@ func (e *engine) record(args ...string) {
 	e.actions = append(e.actions, strings.Join(e.argv(args...), " "))
 }
 
-// change records and runs a command that changes something. It has no time limit: a pull or a stop may take long.
+// changeTimeout is how long a change may take. Transfers, builds and the user's own programs have no limit.
+func (e *engine) changeTimeout(args []string) time.Duration {
+	if slices.Contains([]string{"pull", "push", "build", "exec", "scp", "--ssh"}, verbOf(args)) {
+		return 0
+	}
+	return changeTimeoutFactor*e.patience + e.grace
+}
+
+// allowStop extends the limit on changes by a container's stop timeout. A negative one waits for good.
+func (e *engine) allowStop(seconds float64) {
+	if seconds < 0 {
+		seconds = math.Inf(1)
+	}
+	e.grace = max(e.grace, durationOf(seconds))
+}
+
+// change records and runs a command that changes something.
 func (e *engine) change(args ...string) (program.Output, error) {
 	return e.changeWith(invocation{args: args})
 }
 
 func (e *engine) changeWith(in invocation) (program.Output, error) {
 	e.record(in.args...)
-	in.inherit = append(in.inherit, e.inherit...)
+	in.timeout = cmp.Or(in.timeout, e.changeTimeout(in.args))
 	output, err := e.invoke(in)
 	e.last = output
 	return output, err

@@ -100,6 +100,8 @@ func (t *podTask) decide(plan *module.Plan) (d podDecision, err error) {
 	switch {
 	case t.state == "absent":
 		d.remove = d.pod.Exists()
+	case actsOnPodAsItIs && !d.pod.Exists() && t.Check:
+		t.Warn("The pod %s does not exist. Unless an earlier task makes it, this one fails when it is run for real.", t.name)
 	case actsOnPodAsItIs && !d.pod.Exists():
 		return d, fmt.Errorf("the pod %s does not exist, so it cannot be %s", t.name, t.state)
 	case !d.pod.Exists():

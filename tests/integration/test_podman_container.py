@@ -85,6 +85,22 @@ def test_switching_to_and_from_the_peer_restarts_nothing(lab, engine):
         podman.clean()
 
 
+@pytest.mark.long
+def test_a_running_command_that_the_peer_split_at_spaces_is_kept(podman):
+    podman.sh(f"""run -d --name {NAME} localhost/bb env "A='1'" sleep 1d""")
+    task = {"command": "env A='1' sleep 1d"}
+    result = container(podman, **task)
+    assert outcome(result) == "ok" and "as a list" in result["warnings"][0], result
+    assert outcome(container(podman, **task, tty=True)) == "changed"
+    assert podman.sh(f"exec {NAME} cat /proc/1/environ").count("A=1") == 1
+
+
+@pytest.mark.long
+def test_cmd_args_may_hold_flags_that_only_run_takes(podman):
+    tasks = [{"cmd_args": ["-dit"], "env": {"A": number}} for number in (1, 1, 2)]
+    assert outcomes(podman, *tasks) == ["changed", "ok", "changed"]
+
+
 def test_real_changes(podman):
     quoted = {"command": 'sh -c "sleep 1d"'}
     assert outcomes(podman, quoted | {"cap_add": ["NET_ADMIN"]}, quoted, quoted) == ["changed", "changed", "ok"]
@@ -162,6 +178,9 @@ def test_an_edited_env_file(lab, podman):
     assert edited["reason"] == "env_file changed" and "hunter" not in str(edited["diff"])
     assert [outcome(after_writing(b"A=hunter3\n")) for _ in range(2)] == ["changed", "ok"]
     assert not any(entry.startswith("B=") for entry in podman.inspect("container", NAME)["Config"]["Env"])
+    # Podman sets these too, but not to these values.
+    for line in (b"TERM=vt100", b"TZ=UTC"):
+        assert [outcome(after_writing(b"A=hunter3\n" + end)) for end in (line, b"")] == ["changed", "changed"]
     lab.sh(f"rm {path}")
 
 

@@ -198,16 +198,76 @@ def test_a_pod_keeps_its_members_until_new_settings_have_worked(podman):
     pod(podman, publish=["8181:80"])
     container(podman, pod="gpr-p", state="created")
     assert [outcome(pod(podman, state="started")) for _ in range(2)] == ["changed", "ok"]
-    before = identity(podman)
-    assert before[1] == "running"
-    for bad in ({"network": ["gpr-none"]}, {"publish": ["10.42.99.99:8182:80"]}):
+    before = podman.inspect("container", NAME)["State"]
+    assert before["Running"]
+    for bad in ({"network": ["gpr-none"]}, {"publish": ["8181:80", "10.42.99.99:8182:81"]}):
         result = pod(podman, state="started", **bad)
         assert result["failed"] and not result["changed"], result
-        assert (identity(podman), podman.names("pod ps", "Name")) == (before, ["gpr-p"])
+        assert podman.inspect("container", NAME)["State"] == before
+        assert podman.names("pod ps", "Name") == ["gpr-p"]
     result = pod(podman, state="started", publish=["8181:80"], hostname="new")
     assert result["actions"] == ["recreated gpr-p", "started gpr-p"] and NAME in result["warnings"][0], result
     assert (podman.names(), podman.names("pod ps", "Name")) == ([], ["gpr-p"])
     assert podman.inspect("pod", "gpr-p")["State"] == "Running"
+
+
+@long
+@pytest.mark.parametrize(
+    "spelling", [{"network": ["gpr-lan:ip=10.42.7.9"]}, {"network": ["gpr-lan"], "ip": "10.42.7.9"}]
+)
+def test_a_pod_is_replaced_at_its_fixed_address(podman, spelling):
+    podman.sh("network create --subnet 10.42.7.0/24 gpr-lan")
+    task = {"name": "gpr-p", "state": "started", "publish": ["127.0.0.1:8184-8185:80-81/udp", "8184:80"], **spelling}
+    try:
+        podman.settles("pod", task)
+        podman.settles("pod", {**task, "hostname": "new"})
+        infra = podman.inspect("container", podman.inspect("pod", "gpr-p")["InfraContainerID"])
+        assert infra["NetworkSettings"]["Networks"]["gpr-lan"]["IPAddress"] == "10.42.7.9"
+    finally:
+        podman.clean("network")
+
+
+@long
+def test_a_port_that_is_taken_does_not_cost_the_old_container_its_address(podman):
+    podman.sh("network create --subnet 10.42.7.0/24 gpr-lan")
+    fixed = {"network": ["gpr-lan:ip=10.42.7.9"]}
+    try:
+        container(podman, **fixed)
+        before = identity(podman)
+        result = container(podman, **fixed, publish=["22:80"])
+        assert result["failed"] and ":22" in result["msg"] and not result["changed"], result
+        assert identity(podman) == before
+    finally:
+        podman.clean("network")
+
+
+@long
+def test_a_failed_container_takes_its_new_pod_along(podman):
+    assert container(podman, pod="new:gpr-p", command=["/nowhere"])["failed"]
+    assert podman.names("pod ps", "Name") == []
+    podman.settles("container", BASE | {"pod": "new:gpr-p"})
+    podman.settles("container", BASE | {"pod": "new:gpr-p", "env": {"A": "2"}})
+
+
+@long
+def test_a_failed_container_leaves_an_anonymous_volume_that_it_was_lent(podman):
+    podman.sh("run --name gpr-first -v /data localhost/bb touch /data/mine")
+    volume = podman.inspect("container", "gpr-first")["Mounts"][0]["Name"]
+    podman.sh("rm gpr-first")
+    assert container(podman, volume=[f"{volume}:/data"], command=["/nowhere"])["failed"]
+    assert podman.sh(f"run --name gpr-first -v {volume}:/data localhost/bb ls /data") == "mine"
+
+
+@long
+def test_an_old_container_that_cannot_start_again_does_not_block_the_next_task(lab, podman):
+    folder = f"/tmp/gpr-{podman.user}.d"
+    lab.sh(f"mkdir -p {folder}", podman.user)
+    container(podman, volume=[f"{folder}:/data"])
+    lab.sh(f"rmdir {folder}")
+    result = container(podman, command=["/nowhere"])
+    assert result["failed"] and result["changed"], result
+    podman.settles("container", BASE)
+    assert podman.names() == [NAME]
 
 
 @long

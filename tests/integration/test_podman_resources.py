@@ -229,8 +229,11 @@ def test_a_missing_or_hung_podman_is_an_error(lab):
     hung = lab.module(
         "podman_volume", {"name": "p2-v", "executable": "/tmp/p2-hung"}, env={"GOPACK_PODMAN_TIMEOUT": 0.2}
     )
-    lab.sh("rm /tmp/p2-hung")
     assert "did not finish" in hung["msg"]
+    lab.put("/tmp/p2-hung", '#!/bin/sh\n[ "$2" = create ] && exec sleep 600\necho []\n', "755")
+    hung = lab.module("podman_volume", {"name": "p2-v", "executable": "/tmp/p2-hung"}, env={"GOPACK_PODMAN_TIMEOUT": 1})
+    lab.sh("rm /tmp/p2-hung")
+    assert "volume create` did not finish in 5s" in hung["msg"]
 
 
 @pytest.mark.long

@@ -72,6 +72,18 @@ def test_no_program_is_given_a_secret_as_an_argument(lab, modules):
     assert '"secret", "create"' in lab.sh(f"cat {DIR}/commands")
 
 
+def test_podman_gets_a_keys_passphrase_in_a_file(lab):
+    lab.need_podman5()
+    make_key = f"openssl genrsa -traditional -aes128 -passout stdin -out {DIR}/key.pem 2048"
+    lab.sh(make_key, stdin=MARKER)
+    tracer = f"strace -f -qq -s 9999 -e trace=execve -A -o {DIR}/commands"
+    task = {"name": "marked", "image": f"{CLOSED}/marked", "executable": "podman5", "retry": 0}
+    for passphrase, words in ((MARKER, "connection refused"), (f"{MARKER}2", "password")):
+        result = lab.module("podman_container", {**task, "decryption_key": f"{DIR}/key.pem:{passphrase}"}, under=tracer)
+        assert words in result["msg"] and MARKER not in json.dumps(result)
+    assert "--decryption-key" in lab.sh(f"cat {DIR}/commands")
+
+
 @pytest.mark.parametrize("door", ["shim", "interpreter", pytest.param("native", marks=pytest.mark.long)])
 def test_no_door_shows_a_secret(lab, build, modules, door, tmp_path):
     def spell(name):
