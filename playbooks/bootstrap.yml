@@ -7,5 +7,9 @@
   # Ansible does not go on to the next playbook once any host has failed or was unreachable.
   ignore_unreachable: "{{ not gopack_required | default(false) | bool }}"
   ignore_errors: "{{ not gopack_required | default(false) | bool }}"
-  roles:
-    - gopack.core.bootstrap
+  tasks:
+    - name: Bootstrap
+      ansible.builtin.import_role:
+        name: gopack.core.bootstrap
+        # That would be one more task for every host in every run, and the role checks its variables itself.
+        rolespec_validate: false

@@ -85,6 +85,8 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	}
 	_, missing := hostpython.Find(python.core)
 	request.HasFallback = asPeer && missing == nil
+	// Roles read item.invocation.module_args from a loop's results. The engines' are too large to send on every task.
+	request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
 
 	result, declined := registry.Run(context.Background(), request)
 	if declined == nil || !asPeer {

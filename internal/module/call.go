@@ -19,6 +19,8 @@ type Request struct {
 	Settings *value.Dict
 	// HasFallback reports that a NotServed task would go on to the host's Python.
 	HasFallback bool
+	// WithInvocation asks for the arguments back, under the `invocation` key of Ansible's own modules.
+	WithInvocation bool
 }
 
 // Setting returns one of Settings as text, or "".
@@ -42,6 +44,7 @@ type Call struct {
 	Result Result
 
 	warnings, secrets []string
+	invocation        map[string]any
 }
 
 // Warn adds a warning to the result.

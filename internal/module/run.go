@@ -51,7 +51,31 @@ func (r Registry) plan(call *Call) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if call.WithInvocation {
+		call.invocation = map[string]any{"module_args": echo(m.Options, args)}
+	}
 	return m.Plan(call)
+}
+
+// echo returns the options that have a value, each under its name and under any alias that the task used.
+func echo(table option.Table, args option.Args) map[string]any {
+	echoed := map[string]any{}
+	for _, row := range table {
+		v := args.Value(row.Name)
+		if v == nil {
+			continue
+		}
+		if row.Secret {
+			v = Masked
+		}
+		echoed[row.Name] = v
+		for _, alias := range row.Aliases {
+			if args.Raw().Get(alias) != nil {
+				echoed[alias] = v
+			}
+		}
+	}
+	return echoed
 }
 
 func (c *Call) report(plan *Plan, failure error) Result {
@@ -68,6 +92,9 @@ func (c *Call) report(plan *Plan, failure error) Result {
 	}
 	if len(c.warnings) > 0 {
 		result["warnings"] = c.warnings
+	}
+	if c.invocation != nil {
+		result["invocation"] = c.invocation
 	}
 	return mask(result, c.secrets)
 }

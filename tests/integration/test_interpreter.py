@@ -53,6 +53,8 @@ def test_what_is_not_served_goes_to_python_or_fails_by_name(lab, library, folder
     typo = {"ansible.builtin.wait_for": {"prot": 22}}
     tasks = [
         {"name": "short", "getent": {"database": "passwd", "key": "root"}},
+        {"name": "loop", "stat": {"name": "{{ item }}"}, "loop": ["/etc"], "register": "found"},
+        {"name": "echo", "debug": {"msg": "{{ found.results[0].invocation.module_args }}"}},
         {"name": "own", "ping": {}, **WITH_PYTHON},
         {"name": "own, no Python", "ping": {}},
         {"name": "own, legacy", "ansible.legacy.ping": {}, **WITH_PYTHON},
@@ -68,6 +70,7 @@ def test_what_is_not_served_goes_to_python_or_fails_by_name(lab, library, folder
         tasks, interpreter="gopack", play={"ignore_errors": True}, env=library, core=core, pipelining=pipelining
     )
     assert "root" in run["short"]["ansible_facts"]["getent_passwd"]
+    assert run["echo"]["msg"].items() >= {"path": "/etc", "name": "/etc", "follow": False}.items()
     assert run["own"]["ping"] == run["own, legacy"]["ping"] == "from the library"
     for name, missing in {
         "own": "ansible.legacy.ping",
