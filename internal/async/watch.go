@@ -2,6 +2,7 @@ package async
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -42,7 +43,8 @@ func Watch(source io.Reader) int {
 
 func (j Job) run(stopped context.Context) map[string]any {
 	const century = 100 * 365 * 24 * 3600
-	ctx, cancel := context.WithTimeout(stopped, time.Duration(min(j.Seconds, century))*time.Second)
+	// Ansible gives 0 when it gathers facts in parallel, and means no limit.
+	ctx, cancel := context.WithTimeout(stopped, time.Duration(min(cmp.Or(j.Seconds, century), century))*time.Second)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, j.Argv[0], j.Argv[1:]...)

@@ -118,6 +118,7 @@ def test_async_jobs(lab, folder, core, pipelining):
     - {{name: overruns, ansible.builtin.shell: "echo $$ >{folder}/pid; exec sleep 777", async: 3, poll: 1}}
     - {{name: shim, gopack.core.systemd: {{name: ssh, state: started}}, async: 60, poll: 1}}
     - {{name: shim fails, gopack.core.systemd: {{name: in-none, state: started}}, async: 60, poll: 1}}
+    - {{name: parallel facts, gather_facts: {{parallel: true, gather_subset: min}}}}
     """
     places = {"ansible_async_dir": f"{folder}/jobs", "ansible_remote_tmp": f"{folder}/tmp"}
     lab.sh(f"mkdir -m 1777 {folder}/jobs {folder}/tmp")
@@ -134,6 +135,7 @@ def test_async_jobs(lab, folder, core, pipelining):
     assert (run["shim"]["failed"], run["shim"]["changed"], run["shim"]["finished"]) == (False, False, 1)
     assert run["shim fails"]["failed"]
     assert "in-none" in run["shim fails"]["msg"]
+    assert run["parallel facts"]["ansible_facts"]["ansible_distribution"] == "Debian"
     assert lab.sh(f"find {folder}/tmp -name 'AnsiballZ_command.py'") == ""
 
 
