@@ -16,10 +16,9 @@ from ..plugin_utils.launcher import Launcher, Output
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
-    _supports_check_mode = True
-    _supports_async = True
-
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        # Not on the class: the constructor of ansible-core 2.14 would override it.
+        self._supports_async = True
         task_vars = task_vars or {}
         result: dict[str, Any] = super().run(tmp, task_vars)
         arguments = dict(self._task.args)
