@@ -238,7 +238,7 @@ func planVolumeReplacement(t *resourceTask, old gjson.Result, differences replac
 	remove := []string{"volume", "rm", "-f", t.name}
 	if t.Args.Bool("recreate") {
 		warnOfVolumeUsers(t, users)
-	} else if stakes := volumeStakes(old, users); len(stakes) > 0 {
+	} else if stakes := volumeStakes(t, old, users); len(stakes) > 0 {
 		return nil, fmt.Errorf("volume %s must be replaced (%s), but %s; nothing was changed. "+
 			"Set `recreate: true` to replace it, which removes its data and the containers that use it",
 			t.name, differences.Reason(), strings.Join(stakes, " and "))
@@ -272,7 +272,7 @@ func tryVolumeSettings(t *resourceTask) error {
 }
 
 // volumeStakes says what replacing the volume would lose.
-func volumeStakes(found gjson.Result, users []string) (stakes []string) {
+func volumeStakes(t *resourceTask, found gjson.Result, users []string) (stakes []string) {
 	if len(users) > 0 {
 		stakes = append(stakes, "it is used by "+strings.Join(users, ", "))
 	}
@@ -282,16 +282,26 @@ func volumeStakes(found gjson.Result, users []string) (stakes []string) {
 		return append(stakes, "its driver "+driver+" may hold data")
 	}
 	path := found.Get("Mountpoint").Str
-	dir, err := os.Open(path)
-	if err == nil {
-		_, err = dir.Readdirnames(1)
-		_ = dir.Close()
-	}
-	switch {
-	case err == nil:
-		return append(stakes, "it holds data in "+path)
-	case !errors.Is(err, io.EOF):
+	if empty, err := isEmptyVolume(t, path); err != nil {
 		return append(stakes, fmt.Sprintf("it may hold data (%v)", err))
+	} else if !empty {
+		return append(stakes, "it holds data in "+path)
 	}
 	return stakes
+}
+
+func isEmptyVolume(t *resourceTask, path string) (bool, error) {
+	dir, err := os.Open(path)
+	if errors.Is(err, os.ErrPermission) && os.Geteuid() != 0 {
+		// A rootless volume may belong to one of the user's subordinate IDs.
+		listing, err := t.podman.query("unshare", "ls", "-A", path)
+		return listing == "", err
+	} else if err != nil {
+		return false, err
+	}
+	defer func() { _ = dir.Close() }()
+	if _, err = dir.Readdirnames(1); errors.Is(err, io.EOF) {
+		return true, nil
+	}
+	return false, err
 }

@@ -55,6 +55,13 @@ def test_options_that_podman_rewrites_settle_and_are_seen(host):
     assert "only the last" in host.task("volume", {"name": "p2-v", "options": ["o=gid=7", "o=uid=7"]})["warnings"][0]
 
 
+def test_data_is_seen_in_a_volume_of_another_user(host):
+    host.settles("volume", {"name": "p2-v", "options": ["o=uid=7"]})
+    host.sh("run --rm --network none -v p2-v:/v localhost/bb touch /v/.kept")
+    assert "it holds data" in host.outcome("volume", {"name": "p2-v", "options": ["o=uid=8"]})
+    assert host.sh("run --rm --network none -v p2-v:/v localhost/bb ls -A /v") == ".kept"
+
+
 SUBNET = {"subnet": "10.43.1.0/24"}
 NETWORK_OPTIONS = [
     {"internal": True},
