@@ -74,7 +74,7 @@ case ${1:-} in
     integration
     ;;
   long)
-    install_cores 2.20 2.19 2.17
+    install_cores 2.20 2.19 2.17 2.16 2.15
     start_lab && integration -m long
     ;;
   lint)

@@ -10,7 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 TOOLS = CACHE / "gopack-tools"
 NEWEST = "2.20"
-CORES = ("2.14", "2.17", "2.19", NEWEST)
+CI_CORES = ("2.14", "2.17", "2.19", NEWEST)
+CORES = ("2.14", "2.15", "2.16", "2.17", "2.19", NEWEST)
 
 
 def unavailable(reason):
@@ -26,6 +27,11 @@ def core_bin(core=None):
     if core is None and shutil.which("ansible-playbook"):
         return Path(shutil.which("ansible-playbook")).parent
     return unavailable(f"ansible-core {core or NEWEST} is not installed: 2.14 needs root, the others micromamba")
+
+
+def on_cores(*in_ci):
+    """Parameters for each ansible-core. All but those given are marked `long`."""
+    return [pytest.param(core, marks=[] if core in in_ci else [pytest.mark.long]) for core in CORES]
 
 
 def core_and_pipelining(*in_ci):

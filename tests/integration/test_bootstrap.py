@@ -6,7 +6,7 @@ import uuid
 import pytest
 import yaml
 from harness.lab import ADDRESS, KEY, PEER_PYTHON, SSH_OPTIONS
-from harness.tools import CORES, NEWEST
+from harness.tools import NEWEST, on_cores
 
 WHICH = {"name": "which", "ansible.builtin.shell": "readlink /proc/$PPID/exe", "check_mode": False, "tags": "mine"}
 SITE = [{"hosts": "all", "gather_facts": False, "tasks": [WHICH]}]
@@ -57,10 +57,6 @@ def interpreters(run):
 
 def digest(lab, path):
     return lab.sh(f"sha256sum <{path}").split()[0]
-
-
-def on_cores(*in_ci):
-    return [pytest.param(core, marks=[] if core in in_ci else [pytest.mark.long]) for core in CORES]
 
 
 def test_installs_through_sudo_for_all_users_and_then_changes_nothing(lab, bootstrap, prefix):

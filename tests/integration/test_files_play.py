@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 import yaml
-from harness.tools import CORES, NEWEST
+from harness.tools import NEWEST, core_and_pipelining
 
 
 @pytest.fixture
@@ -50,6 +50,7 @@ ACTIONS = """
 - {fetch: {src: "{{ d }}/tree/data", dest: "{{ here }}/fetched", flat: true}, become: true, become_user: root}
 - {fetch: {src: "{{ d }}/missing", dest: "{{ here }}/none", fail_on_missing: false}}
 - assemble: {src: "{{ here }}/tree/sub", dest: "{{ d }}/whole", remote_src: false, mode: "0644"}
+  diff: false  # With a diff, ansible-core 2.16.3's own plugin crashes.
 - blockinfile: {path: "{{ d }}/again", block: "a\\nb"}
 - replace: {path: "{{ d }}/again", regexp: '^(a)$', replace: '\\1\\1'}
 """
@@ -68,13 +69,7 @@ def through(lab, folder, here, interpreter, **options):
     return results, files, before, (here / "fetched").read_bytes()
 
 
-def controllers():
-    for core in CORES:
-        for pipelining in (True, False):
-            yield pytest.param(core, pipelining, marks=[] if core == NEWEST and pipelining else [pytest.mark.long])
-
-
-@pytest.mark.parametrize(("core", "pipelining"), list(controllers()))
+@pytest.mark.parametrize(("core", "pipelining"), core_and_pipelining((NEWEST, True)))
 def test_action_plugins_get_what_they_get_from_python(lab, folder, tmp_path, core, pipelining):
     (tmp_path / "app.j2").write_text("answer = {{ 6 * 7 }} é\n")
     (tmp_path / "tree/sub").mkdir(parents=True)

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from harness.lab import STATE
-from harness.tools import CORES
+from harness.tools import CI_CORES, on_cores
 
 USER = "sh-user"
 HOME = f"/home/{USER}"
@@ -128,7 +128,7 @@ def test_become_in_each_form(lab, cold, digest):
     assert lab.sh(f"find {HOME}/.ansible /root/.ansible /var/tmp -name input", check=False) == ""
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", on_cores(*CI_CORES))
 def test_task_keywords(lab, core):
     tasks = """
     - {name: short name and defaults, systemd: {}}

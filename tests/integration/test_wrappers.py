@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import yaml
-from harness.tools import CORES, core_bin
+from harness.tools import CI_CORES, CORES, core_bin, on_cores
 
 AWKWARD = [
     'it\'s "quoted" \'\'\'thrice\'\'\' """too"""',
@@ -39,7 +39,7 @@ def store(source, target):
     return {"shell": {"cmd": f"cat >{target}", "stdin": text, "stdin_add_newline": False}}
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", on_cores(*CI_CORES))
 def test_awkward_arguments(build, tmp_path, core):
     text = "|".join(AWKWARD)
     (tmp_path / "sent").write_bytes(text.encode())
@@ -59,7 +59,7 @@ def test_a_wrapper_with_its_comments_and_a_file_limit(build, tmp_path, core):
     assert (tmp_path / "limit").read_text() == "777\n"
 
 
-@pytest.mark.parametrize("core", [CORES[0], *(pytest.param(core, marks=pytest.mark.long) for core in CORES[1:])])
+@pytest.mark.parametrize("core", on_cores("2.14"))
 def test_fifty_megabytes_of_arguments(build, tmp_path, core):
     line = ("x" * 9950 + AWKWARD[0] + "\\é\n").encode()
     content = line * (50_000_000 // len(line) + 1)

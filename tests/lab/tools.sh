@@ -28,6 +28,8 @@ debian() {
 
 core() {
   local prefix=$tools/ansible-$1 packages=("ansible-core=$1")
+  # These do not run on the newest Python.
+  [[ $1 != 2.1[56] ]] || packages+=(python=3.11)
   [[ $1 != 2.20 ]] || packages=(ansible=13.4.0 ansible-lint molecule pytest pytest-xdist mypy ruff shellcheck)
   [[ $(cat "$prefix/.packages" 2>/dev/null) != "${packages[*]}" ]] || return 0
   rm -rf "$prefix"
