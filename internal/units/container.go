@@ -74,6 +74,11 @@ type containerLogs []*os.File
 // logPoll is well under the time from the start of a monitor to the removal of a container that exits at once.
 const logPoll = 25 * time.Millisecond
 
+func (j *job) runsPodman() bool {
+	u, err := j.Unit(j.unit)
+	return err == nil && slices.ContainsFunc(u.steps(), step.runsPodman)
+}
+
 // holdLogs opens the log files of the unit's containers that are new.
 func (j *job) holdLogs() {
 	var processes []struct {

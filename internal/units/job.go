@@ -76,7 +76,7 @@ func (j *job) wait() (result string, err error) {
 	poll := time.NewTicker(time.Second)
 	defer poll.Stop()
 	var logTick <-chan time.Time
-	if u, err := j.Unit(j.unit); err == nil && j.verb != Stop && slices.ContainsFunc(u.steps(), step.runsPodman) {
+	if j.verb != Stop && j.runsPodman() {
 		logTick = time.Tick(logPoll)
 		defer j.holdLogs()
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"gopack/internal/account"
 	"gopack/internal/fileattr"
@@ -136,7 +135,7 @@ func handOverHome(old, user account.User) error {
 	if err != nil || filepath.Clean(user.Home) == "/" {
 		return nil
 	}
-	if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != old.UID && owner != user.UID {
+	if owner := int(fileattr.Status(info).Uid); owner != old.UID && owner != user.UID {
 		return nil
 	}
 	root, err := os.OpenRoot(user.Home)
@@ -152,7 +151,7 @@ func handOverHome(old, user account.User) error {
 		if err != nil {
 			return err
 		}
-		owner, uid, gid := info.Sys().(*syscall.Stat_t), -1, -1
+		owner, uid, gid := fileattr.Status(info), -1, -1
 		if int(owner.Uid) == old.UID {
 			uid = user.UID
 		}

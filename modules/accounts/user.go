@@ -286,9 +286,11 @@ func (w *work) setGroups(user string, primaryGID int, wanted []string) {
 	if w.args.Bool("append") {
 		leave = nil
 	}
-	if primary, err := account.GroupByID(primaryGID); err == nil && w.toolset() == busyBox {
+	if w.toolset() == busyBox {
 		// BusyBox's adduser lists a user in the primary group too, unasked.
-		leave = without(leave, []string{primary.Name})
+		if primary, err := account.GroupByID(primaryGID); err == nil {
+			leave = without(leave, []string{primary.Name})
+		}
 	}
 	switch w.toolset() {
 	case shadowUtils:

@@ -103,30 +103,28 @@ func choose(subsets []string) ([]family, error) {
 }
 
 // filter is the `filter` option.
-type filter struct {
-	patterns []string
-}
+type filter []string
 
 func newFilter(patterns []string) filter {
 	if slices.Contains(patterns, "") {
-		return filter{}
+		return nil
 	}
-	return filter{patterns: patterns}
+	return patterns
 }
 
 func (f filter) matches(name string) bool {
-	return len(f.patterns) == 0 || slices.ContainsFunc(f.patterns, func(pattern string) bool {
+	return len(f) == 0 || slices.ContainsFunc(f, func(pattern string) bool {
 		return fnmatch.Match(pattern, name) || fnmatch.Match(pattern, strings.TrimPrefix(name, "ansible_"))
 	})
 }
 
 // narrow drops the families that cannot match. `service` and `package` ask for one fact before each task.
 func (f filter) narrow(chosen []family) []family {
-	if len(f.patterns) == 0 {
+	if len(f) == 0 {
 		return chosen
 	}
 	var needed []string
-	for _, pattern := range f.patterns {
+	for _, pattern := range f {
 		at := slices.IndexFunc(chosen, func(c family) bool { return slices.Contains(c.names(), strings.TrimPrefix(pattern, "ansible_")) })
 		if at < 0 {
 			return chosen

@@ -57,7 +57,7 @@ func (t *fileTask) planDirectory() (*module.Plan, error) {
 // nearestExisting returns path, or the first of its ancestors that is there.
 func nearestExisting(path string) string {
 	for ; path != ""; path = dirName(strings.TrimRight(path, "/")) {
-		if _, err := os.Lstat(path); err == nil {
+		if fileattr.Taken(path) {
 			return path
 		}
 	}

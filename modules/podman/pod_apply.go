@@ -32,8 +32,9 @@ func (t *podTask) apply(plan *module.Plan) error {
 	if err != nil {
 		return err
 	}
+	var service string
 	if d.remove && isUp(infra) {
-		t.service = supervision{t.Call}.supervisorOf(infra)
+		service = supervision{t.Call}.supervisorOf(infra)
 	}
 	if d.remove && d.create {
 		if err := t.tryNewSettings(d, infra); err != nil {
@@ -41,7 +42,7 @@ func (t *podTask) apply(plan *module.Plan) error {
 			return fmt.Errorf("the new settings of the pod %s do not work, so it was kept with its members: %w", t.name, err)
 		}
 	}
-	failure := t.perform(d)
+	failure := t.perform(d, service)
 	pod, err := inspectPod(t.podman, t.name)
 	t.Result["pod"] = facts(pod)
 	if failure == nil && err == nil {
@@ -62,20 +63,21 @@ func (t *podTask) inspectContainers(pod gjson.Result) (infra gjson.Result, err e
 	return pickContainer(containers, pod.Get("InfraContainerID").Str), err
 }
 
-func (t *podTask) perform(d podDecision) error {
+// perform carries out the decision. service, unless empty, runs the pod that is to be removed.
+func (t *podTask) perform(d podDecision, service string) error {
 	var commands [][]string
 	if d.remove && !d.create {
 		if err := removeSystemdUnits(t.podman, t.Args); err != nil {
 			return err
 		}
 	}
-	if d.remove && t.service != "" {
+	if service != "" {
 		// It would bring the old pod back.
-		if err := (supervision{t.Call}).stopUnit(t.service); err != nil {
+		if err := (supervision{t.Call}).stopUnit(service); err != nil {
 			return err
 		}
 		if d.create {
-			t.Warn("The service %s ran the pod %s and is now stopped. Start it once its unit and its members are up to date.", t.service, t.name)
+			t.Warn("The service %s ran the pod %s and is now stopped. Start it once its unit and its members are up to date.", service, t.name)
 		}
 	}
 	if d.remove {

@@ -21,8 +21,6 @@ type podTask struct {
 	podman      *engine
 	name, state string
 	wanted      *grammar.Command
-	// service names the systemd service that runs the pod, once a change has looked for one.
-	service string
 }
 
 // podDecision is what a task has to do, in this order.

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/tidwall/gjson"
+
+	"gopack/internal/fileattr"
 )
 
 // hostPorts returns the addresses of the host's ports that a container publishes, by PORT/PROTOCOL.
@@ -55,7 +57,7 @@ func checkRootlessPorts(created, old gjson.Result) error {
 // isOurRootless is false where `executable` leads to another user's Podman, or another machine's.
 func isOurRootless(container gjson.Result) bool {
 	info, err := os.Stat(container.Get("StaticDir").Str)
-	return err == nil && os.Geteuid() != 0 && int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid()
+	return err == nil && os.Geteuid() != 0 && int(fileattr.Status(info).Uid) == os.Geteuid()
 }
 
 func tryPort(address, port string) (err error) {

@@ -2,12 +2,12 @@ package podman
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"gopack/internal/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/shellwords"
@@ -317,7 +317,7 @@ func writeQuadletNotify(q *quadletText, row quadletRow) {
 func writeQuadletPod(q *quadletText, row quadletRow) {
 	pod := q.args.String("pod")
 	q.writePeers(row, q.args.Value("pod"))
-	if _, err := os.Stat(filepath.Join(q.dir, pod+".pod")); err == nil {
+	if fileattr.Exists(filepath.Join(q.dir, pod+".pod")) {
 		pod += ".pod"
 	}
 	if !strings.HasSuffix(pod, ".pod") {
