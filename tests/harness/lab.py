@@ -20,6 +20,10 @@ SSH_OPTIONS = ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "
 PEER_PYTHON = "/opt/peer/bin/python3"
 
 
+def outcome(result):
+    return "failed" if result["failed"] else "changed" if result["changed"] else "ok"
+
+
 class Run(list):
     """The tasks' results in order, each with `changed`, `failed`, `_task` and `_host`; `run["name"]` finds one."""
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from .lab import outcome
+
 PROGRAMS_AND_USERS = {"podman4": ("podman", "root"), "podman5": ("podman5", "root"), "rootless": ("podman", "core")}
 ENGINES = ["podman4", "podman5", pytest.param("rootless", marks=pytest.mark.long)]
 
@@ -57,7 +59,3 @@ class Podman:
             ),
             self.user,
         )
-
-
-def outcome(result):
-    return "failed" if result["failed"] else "changed" if result["changed"] else "ok"

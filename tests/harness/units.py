@@ -8,10 +8,6 @@ SLEEPS = "[Service]\nType=exec\nExecStart=/bin/sleep 1d\n"
 INSTALL = "[Install]\nWantedBy=multi-user.target\n"
 
 
-def outcome(result):
-    return "failed" if result["failed"] else "changed" if result["changed"] else "ok"
-
-
 class Units:
     """Every unit whose name begins with `name`, which is new for each test."""
 

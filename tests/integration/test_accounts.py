@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness.lab import outcome
 from harness.twins import Twins
 
 HASH = "$6$salt$" + "a" * 86
@@ -120,7 +121,7 @@ def shadow(host):
 def test_same_as_python(twins, name):
     twins.compare(name, IGNORED.get(name, ()))
     ours = twins.ours(name)
-    assert name.startswith("failed" if ours["failed"] else "changed" if ours["changed"] else "ok"), ours
+    assert name.startswith(outcome(ours)), ours
 
 
 def test_secrets_are_in_no_argument_or_result(host):

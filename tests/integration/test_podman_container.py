@@ -1,7 +1,8 @@
 """podman_container and podman_containers: `changed` is true to the facts."""
 
 import pytest
-from harness.podman import ENGINES, Podman, outcome
+from harness.lab import outcome
+from harness.podman import ENGINES, Podman
 
 NAME = "gpc-c"
 BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_time": "0", "delete_time": "0"}

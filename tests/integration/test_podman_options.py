@@ -4,7 +4,8 @@ import re
 
 import pytest
 import yaml
-from harness.podman import Podman, outcome
+from harness.lab import outcome
+from harness.podman import Podman
 from harness.tools import ROOT
 
 PACKAGE = ROOT / "modules/podman"

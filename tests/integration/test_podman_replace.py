@@ -3,7 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.podman import ENGINES, Podman, outcome
+from harness.lab import outcome
+from harness.podman import ENGINES, Podman
 
 NAME = "gpr-c"
 BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_timeout": 0}

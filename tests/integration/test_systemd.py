@@ -3,7 +3,8 @@
 import functools
 
 import pytest
-from harness.units import FOLDER, INSTALL, SLEEPS, Units, outcome
+from harness.lab import outcome
+from harness.units import FOLDER, INSTALL, SLEEPS, Units
 
 DIES = '[Service]\nExecStart=/bin/sh -c "echo bad config; exit 3"\n'
 ONESHOT = "[Service]\nType=oneshot\n"

@@ -4,8 +4,9 @@ import itertools
 import json
 
 import pytest
+from harness.lab import outcome
 from harness.tools import ROOT
-from harness.units import INSTALL, SLEEPS, Units, outcome
+from harness.units import INSTALL, SLEEPS, Units
 
 # Not /etc, where a mask could not go.
 VENDOR = "/usr/local/lib/systemd/system"

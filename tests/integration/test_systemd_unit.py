@@ -7,8 +7,9 @@ import shlex
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness.lab import outcome
 from harness.tools import ROOT
-from harness.units import FOLDER, INSTALL, SLEEPS, Units, outcome
+from harness.units import FOLDER, INSTALL, SLEEPS, Units
 
 OTHER = SLEEPS.replace("1d", "2d")
 FAILS = "[Service]\nType=oneshot\nExecStart=/bin/false\n"

@@ -5,7 +5,7 @@ import json
 from urllib.parse import urlencode
 
 import pytest
-from harness.lab import PEER_PYTHON
+from harness.lab import PEER_PYTHON, outcome
 from harness.tools import ROOT
 from harness.twins import Twins
 from harness.web_server import CONTENT, PASSWORD
@@ -126,7 +126,7 @@ def test_same_as_python(twins, name):
     on_failure = ("status", "json", "content", "redirected", "response")
     twins.compare(name, UNSTABLE + IGNORED.get(name, ()), on_failure)
     ours = twins.ours(name)
-    assert name.startswith("failed" if ours["failed"] else "changed" if ours["changed"] else "ok"), ours
+    assert name.startswith(outcome(ours)), ours
 
 
 def test_check_mode_agrees_with_the_real_run(host):
