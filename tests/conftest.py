@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from harness.build import build_collection
@@ -25,10 +26,12 @@ def lab(build):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keeps each file on one worker, and all that use Podman on the same one.
+    """Keeps each file on one worker, and all that use Podman or LXD on the same one.
 
     The lab's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
+    And now and then LXD answers nobody for over 30 seconds, while another test stops an instance.
     """
-    groups = {path: "podman" if "podman" in path.read_text() else path.stem for path in {item.path for item in items}}
+    paths = {item.path for item in items}
+    groups = {path: "engines" if re.search("podman|lxd", path.read_text()) else path.stem for path in paths}
     for item in items:
         item.add_marker(pytest.mark.xdist_group(groups[item.path]))
