@@ -1,9 +1,8 @@
 import os
-import re
 
 import pytest
 from harness.build import build_collection
-from harness.lab import STATE, Lab
+from harness.lab import STATE, SUITE, Lab
 from harness.tools import unavailable
 
 
@@ -25,13 +24,14 @@ def lab(build):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Keeps each file on one worker, and all that use Podman or LXD on the same one.
+def pytest_collection_modifyitems(config, items):
+    """Leaves out the tests of the other lab. Keeps each file on one worker, and all `engines` tests on the same one.
 
-    The lab's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
+    Debian 12's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
     And now and then LXD answers nobody for over 30 seconds, while another test stops an instance.
     """
-    paths = {item.path for item in items}
-    groups = {path: "engines" if re.search("podman|lxd", path.read_text()) else path.stem for path in paths}
+    elsewhere = [item for item in items if any(mark.args[0] != SUITE for mark in item.iter_markers("only_on"))]
+    config.hook.pytest_deselected(items=elsewhere)
+    items[:] = [item for item in items if item not in elsewhere]
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(groups[item.path]))
+        item.add_marker(pytest.mark.xdist_group("engines" if item.get_closest_marker("engines") else item.path.stem))

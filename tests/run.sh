@@ -30,6 +30,7 @@ install_cores() {
     return
   fi
   for core; do tests/lab/tools.sh core "$core" || failed+=("installing ansible-core $core"); done
+  tests/lab/tools.sh newest || failed+=("installing the newest Ansible")
 }
 
 start_lab() {

@@ -12,8 +12,9 @@ import yaml
 
 from .tools import CACHE, ROOT, core_bin, need_peers, peer_collections, unavailable
 
-NAME = os.environ.get("LAB_NAME", "gopack-lab")
-STATE = Path(os.environ.get("LAB_DIR") or CACHE / NAME)
+SUITE = os.environ.get("LAB_SUITE", "bookworm")
+NAME = f"{os.environ.get('LAB_NAME', 'gopack-lab')}-{SUITE}"
+STATE = CACHE / NAME
 ADDRESS = "10.77.0.2"
 KEY = STATE / "key"
 SSH_OPTIONS = ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "-oLogLevel=ERROR"]
@@ -81,7 +82,10 @@ class Lab:
         return ran.stdout.strip()
 
     def succeeds(self, command, user="root"):
-        return self.run(command, user).returncode == 0
+        """Whether the command exits with 0. A lab that does not answer is an error, not a no."""
+        ran = self.run(command, user)
+        assert ran.returncode != 255, f"the lab did not answer: {ran.stderr}"
+        return ran.returncode == 0
 
     def put(self, path, content, mode="644", user="root"):
         folder, path = shlex.quote(os.path.dirname(path)), shlex.quote(path)
@@ -96,7 +100,7 @@ class Lab:
         return {"failed": False, **json.loads(ran.stdout)}
 
     def need_podman5(self):
-        if not (STATE / "podman5").exists():
+        if SUITE == "bookworm" and not (STATE / "podman5").exists():
             unavailable("Podman 5 is not in the lab: it needs micromamba")
 
     def ansible_env(self, core=None, pipelining=True):

@@ -9,9 +9,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 TOOLS = CACHE / "gopack-tools"
-NEWEST = "2.20"
-CI_CORES = ("2.14", "2.17", "2.19", NEWEST)
-CORES = ("2.14", "2.15", "2.16", "2.17", "2.19", NEWEST)
+NEWEST = "newest"  # whichever ansible-core Debian testing has
+CI_CORES = ("2.14", "2.17", "2.19", "2.20", NEWEST)
+CORES = ("2.14", "2.15", "2.16", "2.17", "2.19", "2.20", NEWEST)
+DEFAULT_CORE = os.environ.get("LAB_CORE", NEWEST)
 
 
 def unavailable(reason):
@@ -20,13 +21,13 @@ def unavailable(reason):
 
 
 def core_bin(core=None):
-    """The folder of an ansible-core's programs. With no version: the newest, or else whichever is installed."""
-    folder = Path("/usr/bin") if core == "2.14" else TOOLS / f"ansible-{core or NEWEST}" / "bin"
+    """The folder of an ansible-core's programs. With no version: the default, or else whichever is installed."""
+    folder = Path("/usr/bin") if core == "2.14" else TOOLS / f"ansible-{core or DEFAULT_CORE}" / "bin"
     if (folder / "ansible-playbook").exists():
         return folder
     if core is None and shutil.which("ansible-playbook"):
         return Path(shutil.which("ansible-playbook")).parent
-    return unavailable(f"ansible-core {core or NEWEST} is not installed: 2.14 needs root, the others micromamba")
+    return unavailable(f"ansible-core {core or DEFAULT_CORE} is not installed: 2.14 needs root, the others micromamba")
 
 
 def on_cores(*in_ci):
@@ -41,8 +42,13 @@ def core_and_pipelining(*in_ci):
 
 
 def peer_collections():
-    """The collections path that holds containers.podman and the others, as a list of none or one."""
-    return sorted({found.resolve().parent for found in TOOLS.glob(f"ansible-{NEWEST}/lib/*/*/ansible_collections")})
+    """The collections path that holds the newest containers.podman and the others, as a list of none or one."""
+    return [found.parent for found in TOOLS.glob(f"ansible-{NEWEST}/lib/ansible_collections")]
+
+
+def older_peer_collections():
+    """The same for the collections that come with core 2.20, containers.podman 1.19 among them."""
+    return sorted({found.resolve().parent for found in TOOLS.glob("ansible-2.20/lib/*/*/ansible_collections")})
 
 
 def need_peers():

@@ -13,6 +13,8 @@ from harness import lxd
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
 from harness.lab import NAME as LAB
 
+pytestmark = pytest.mark.engines
+
 NAME, STOPPED, DEBIAN = "lx-conn", "lx-conn-stopped", "lx-conn-debian"
 ENGINES = ("lxd", "podman", "docker")
 THROUGH_SSH = {

@@ -9,6 +9,8 @@ import pytest
 from harness.build import go_build
 from harness.lab import ADDRESS
 
+pytestmark = pytest.mark.engines
+
 DIR = "/srv/kill"
 SEED = 1
 SHORT_KILLS = 3

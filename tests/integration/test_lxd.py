@@ -8,6 +8,8 @@ import pytest
 from harness import lxd
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
 
+pytestmark = pytest.mark.engines
+
 NAME, OTHER = "lx-one", "lx-two"
 IMAGE = "lx-image"
 SOURCE = {"type": "image", "alias": IMAGE}

@@ -8,6 +8,8 @@ import yaml
 from harness import lxd
 from harness.lab import ADDRESS
 
+pytestmark = pytest.mark.engines
+
 ENROL = {"password": lxd.PASSWORD, "accept_certificate": True}
 
 

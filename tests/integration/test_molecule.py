@@ -9,6 +9,8 @@ import yaml
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
 from harness.tools import CORES, ROOT, core_bin, unavailable
 
+pytestmark = pytest.mark.engines
+
 SCENARIOS = ROOT / "extensions/molecule"
 LISTINGS = {"podman": "podman ps -a --format {{.Names}}", "docker": "docker ps -a --format {{.Names}}"}
 LISTINGS["lxd"] = "lxc list -cn -fcsv"

@@ -10,6 +10,8 @@ import tarfile
 import pytest
 from harness.tools import ROOT, core_bin, unavailable
 
+pytestmark = pytest.mark.engines
+
 INSTALLED = "ansible_collections/gopack/core"
 
 

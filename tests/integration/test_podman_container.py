@@ -4,6 +4,8 @@ import pytest
 from harness.lab import outcome
 from harness.podman import ENGINES, Podman
 
+pytestmark = pytest.mark.engines
+
 NAME = "gpc-c"
 BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_time": "0", "delete_time": "0"}
 

@@ -3,6 +3,8 @@
 import pytest
 from harness.podman import ENGINES, Podman
 
+pytestmark = pytest.mark.engines
+
 REGISTRY = "127.0.0.1:8250"
 PASSWORD = "s3cr:et 'word"
 LOGIN = {"username": "deploy", "password": PASSWORD}

@@ -8,6 +8,8 @@ from harness.lab import outcome
 from harness.podman import Podman
 from harness.tools import ROOT
 
+pytestmark = pytest.mark.engines
+
 PACKAGE = ROOT / "modules/podman"
 # What a group of options needs besides.
 BASES = {"running": {"state": "started", "stop_time": "0"}}

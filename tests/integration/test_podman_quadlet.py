@@ -6,6 +6,8 @@ import re
 import pytest
 from harness.podman import Podman
 
+pytestmark = pytest.mark.engines
+
 FOLDER = "/tmp/p2-quadlet"
 UNITS = "/etc/containers/systemd"
 AWKWARD = [

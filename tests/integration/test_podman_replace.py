@@ -6,6 +6,8 @@ import pytest
 from harness.lab import outcome
 from harness.podman import ENGINES, Podman
 
+pytestmark = pytest.mark.engines
+
 NAME = "gpr-c"
 BASE = {"name": NAME, "image": "localhost/bb", "command": ["sleep", "1d"], "stop_timeout": 0}
 CRASH = ["sh", "-c", "echo bad config; exit 3"]

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from harness.podman import ENGINES, Podman
 
+pytestmark = pytest.mark.engines
+
 SLEEPER = "--stop-timeout 0 localhost/bb sleep 1d"
 
 

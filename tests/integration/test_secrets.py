@@ -8,6 +8,8 @@ import uuid
 import pytest
 from harness.lab import ADDRESS
 
+pytestmark = pytest.mark.engines
+
 DIR = "/srv/secrets"
 MARKER = f"marker{uuid.uuid4().hex}"
 TOKEN = base64.b64encode(json.dumps({"client_name": "x", "secret": MARKER, "addresses": []}).encode()).decode()

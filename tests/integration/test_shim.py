@@ -8,6 +8,8 @@ import pytest
 from harness.lab import STATE
 from harness.tools import CI_CORES, on_cores
 
+pytestmark = pytest.mark.engines
+
 USER = "sh-user"
 HOME = f"/home/{USER}"
 # Reads the host and changes nothing.

@@ -11,6 +11,8 @@ from harness.lab import outcome
 from harness.tools import ROOT
 from harness.units import FOLDER, INSTALL, SLEEPS, Units
 
+pytestmark = pytest.mark.engines
+
 OTHER = SLEEPS.replace("1d", "2d")
 FAILS = "[Service]\nType=oneshot\nExecStart=/bin/false\n"
 

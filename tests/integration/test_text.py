@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+pytestmark = pytest.mark.engines
+
 DIR = "/srv/text"
 TEXTS = ["tx \"a\" 'b'", "tx\nline", f"tx$(touch {DIR}/ran)", "tx%n%%", "--help", "-a", "tx-é日本"]
 VALUE = " ".join(TEXTS[::-1]) + ", a=b\\"

@@ -5,6 +5,8 @@ import uuid
 import pytest
 from harness.tools import NEWEST, ROOT, core_and_pipelining, need_peers
 
+pytestmark = pytest.mark.engines
+
 SITE = r"""
 - hosts: core
   become: true
