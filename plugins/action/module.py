@@ -10,9 +10,10 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
-from ansible.vars.clean import remove_internal_keys
 
 from ..plugin_utils.launcher import Launcher, Output
+
+CONTROLLER_KEYS = ("add_host", "add_group")
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
@@ -103,7 +104,10 @@ def parse(output: Output) -> dict[str, Any]:
             result: dict[str, Any] = json.loads(line[line.index('{"') :])
         except ValueError:
             continue
-        remove_internal_keys(result)
+        # Ansible obeys these keys in an action's result, so a host must not be able to set them.
+        result = {
+            key: item for key, item in result.items() if not key.startswith("_ansible_") and key not in CONTROLLER_KEYS
+        }
         for stream in ("stdout", "stderr"):
             if isinstance(result.get(stream), str):
                 result.setdefault(f"{stream}_lines", result[stream].splitlines())
