@@ -1,13 +1,24 @@
-"""One of the lab's three Podmans."""
+"""The labs' Podmans.
+
+Debian 12 has 4.3 as `podman`, and 5.8 for root as `podman5`. Debian testing has only 5.8, as `podman`.
+The engine "rootless" is the system's `podman` run by the user `core`.
+"""
 
 import json
 
 import pytest
 
-from .lab import outcome
+from .lab import SUITE, outcome
 
-PROGRAMS_AND_USERS = {"podman4": ("podman", "root"), "podman5": ("podman5", "root"), "rootless": ("podman", "core")}
-ENGINES = ["podman4", "podman5", pytest.param("rootless", marks=pytest.mark.long)]
+PODMAN5 = "podman5" if SUITE == "bookworm" else "podman"
+# Podman 5's Quadlet generator itself, with no wrapper around it.
+QUADLET_GENERATOR = f"{'/opt/podman5' if SUITE == 'bookworm' else '/usr'}/libexec/podman/quadlet"
+
+PROGRAMS_AND_USERS = {"podman4": ("podman", "root"), "podman5": (PODMAN5, "root"), "rootless": ("podman", "core")}
+# The engine that is `podman` for root, which a task with no `executable` uses.
+SYSTEM_ENGINE = "podman4" if SUITE == "bookworm" else "podman5"
+PODMAN4 = pytest.param("podman4", marks=pytest.mark.only_on("bookworm"))
+ENGINES = [PODMAN4, "podman5", pytest.param("rootless", marks=pytest.mark.long)]
 
 
 class Podman:
@@ -16,6 +27,8 @@ class Podman:
     def __init__(self, lab, engine, prefix=None):
         self.lab, self.prefix = lab, prefix
         self.executable, self.user = PROGRAMS_AND_USERS[engine]
+        self.major = 5 if engine == "podman5" or SUITE != "bookworm" else 4
+        assert engine != "podman4" or self.major == 4, "only Debian 12 has Podman 4: use PODMAN4 or SYSTEM_ENGINE"
         if engine == "podman5":
             lab.need_podman5()
 
