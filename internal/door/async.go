@@ -2,7 +2,6 @@ package door
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -42,25 +41,51 @@ func newJob(id, limit string, booleans bool) (async.Job, error) {
 	return async.Job{ID: id, Seconds: seconds, Booleans: booleans}, nil
 }
 
-// startAsync is Ansible's async_wrapper, whose arguments are on the command line.
-func startAsync(task wrapper.Wrapper, args []string) module.Result {
-	if len(args) < 5 {
-		return module.Failure(errors.New("usage: async_wrapper JOB SECONDS MODULE ARGS_FILE [-preserve_tmp]"))
+// asyncCommand is what Ansible asks of async_wrapper on its command line.
+type asyncCommand struct {
+	id, limit, modulePath string
+	argv                  []string
+	keepFolder            bool
+}
+
+// parseAsyncCommand reads the arguments after the wrapper's own path. They have two forms:
+//
+//	JOB SECONDS MODULE ARGS_FILE [-preserve_tmp]   up to ansible-core 2.20
+//	JOB SECONDS true|false MODULE COMMAND...       later
+func parseAsyncCommand(args []string) (asyncCommand, error) {
+	hasCommand := len(args) > 2 && (args[2] == "true" || args[2] == "false")
+	if len(args) < 4 || hasCommand && len(args) < 5 {
+		return asyncCommand{}, fmt.Errorf("async_wrapper was given arguments that gopack does not know: %q", args)
 	}
-	id, limit, modulePath, argsFile := args[1], args[2], args[3], args[4]
-	job, err := newJob(id, limit, task.Modern)
+	command := asyncCommand{id: args[0], limit: args[1]}
+	if hasCommand {
+		command.keepFolder, command.modulePath, command.argv = args[2] == "true", args[3], args[4:]
+		return command, nil
+	}
+	command.modulePath, command.keepFolder = args[2], slices.Contains(args[4:], "-preserve_tmp")
+	// Through its interpreter, since the module's folder may be mounted noexec.
+	if interpreter, isScript := strings.CutPrefix(firstLine(command.modulePath), "#!"); isScript {
+		command.argv = strings.Fields(interpreter)
+	}
+	command.argv = append(command.argv, command.modulePath)
+	if argsFile := args[3]; argsFile != "_" {
+		command.argv = append(command.argv, argsFile)
+	}
+	return command, nil
+}
+
+// startAsync is Ansible's async_wrapper. args are Python's, so the first one is the wrapper's path.
+func startAsync(task wrapper.Wrapper, args []string) module.Result {
+	command, err := parseAsyncCommand(args[min(1, len(args)):])
 	if err != nil {
 		return module.Failure(err)
 	}
-	// Through its interpreter, since the module's folder may be mounted noexec.
-	if interpreter, isScript := strings.CutPrefix(firstLine(modulePath), "#!"); isScript {
-		job.Argv = strings.Fields(interpreter)
+	job, err := newJob(command.id, command.limit, task.Modern)
+	if err != nil {
+		return module.Failure(err)
 	}
-	job.Argv = append(job.Argv, modulePath)
-	if argsFile != "_" {
-		job.Argv = append(job.Argv, argsFile)
-	}
-	if dir := filepath.Dir(modulePath); strings.Contains(filepath.Base(dir), "-tmp-") && !slices.Contains(args[5:], "-preserve_tmp") {
+	job.Argv = command.argv
+	if dir := filepath.Dir(command.modulePath); strings.Contains(filepath.Base(dir), "-tmp-") && !command.keepFolder {
 		job.Scratch = dir
 	}
 	return async.Start(job)

@@ -85,9 +85,11 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	}
 	_, missing := hostpython.Find(python.core)
 	request.HasFallback = asPeer && missing == nil
-	// Roles read item.invocation.module_args from a loop's results. The engines' are too large to send on every task.
-	request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
-
+	// From ansible-core 2.21 the controller says whether it wants `invocation`. Before that, roles read it from a
+	// loop's results. The engines' arguments are too large to send back on every task.
+	if request.Settings.Get("inject_invocation") == nil {
+		request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
+	}
 	result, declined := registry.Run(context.Background(), request)
 	if declined == nil || !asPeer {
 		return Respond(os.Stdout, result)

@@ -32,6 +32,7 @@ func NewRequest(all *value.Dict) module.Request {
 	request.Check = request.Settings.Get("check_mode") == true
 	request.Diff = request.Settings.Get("diff") == true
 	request.NoLog = request.Settings.Get("no_log") == true
+	request.WithInvocation = request.Settings.Get("inject_invocation") == true
 	return request
 }
 

@@ -70,12 +70,11 @@ func lookUp(name, self string) (string, bool) {
 // from 2.17 the newest that this core supports.
 func candidates(core int) []string {
 	system := []string{"/usr/bin/python3", "/usr/libexec/platform-python"}
-	newest := max(12, core-6)
-	if core == 18 {
-		newest = 13
-	}
+	// Every second release of ansible-core adds a Python: 2.18 added 3.13. Since 2.20 the oldest is 3.9.
+	newest := max(12, core/2+4)
+	oldest := min(newest-5, 9)
 	var versioned []string
-	for minor := newest; minor > newest-6; minor-- {
+	for minor := newest; minor >= oldest; minor-- {
 		versioned = append(versioned, fmt.Sprintf("python3.%d", minor))
 	}
 	names := append(versioned, system...)

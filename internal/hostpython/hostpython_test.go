@@ -21,8 +21,8 @@ func pathWith(t *testing.T, names ...string) string {
 }
 
 func TestTakesTheNewestPythonThatTheCoreSupports(t *testing.T) {
-	dir := pathWith(t, "python3.12", "python3.13", "python3.14")
-	for core, want := range map[int]string{17: "python3.12", 18: "python3.13", 19: "python3.13", 20: "python3.14"} {
+	dir := pathWith(t, "python3.12", "python3.13", "python3.14", "python3.15", "python3.16")
+	for core, want := range map[int]string{17: "python3.12", 18: "python3.13", 19: "python3.13", 20: "python3.14", 21: "python3.14", 22: "python3.15"} {
 		if got, err := Find(core); err != nil || got[0] != filepath.Join(dir, want) {
 			t.Errorf("core 2.%d: got %v, %v", core, got, err)
 		}

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// SupportedCores names the versions of ansible-core that are tested. Newer ones are tried too.
+const SupportedCores = "2.14 to 2.22"
+
 // ErrNotWrapper is returned for any other Python program.
 var ErrNotWrapper = errors.New("it is not an Ansible module")
 
@@ -36,7 +39,7 @@ var layouts = []layout{
 	{name: "\n        runpy.run_module(mod_name=", params: "\n    ANSIBALLZ_PARAMS = ", openFiles: "\n    requested_soft = min(existing_hard, "},
 }
 
-// Parse reads a wrapper of ansible-core 2.14 to 2.20.
+// Parse reads a wrapper of any of the SupportedCores.
 func Parse(source []byte) (Wrapper, error) {
 	if !bytes.Contains(source, []byte("\n_ANSIBALLZ_WRAPPER = True")) {
 		return Wrapper{}, ErrNotWrapper
@@ -46,7 +49,7 @@ func Parse(source []byte) (Wrapper, error) {
 			return l.parse(source)
 		}
 	}
-	return Wrapper{}, errors.New("its wrapper is of a version of Ansible that gopack does not know")
+	return Wrapper{}, errors.New("its wrapper is of a version of Ansible that gopack does not know (it supports ansible-core " + SupportedCores + ")")
 }
 
 func (l layout) parse(source []byte) (Wrapper, error) {

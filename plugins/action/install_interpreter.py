@@ -6,13 +6,12 @@ import os
 import re
 from typing import Any
 
-from ansible import constants
-from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
-from ansible.plugins.action import ActionBase
+from ansible.errors import AnsibleError
 
 from ..plugin_utils import binaries
-from ..plugin_utils.launcher import Output, identify_machine, script
-from .module import ActionModule as Shim
+from ..plugin_utils.host_action import HostAction
+from ..plugin_utils.launcher import identify_machine
+from ..plugin_utils.scripts import Output, script
 
 # Ansible puts the interpreter's path, unquoted, in command lines and after `#!`.
 PLAIN_PATH = r"~?/[\w./+@-]*"
@@ -22,50 +21,37 @@ class ObstacleError(AnsibleError):  # type: ignore[misc]
     """This prefix cannot be used, though another might."""
 
 
-class ActionModule(Shim):
+class ActionModule(HostAction):
     """Answers with `interpreter`, the binary's path, or with `obstacle`, which sends the role on to its next try.
 
     The arguments are `prefix` and, on the last try, `instead_of`: what stood in the way of the others.
     """
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        ActionBase.run(self, tmp, task_vars)
-        prefix, instead_of = str(self._task.args["prefix"]), self._task.args.get("instead_of")
+    def perform(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+        arguments = self.task_arguments()
+        prefix, instead_of = str(arguments["prefix"]), arguments.get("instead_of")
         if not re.fullmatch(PLAIN_PATH, prefix):
-            raise AnsibleActionFail(f"gopack_prefix must be an absolute path with no spaces or quotes, not '{prefix}'")
-        if not self._has_posix_shell():
+            raise AnsibleError(f"gopack_prefix must be an absolute path with no spaces or quotes, not '{prefix}'")
+        if not self.has_posix_shell():
             return {"changed": False, "skipped": True, "msg": "the host is not Linux"}
-        self._piping = self._can_pipe()
         try:
-            result = self._ensure(prefix.rstrip("/"), self._displaced(task_vars or {}))
+            result = self._ensure(prefix.rstrip("/"), self._displaced(task_vars))
         except ObstacleError as error:
             if instead_of:
-                raise AnsibleActionFail(
+                raise AnsibleError(
                     f"found no place for the interpreter; tried {instead_of}; and {prefix}: {error.message}. "
                     "Set gopack_prefix to a folder that root can write and all can run from."
                 ) from None
             return {"changed": False, "obstacle": error.message}
-        except AnsibleConnectionFailure:
-            raise
-        except AnsibleError as error:
-            raise AnsibleActionFail(error.message) from None
-        finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
         if instead_of and result["changed"]:
             result["warnings"] = [
                 f"gopack went to {result['interpreter']}, where other users may be unable to run it ({instead_of})"
             ]
         return result
 
-    def _has_posix_shell(self) -> bool:
-        """Windows has another shell, and network devices are reached through persistent connections that have none."""
-        windows = getattr(self._connection._shell, "_IS_WINDOWS", False)
-        return not windows and not getattr(self._connection, "force_persistence", False)
-
     def _displaced(self, task_vars: dict[str, Any]) -> str:
         """The interpreter to fall back to: a command line, nothing for discovery, or `keep` if gopack is it already."""
-        configured = constants.config.get_config_value("INTERPRETER_PYTHON", variables=task_vars)
-        python = str(self._templar.template(configured) or "").strip()
+        python = self.configured_python(task_vars)
         if python.startswith("auto"):
             return ""
         return "keep" if os.path.basename(python) == "gopack" else python
@@ -88,9 +74,9 @@ class ActionModule(Shim):
 
     def _look(self, prefix: str, python: str) -> Output:
         command = identify_machine() + script("places") + script("interpreter_find", prefix=prefix, python=python)
-        becoming = bool(self._connection.become)
+        becoming = self.become_method() is not None
         try:
-            output = self._run(command + ":", b"")
+            output = self.run_on_host(command + ":", b"")
         except AnsibleError as error:
             # The role becomes only on hosts that it has just reached, so this is about the password or the right.
             if becoming:
@@ -109,7 +95,7 @@ class ActionModule(Shim):
             with open(binary.path, "rb") as source:
                 content = source.read()
             variables.update(digest=binary.digest, size=str(binary.size))
-        output = self._run(script("places") + script("interpreter_install", **variables) + ":", content)
+        output = self.run_on_host(script("places") + script("interpreter_install", **variables) + ":", content)
         if not output.reports("installed"):
             reasons = [*output.reports("refused"), output.stderr.strip()]
             raise ObstacleError(": ".join(filter(None, reasons)) or output.stdout.strip())

@@ -10,10 +10,10 @@ from abc import abstractmethod
 from typing import IO, TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError, AnsibleFileNotFound
-from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 
 from . import binaries
+from .ansible_internals import StatelessConnection
 from .exchange import Exchange
 
 if TYPE_CHECKING:
@@ -22,20 +22,13 @@ if TYPE_CHECKING:
 display = Display()
 
 
-class ContainerConnection(ConnectionBase):  # type: ignore[misc]
+class ContainerConnection(StatelessConnection):
     has_pipelining = True
     has_tty = False
 
     @abstractmethod
     def engine_request(self) -> dict[str, Any]:
         """The engine's part of the request that connection/connection.go describes."""
-
-    def _connect(self) -> ContainerConnection:
-        self._connected = True
-        return self
-
-    def close(self) -> None:
-        self._connected = False
 
     def reset(self) -> None:
         host = self._ssh_host()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ansible.errors import AnsibleError
 
 from .binaries import Binary
-from .launcher import Run, script
+from .scripts import Run, script
 
 
 def install(run: Run, places: str, binary: Binary) -> None:

@@ -11,7 +11,8 @@ from typing import Any, Callable
 
 from ansible.errors import AnsibleConnectionFailure
 
-from .launcher import Launcher, Output
+from .launcher import Launcher
+from .scripts import Output
 
 SSH_FAILED = 255
 ADDRESS = r"(?:(?P<user>\S+)@)?(?:\[(?P<ipv6>[^\]\s]+)\]|(?P<name>[^:\s@\[\]]+))(?::(?P<port>\d+))?"

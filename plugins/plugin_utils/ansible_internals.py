@@ -1,0 +1,182 @@
+"""All that this collection uses of Ansible's private names. Any release of Ansible may change them.
+
+No other file may use one. tests/integration/test_cores.py checks that, and checks these names on each ansible-core.
+"""
+
+from __future__ import annotations
+
+import inspect
+from abc import abstractmethod
+from operator import attrgetter
+from typing import Any
+
+from ansible import constants, release
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.plugins.connection import ConnectionBase
+
+OLDEST_CORE, NEWEST_CORE = "2.14", "2.22"
+
+# What an action needs. A method has the arguments that we pass: how many by position, then those by name.
+ACTION_NAMES: dict[str, tuple[Any, ...] | None] = {
+    "_compute_environment_string": (0,),
+    "_connection._shell.join_path": (2,),
+    "_connection._shell.tmpdir": None,
+    "_connection.become": None,
+    "_connection.has_pipelining": None,
+    "_fixup_perms2": (2,),
+    "_get_remote_user": (0,),
+    "_is_pipelining_enabled": (1,),
+    "_low_level_execute_command": (1, "in_data", "executable"),
+    "_make_tmp_path": (0,),
+    "_play_context.executable": None,
+    "_remote_expand_user": (1,),
+    "_remove_tmp_path": (1,),
+    "_shared_loader_obj.module_loader.find_plugin_with_context": (1, "collection_list"),
+    "_supports_async": None,
+    "_task.action": None,
+    "_task.args": None,
+    "_task.async_val": None,
+    "_task.collections": None,
+    "_task.delegate_to": None,
+    "_templar.template": (1,),
+    "_transfer_data": (2,),
+    "_update_module_args": (3,),
+    "get_shell_option": (1, "default"),
+}
+
+
+def require(owner: Any, names: dict[str, tuple[Any, ...] | None]) -> None:
+    """Fails with a plain message if a name is gone, or if a method no longer takes our arguments."""
+    for name, arguments in names.items():
+        try:
+            found = attrgetter(name)(owner)
+            if arguments:
+                inspect.signature(found).bind(*range(arguments[0]), **dict.fromkeys(arguments[1:]))
+        except (AttributeError, TypeError):
+            raise AnsibleError(
+                f"gopack.core cannot run on ansible-core {release.__version__}, where {name} is missing or has "
+                f"changed. It supports ansible-core {OLDEST_CORE} to {NEWEST_CORE}. "
+                "Upgrade gopack.core, or use one of those versions."
+            ) from None
+
+
+def without_controller_keys(result: dict[str, Any]) -> dict[str, Any]:
+    """Drops the keys that Ansible obeys in an action's result, because a host must not be able to set them."""
+    kept = {
+        key: item
+        for key, item in result.items()
+        if not key.startswith("_ansible_") and key not in ("add_host", "add_group")
+    }
+    if isinstance(kept.get("ansible_facts"), dict):
+        reserved = ("discovered_interpreter_", "ansible_discovered_interpreter_")
+        kept["ansible_facts"] = {
+            key: item for key, item in kept["ansible_facts"].items() if not key.startswith(reserved)
+        }
+    return kept
+
+
+class Action(ActionBase):  # type: ignore[misc]
+    """An action plugin that reaches Ansible only through the methods here."""
+
+    allows_async = False
+
+    @abstractmethod
+    def perform(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+        """Does the task and returns its result. An AnsibleError fails the task with that message."""
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        try:
+            require(self, ACTION_NAMES)
+        except AnsibleError as error:
+            raise AnsibleActionFail(error.message) from None
+        # Not on the class: the constructor of ansible-core 2.14 would override it.
+        self._supports_async = self.allows_async
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        try:
+            return {**result, **self.perform(task_vars or {})}
+        except AnsibleConnectionFailure:
+            raise
+        except AnsibleError as error:
+            raise AnsibleActionFail(error.message) from None
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def task_arguments(self) -> dict[str, Any]:
+        return dict(self._task.args)
+
+    def module_arguments(self, task_vars: dict[str, Any]) -> dict[str, Any]:
+        """The task's arguments, with the `_ansible_*` settings that Ansible gives to every module."""
+        # Not the task's `resolved_action`, which some versions of ansible-core set to this plugin's name.
+        loader = self._shared_loader_obj.module_loader
+        found = loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
+        require(found, {"resolved_fqcn": None})
+        arguments = self.task_arguments()
+        self._update_module_args(str(found.resolved_fqcn or self._task.action), arguments, task_vars)
+        return arguments
+
+    def async_seconds(self) -> int:
+        """The task's `async`, or 0."""
+        return int(self._task.async_val or 0)
+
+    def async_folder(self) -> str:
+        return str(self._remote_expand_user(self.get_shell_option("async_dir", default="~/.ansible_async")))
+
+    def environment_words(self) -> str:
+        """The task's `environment`, as quoted NAME=value words."""
+        return str(self._compute_environment_string())
+
+    def host_variable(self, name: str, task_vars: dict[str, Any]) -> str | None:
+        """A variable of the host that the task runs on, which `delegate_to` may have chosen."""
+        host_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, task_vars)
+        found = host_vars.get(name)
+        return str(self._templar.template(found)) if found else None
+
+    def configured_python(self, task_vars: dict[str, Any]) -> str:
+        """The interpreter from the variables or the configuration. It can also be a mode of discovery."""
+        require(constants, {"config.get_config_value": (1, "variables")})
+        configured = constants.config.get_config_value("INTERPRETER_PYTHON", variables=task_vars)
+        return str(self._templar.template(configured) or "").strip()
+
+    def become_method(self) -> str | None:
+        """The short name of the become plugin, if the task uses one."""
+        become = self._connection.become
+        return str(become.name).rsplit(".", 1)[-1] if become else None
+
+    def connection_can_pipe(self) -> bool:
+        return bool(self._connection.has_pipelining)
+
+    def pipelining_is_on(self) -> bool:
+        return bool(self._is_pipelining_enabled("new"))
+
+    def has_posix_shell(self) -> bool:
+        """Windows has another shell, and network devices are reached through persistent connections that have none."""
+        # Only the plugins for such hosts need to have these attributes.
+        windows = getattr(self._connection._shell, "_IS_WINDOWS", False)
+        return not windows and not getattr(self._connection, "force_persistence", False)
+
+    def upload(self, content: bytes) -> str:
+        """Puts content in a temporary file on the host that only the task's user can read, and returns its path."""
+        folder = self._connection._shell.tmpdir or self._make_tmp_path()
+        path: str = self._connection._shell.join_path(folder, "input")
+        self._transfer_data(path, content)
+        self._fixup_perms2([folder, path], self._get_remote_user())
+        return path
+
+    def execute(self, command: str, stdin: bytes | None) -> tuple[int, str, str]:
+        """Runs a shell command on the host as the task's user. Returns its exit status, output and error output."""
+        # Unless the shell is named, Ansible appends a `sleep 0`, against a loss of output that needs a terminal.
+        shell = self._play_context.executable if stdin else None
+        ran = self._low_level_execute_command(command, in_data=stdin, executable=shell)
+        return ran["rc"], ran["stdout"], ran["stderr"]
+
+
+class StatelessConnection(ConnectionBase):  # type: ignore[misc]
+    """A connection that keeps nothing open between commands."""
+
+    def _connect(self) -> StatelessConnection:
+        self._connected = True
+        return self
+
+    def close(self) -> None:
+        self._connected = False
