@@ -65,18 +65,30 @@ func SocketPath(address string) (path string, isSocket bool) {
 	return strings.TrimPrefix(path, "//"), isSocket
 }
 
-// LocalSocket returns the socket that the remote `local` stands for.
+// LocalSocket returns the socket that the remote `local` stands for: LXD's, or Incus's on a host that has no LXD.
 func LocalSocket(snapSocket string) string {
-	if path := os.Getenv("LXD_SOCKET"); path != "" {
-		return path
+	return firstSocket([]string{snapSocket, PackageSocket}, []string{"/run/incus/unix.socket", "/var/lib/incus/unix.socket"})
+}
+
+// firstSocket prefers what a variable names to what exists. If nothing exists, it returns the last of LXD's.
+func firstSocket(ofLXD, ofIncus []string) string {
+	for _, engine := range []struct {
+		prefix  string
+		sockets []string
+	}{{"LXD", ofLXD}, {"INCUS", ofIncus}} {
+		if path := os.Getenv(engine.prefix + "_SOCKET"); path != "" {
+			return path
+		}
+		if dir := os.Getenv(engine.prefix + "_DIR"); dir != "" {
+			return filepath.Join(dir, "unix.socket")
+		}
+		for _, path := range engine.sockets {
+			if fileattr.Exists(path) {
+				return path
+			}
+		}
 	}
-	if dir := os.Getenv("LXD_DIR"); dir != "" {
-		return filepath.Join(dir, "unix.socket")
-	}
-	if fileattr.Exists(snapSocket) {
-		return snapSocket
-	}
-	return PackageSocket
+	return ofLXD[len(ofLXD)-1]
 }
 
 // SameAddress reports whether two stored addresses are spellings of one.

@@ -1,6 +1,10 @@
 package lxdapi
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 func TestParseAddress(t *testing.T) {
 	for text, want := range map[string]string{
@@ -36,4 +40,32 @@ func TestSameAddress(t *testing.T) {
 	if SameAddress("https://hostb", "https://hostb:8443") {
 		t.Error("two ports are the same")
 	}
+}
+
+func TestIncusIsUsedOnlyWhereThereIsNoLXD(t *testing.T) {
+	for _, name := range []string{"LXD_SOCKET", "LXD_DIR", "INCUS_SOCKET", "INCUS_DIR"} {
+		t.Setenv(name, "")
+	}
+	dir := t.TempDir()
+	ofLXD, ofIncus := filepath.Join(dir, "lxd"), filepath.Join(dir, "incus")
+	expect := func(want string) {
+		t.Helper()
+		if got := firstSocket([]string{ofLXD}, []string{ofIncus}); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	create := func(path string) {
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect(ofLXD)
+	create(ofIncus)
+	expect(ofIncus)
+	t.Setenv("INCUS_DIR", "/incus")
+	expect("/incus/unix.socket")
+	create(ofLXD)
+	expect(ofLXD)
+	t.Setenv("LXD_SOCKET", "/named")
+	expect("/named")
 }

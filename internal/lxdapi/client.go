@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	lxd "github.com/canonical/lxd/client"
+	"github.com/canonical/lxd/shared"
 	"github.com/canonical/lxd/shared/api"
 	"github.com/gorilla/websocket"
 )
@@ -36,17 +38,13 @@ func (c *Client) RequireTrust() error {
 
 // Enrol has the server trust our certificate, on the strength of a token or the trust password.
 func (c *Client) Enrol(secret string, isToken bool) error {
-	request := api.CertificatesPost{Type: api.CertificateTypeClient}
-	if isToken && c.server.HasExtension("explicit_trust_token") {
-		request.TrustToken = secret
-	} else {
-		request.Password = secret //nolint:staticcheck // LXD 5.0 takes passwords and tokens here.
-	}
-	if err := c.server.CreateCertificate(request); err != nil {
+	path, request := c.enrolment(secret, isToken)
+	if err := c.Do(http.MethodPost, path, request, ""); err != nil {
 		if isToken {
 			return fmt.Errorf("LXD at %s refused the token: %w; a token works once and may expire, so issue a new one", c.Address, err)
 		}
-		return fmt.Errorf("LXD at %s refused the password: %w; check core.trust_password there, or use a token", c.Address, err)
+		return fmt.Errorf("LXD at %s refused the password: %w; check core.trust_password there, or use a token, "+
+			"since Incus and LXD 6 have no trust password", c.Address, err)
 	}
 	// The server may remember what it thought of this connection.
 	if web, err := c.server.GetHTTPClient(); err == nil {
@@ -58,6 +56,44 @@ func (c *Client) Enrol(secret string, isToken bool) error {
 	}
 	c.Info = info
 	return c.RequireTrust()
+}
+
+// enrolment returns the request that spends a secret.
+func (c *Client) enrolment(secret string, isToken bool) (path string, request map[string]string) {
+	if isToken && IsIdentityToken(secret) {
+		return IdentityPath(), map[string]string{"trust_token": secret}
+	}
+	request = map[string]string{"type": api.CertificateTypeClient}
+	if isToken {
+		request["trust_token"] = secret
+	}
+	// Without this extension, LXD reads a token from password and Incus from trust_token. Each ignores the other's field.
+	if !isToken || !c.Has("explicit_trust_token") {
+		request["password"] = secret
+	}
+	return ServerPath("certificates"), request
+}
+
+// IsIdentityToken reports whether a token comes from `lxc auth identity create`, and not from the trust store.
+func IsIdentityToken(text string) bool {
+	token, err := shared.CertificateTokenDecode(text)
+	return err == nil && token.Type != ""
+}
+
+// IdentityPath returns the API's path for LXD's TLS identities, or for one of them.
+func IdentityPath(id ...string) string {
+	return ServerPath(append([]string{"auth", "identities", api.AuthenticationMethodTLS}, id...)...)
+}
+
+// Has reports whether the server has an API extension.
+func (c *Client) Has(extension string) bool { return slices.Contains(c.Info.APIExtensions, extension) }
+
+// Require refuses an option that needs an API extension which the server lacks. Servers ignore fields that they do not know.
+func (c *Client) Require(extension, option string) error {
+	if c.Has(extension) {
+		return nil
+	}
+	return fmt.Errorf("%s needs the API extension %s, which the server at %s lacks; upgrade it or drop the option", option, extension, c.Address)
 }
 
 // Path returns the API's path for these segments, in the client's project.

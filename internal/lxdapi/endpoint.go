@@ -158,7 +158,7 @@ func unreachable(address string, err error) error {
 	}
 	advice := "check the address, and that LXD runs and listens there"
 	if errors.Is(err, fs.ErrPermission) {
-		advice = "use become, or a user in the group lxd"
+		advice = "use become, or a user in the group lxd or incus-admin"
 	}
 	return fmt.Errorf("cannot reach LXD at %s: %w; %s", address, err, advice)
 }

@@ -22,7 +22,8 @@ func withServerOptions(own ...option.Option) option.Table {
 		option.Option{Name: "remote", Doc: "The server, by its name in lxc's files. The same as `REMOTE:` before `name`."},
 		option.Option{Name: "url", Default: defaultURL,
 			Doc: "The server, by address: `https://host:port`, `host`, `host:port` or `unix:PATH`. " +
-				"With neither this nor a remote, it is the local socket: `$LXD_SOCKET`, the one in `$LXD_DIR`, the snap's or the package's."},
+				"With neither this nor a remote, it is the local socket: `$LXD_SOCKET`, the one in `$LXD_DIR`, the snap's or the package's. " +
+				"On a host with none of those, it is Incus's."},
 		option.Option{Name: "snap_url", Default: "unix:" + lxdapi.SnapSocket, Doc: "Where the snap's socket is. It is the local socket if it exists."},
 		option.Option{Name: "server_cert",
 			Doc: "The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities."},

@@ -69,7 +69,7 @@ options:
     description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
     type: str
   url:
-    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s.'
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. On a host with none of those, it is Incus''s.'
     type: str
     default: unix:/var/lib/lxd/unix.socket
 """

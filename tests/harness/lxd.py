@@ -2,10 +2,15 @@
 
 import contextlib
 import json
+import uuid
 
-from .lab import ADDRESS
+from .lab import ADDRESS, SUITE
 
 URL = f"https://{ADDRESS}:8443"
+# Debian 12 has LXD with a trust password. Debian testing has Incus, which takes only tokens.
+INCUS = SUITE == "forky"
+CLIENT = "incus" if INCUS else "lxc"
+SOCKET = f"/var/lib/{'incus' if INCUS else 'lxd'}/unix.socket"
 PASSWORD = "secret"
 
 INIT = """#!/bin/sh
@@ -17,9 +22,35 @@ while :; do sleep 1000 & wait $!; done
 LEASE = '#!/bin/sh\n[ "$1" != bound ] || ip addr add "$ip/$mask" dev "$interface"\n'
 
 
-def lxc(lab, command, check=True):
-    # lxc reads a standard input that is no terminal as YAML.
-    return lab.sh(f"lxc {command} </dev/null", check=check)
+def client(config_dir=None):
+    """The start of a shell command that runs lxc or incus, on the remotes in a folder that lxd_remote wrote."""
+    if not config_dir:
+        return CLIENT
+    if not INCUS:
+        return f"LXD_CONF={config_dir} lxc"
+    # incus has the same files as lxc, but its own name for the protocol. It gets a copy that says so.
+    script = (
+        f'copy=$(mktemp -d); trap "rm -r $copy" EXIT; cp -a {config_dir}/. $copy; '
+        'sed -i "s/protocol: lxd/protocol: incus/" $copy/config.yml; INCUS_CONF=$copy incus "$@"'
+    )
+    return f"sh -c '{script}' -"
+
+
+def lxc(lab, command, check=True, config_dir=None):
+    # The client reads a standard input that is no terminal as YAML.
+    return lab.sh(f"{client(config_dir)} {command} </dev/null", check=check)
+
+
+def token(lab, name):
+    """What the client prints when it issues a token."""
+    return lxc(lab, f"config trust add {name}" if INCUS else f"config trust add --name {name}")
+
+
+def credential(lab, name=None):
+    """The options with which lxd_remote enrols one client."""
+    if INCUS:
+        return {"token": token(lab, name or f"test-{uuid.uuid4().hex[:8]}").split()[-1]}
+    return {"password": PASSWORD, "accept_certificate": True}
 
 
 def query(lab, path):
@@ -31,13 +62,13 @@ def server_fingerprint(lab):
 
 
 def trusted(lab):
-    return {client["fingerprint"]: client for client in query(lab, "/1.0/certificates?recursion=1")}
+    return {entry["fingerprint"]: entry for entry in query(lab, "/1.0/certificates?recursion=1")}
 
 
 def revoke(lab, certificate):
     """Takes a client's certificate, in PEM, out of the trust store."""
-    for fingerprint, client in trusted(lab).items():
-        if client["certificate"].split() == certificate.split():
+    for fingerprint, entry in trusted(lab).items():
+        if entry["certificate"].split() == certificate.split():
             lxc(lab, f"config trust remove {fingerprint}")
 
 

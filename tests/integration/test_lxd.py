@@ -24,11 +24,11 @@ def image(lab):
 @pytest.fixture(autouse=True)
 def leftovers(lab):
     yield
-    lab.sh(f"""for name in {NAME} {OTHER}; do
+    lab.sh(f"""lxc() {{ command {lxd.CLIENT} "$@"; }}; for name in {NAME} {OTHER}; do
         lxc config unset $name security.protection.delete; lxc stop -f $name; lxc delete -f $name
         lxc profile delete $name
         lxc delete -f --project $name {NAME}; lxc image list --project $name -f csv -c f |
-        xargs -r lxc image delete --project $name; lxc project delete $name
+        xargs -r {lxd.CLIENT} image delete --project $name; lxc project delete $name
     done </dev/null; :""")
 
 
@@ -49,6 +49,7 @@ def settles(lab, module, args, *actions):
     assert result["diff"]["before"] == result["diff"]["after"]
 
 
+@pytest.mark.versions
 def test_one_container_is_managed_in_four_ways(lab, tmp_path):
     inventory = {
         "by-url": {"ansible_host": NAME, "ansible_lxd_url": lxd.URL},
@@ -63,7 +64,7 @@ def test_one_container_is_managed_in_four_ways(lab, tmp_path):
     hosts = {"inside": {"hosts": inventory, "vars": {"ansible_connection": "gopack.core.lxd"}}}
     config = {"boot.autostart": True, "boot.autostart.delay": 2}
     create = {"name": f"hostb:{NAME}", "source": {"alias": f"hostb:{IMAGE}"}, "config": config}
-    remote = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
+    remote = {"name": "hostb", "url": ADDRESS, **lxd.credential(lab)}
     outside = [
         {"gopack.core.lxd_remote": remote},
         {"gopack.core.lxd_container": {**create, "wait_for_ipv4_addresses": True, "timeout": 120}},
@@ -90,6 +91,7 @@ def test_one_container_is_managed_in_four_ways(lab, tmp_path):
     assert all(host in written for host in inventory)
 
 
+@pytest.mark.versions
 def test_states(lab):
     for state, status, actions in [
         ("stopped", "Stopped", ["create"]),
@@ -179,7 +181,7 @@ def test_runs_at_once_make_one_container_and_keep_each_key(lab):
 def test_a_copy_has_the_profiles_of_its_original(lab, original):
     lxd.lxc(lab, f"profile create {OTHER}")
     lxd.lxc(lab, f"init --empty {OTHER} -p default -p {OTHER}")
-    lxd.lxc(lab, f"snapshot {OTHER} snap")
+    lxd.lxc(lab, f"snapshot {'create ' if lxd.INCUS else ''}{OTHER} snap")
     task = {"name": NAME, "state": "stopped", "source": {"type": "copy", "source": original}}
     settles(lab, "lxd_container", task, "create")
     assert instance(lab)["profiles"] == ["default", OTHER]
@@ -195,9 +197,10 @@ def test_a_server_that_hangs_is_named(build, tmp_path):
     assert f"cannot reach LXD at unix://{tmp_path}/s: no answer in 30s" in json.loads(ran.stdout)["msg"]
 
 
+@pytest.mark.versions
 def test_a_private_image_is_pulled_from_a_named_remote(lab):
     env = {"LXD_CONF": "/tmp/lx-pull"}
-    remote = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
+    remote = {"name": "hostb", "url": ADDRESS, **lxd.credential(lab)}
     assert lab.module("lxd_remote", remote, env=env)["changed"]
     try:
         assert lab.module("lxd_project", {"name": OTHER, "config": {"features.profiles": False}})["changed"]
@@ -210,6 +213,7 @@ def test_a_private_image_is_pulled_from_a_named_remote(lab):
     assert lxd.query(lab, f"/1.0/instances/{NAME}?project={OTHER}")["config"]["image.os"] == IMAGE
 
 
+@pytest.mark.versions
 def test_profile(lab):
     disk = {"type": "disk", "path": "/mnt", "source": "/srv"}
     update = "apply_profile_configs"

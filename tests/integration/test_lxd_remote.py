@@ -1,4 +1,4 @@
-"""lxd_remote and lxd_trust, against the lab's LXD and its lxc."""
+"""lxd_remote and lxd_trust, against the lab's LXD or Incus, and its client."""
 
 import json
 import uuid
@@ -9,8 +9,6 @@ from harness import lxd
 from harness.lab import ADDRESS
 
 pytestmark = pytest.mark.engines
-
-ENROL = {"password": lxd.PASSWORD, "accept_certificate": True}
 
 
 class Client:
@@ -30,7 +28,10 @@ class Client:
         return self.lab.module("lxd_trust", {"name": self.name, **args}, check=check, diff=True)
 
     def lxc(self, command):
-        return self.lab.sh(f"LXD_CONF={self.dir} lxc {command} </dev/null")
+        return lxd.lxc(self.lab, command, config_dir=self.dir)
+
+    def credential(self):
+        return lxd.credential(self.lab, self.name)
 
     def files(self):
         return self.lab.sh(f"find {self.top} -type d -print -o -exec sha256sum {{}} + | sort", check=False)
@@ -57,19 +58,26 @@ def outcomes(*results):
 
 def test_lxc_reads_what_a_play_wrote(lab, client):
     task = {"name": "hostb", "url": lxd.URL, "config_dir": client.dir}
-    add, remove = ({"gopack.core.lxd_remote": {**task, **more}} for more in (ENROL, {"state": "absent"}))
-    listing = {"raw": f"LXD_CONF={client.dir} lxc list hostb: </dev/null"}
+    credential = client.credential()
+    add, remove = ({"gopack.core.lxd_remote": {**task, **more}} for more in (credential, {"state": "absent"}))
+    listing = {"raw": f"{lxd.client(client.dir)} list hostb: </dev/null"}
     nothing = {"raw": f"test ! -e {client.top}"}
     run = lab.play([{**add, "check_mode": True}, nothing, add, add, listing, remove, remove], args=["--diff", "-v"])
     assert run.outcomes == ["changed", "changed", "changed", "ok", "changed", "changed", "ok"]
-    assert lxd.PASSWORD not in run.output
+    assert credential.get("token", lxd.PASSWORD) not in run.output
     assert "hostb" not in client.settings() + client.files()
     assert lab.sh(f"stat -c %a {client.dir}/client.key") == "600"
 
 
+@pytest.mark.versions
 def test_what_lxc_wrote_is_read_and_kept(lab, client):
-    client.lxc(f"remote add hostb {ADDRESS} --password {lxd.PASSWORD} --accept-certificate")
-    assert outcomes(client.remote(), client.remote(url=lxd.URL + "/", project="default", **ENROL)) == [False, False]
+    credential = client.credential()
+    if lxd.INCUS:
+        lab.sh(f"INCUS_CONF={client.dir} incus remote add hostb {credential['token']} </dev/null")
+    else:
+        client.lxc(f"remote add hostb {ADDRESS} --password {lxd.PASSWORD} --accept-certificate")
+    respelt = {"url": lxd.URL + "/", "project": "default", **credential}
+    assert outcomes(client.remote(), client.remote(**respelt)) == [False, False]
     lab.put(f"{client.dir}/config.yml", f"# mine\n{client.settings()}\nfuture: {{a: 1}} # kept\n")
     second = {"name": "no", "fingerprint": lxd.server_fingerprint(lab).upper(), "default": True}
     assert outcomes(client.remote(**second), client.remote(**second)) == [True, False]
@@ -80,8 +88,9 @@ def test_what_lxc_wrote_is_read_and_kept(lab, client):
     assert client.lxc("remote get-default") == "local"
 
 
+@pytest.mark.versions
 def test_a_spent_token_is_no_change(lab, client):
-    token = lxd.lxc(lab, f"config trust add --name {client.name}")
+    token = lxd.token(lab, client.name)
     results = [client.remote(url=None, token=token), client.remote(url=None, token=token), client.remote(token=token)]
     assert outcomes(*results) == [True, False, False]
     assert token.split()[-1] not in json.dumps(results)
@@ -90,21 +99,22 @@ def test_a_spent_token_is_no_change(lab, client):
     assert "refused the token" in client.remote(token=token)["msg"]
 
 
+@pytest.mark.versions
 def test_a_failure_writes_nothing_and_trusts_nothing(lab, client):
-    fingerprint = lxd.server_fingerprint(lab)
+    fingerprint, credential = lxd.server_fingerprint(lab), client.credential()
     for args, reason in [
         ({"password": lxd.PASSWORD}, fingerprint),
         ({"password": lxd.PASSWORD, "fingerprint": "ab" * 32, "accept_certificate": True}, fingerprint),
         ({"password": lxd.PASSWORD, "fingerprint": fingerprint[:12]}, "64"),
-        ({**ENROL, "password": "wrong"}, "refused the password"),
-        ({**ENROL, "project": "lx-none"}, 'no project "lx-none"'),
+        ({"password": "wrong", "accept_certificate": True}, "refused the password"),
+        ({**credential, "project": "lx-none"}, 'no project "lx-none"'),
         ({"accept_certificate": True}, "does not trust this client"),
         ({"token": "nonsense"}, "not an LXD trust token"),
-        ({**ENROL, "url": f"{ADDRESS}:1"}, "cannot reach LXD"),
-        ({**ENROL, "url": f"http://{ADDRESS}"}, "https://"),
-        ({**ENROL, "url": None}, "needs url or token"),
-        ({**ENROL, "name": "../a"}, "cannot name a remote"),
-        ({**ENROL, "name": "local"}, "built into lxc"),
+        ({**credential, "url": f"{ADDRESS}:1"}, "cannot reach LXD"),
+        ({**credential, "url": f"http://{ADDRESS}"}, "https://"),
+        ({"password": lxd.PASSWORD, "url": None}, "needs url or token"),
+        ({**credential, "name": "../a"}, "cannot name a remote"),
+        ({**credential, "name": "local"}, "built into lxc"),
         ({"name": "ubuntu", "state": "absent"}, "built into lxc"),
     ]:
         result = client.remote(**args)
@@ -114,11 +124,11 @@ def test_a_failure_writes_nothing_and_trusts_nothing(lab, client):
 
 
 def test_a_changed_certificate_needs_a_new_fingerprint(lab, client):
-    added = client.remote(**ENROL)
+    added = client.remote(**client.credential())
     lab.sh(f"cp {client.dir}/client.crt {client.dir}/servercerts/hostb.crt")
     before = client.files()
     for result in (
-        client.remote(**ENROL),
+        client.remote(accept_certificate=True),
         lab.module("lxd_profile", {"name": "hostb:default", "config_dir": client.dir}),
         lab.module("lxd_profile", {"name": "default", "url": lxd.URL, "config_dir": client.dir}),
     ):
@@ -127,26 +137,31 @@ def test_a_changed_certificate_needs_a_new_fingerprint(lab, client):
     assert client.remote(fingerprint=added["fingerprint"])["actions"] == ["pin"]
     client.revoke()
     assert "does not trust" in client.remote()["msg"]
-    assert client.remote(**ENROL)["actions"] == ["enrol"]
+    assert client.remote(**client.credential())["actions"] == ["enrol"]
     client.lxc("list hostb:")
 
 
 def test_a_bare_url_is_verified(lab, client):
-    client.remote(**ENROL)
+    client.remote(**client.credential())
     lab.sh(f"mv {client.dir}/servercerts/hostb.crt {client.top}/server.crt")
     task = {"name": "default", "url": lxd.URL, "config_dir": client.dir}
     for name in ("lxd_profile", "community.general.lxd_profile"):
         assert lxd.server_fingerprint(lab) in lab.module(name, task)["msg"]
     task["server_cert"] = f"{client.top}/server.crt"
     assert outcomes(lab.module("lxd_profile", task)) == [False]
+
+
+@pytest.mark.only_on("bookworm")
+def test_a_module_enrols_with_the_trust_password(lab, client):
+    client.remote(**client.credential())
     client.revoke()
-    task["trust_password"] = lxd.PASSWORD
+    task = {"name": "default", "url": lxd.URL, "config_dir": client.dir, "trust_password": lxd.PASSWORD}
     assert outcomes(lab.module("lxd_profile", task), lab.module("lxd_profile", task)) == [True, False]
 
 
 def test_other_kinds_of_remote(client):
     for args in (
-        {"name": "socket", "url": "unix:/var/lib/lxd/unix.socket"},
+        {"name": "socket", "url": f"unix:{lxd.SOCKET}"},
         {"name": "public", "public": True, "accept_certificate": True},
         {"name": "streams", "url": "https://images.invalid/lxd", "protocol": "simplestreams"},
     ):
@@ -159,7 +174,7 @@ def test_other_kinds_of_remote(client):
 
 def test_twenty_at_once_lose_none(lab, client):
     names = [f"r{number}" for number in range(20)]
-    task = {"_ansible_module_name": "lxd_remote", "url": ADDRESS, **ENROL}
+    task = {"_ansible_module_name": "lxd_remote", "url": ADDRESS, **client.credential()}
     requests = [json.dumps({**task, "name": name}) for name in names]
     forks = "".join(f"echo '{request}' | LXD_CONF={client.dir} {lab.binary} --task & " for request in requests)
     results = [json.loads(line) for line in lab.sh(forks + "wait").splitlines()]
@@ -182,6 +197,7 @@ def test_one_play_enrols_a_controller_with_no_password(lab, client, tmp_path):
     assert run[1]["client_fingerprint"] not in lxd.trusted(lab)
 
 
+@pytest.mark.versions
 def test_tokens_are_reused_replaced_and_revoked(lab, client):
     assert client.trust(check=True)["changed"] and client.name not in lxd.lxc(lab, "config trust list-tokens")
     first, again = client.trust(), client.trust()
