@@ -2,7 +2,7 @@
 
 import pytest
 from harness.lab import outcome
-from harness.podman import ENGINES, Podman
+from harness.podman import ENGINES, PODMAN4, SYSTEM_ENGINE, Podman
 
 pytestmark = pytest.mark.engines
 
@@ -30,7 +30,7 @@ def test_life_cycle_through_ansible(lab, become):
     def task(check=False, **options):
         return {"gopack.core.podman_container": BASE | options, "check_mode": check, "diff": True}
 
-    podman = Podman(lab, "rootless" if become else "podman4", "gpc-")
+    podman = Podman(lab, "rootless" if become else SYSTEM_ENGINE, "gpc-")
     first, second = {"env": {"A": "abc", "B": 1}}, {"env": {"A": "ABC", "B": 1}}
     tasks = [task(True, **first), task(**first), task(**first), task(True, **second), task(**second)]
     tasks += [task(state="stopped"), task(state="stopped"), task(state="absent"), task(state="absent")]
@@ -66,7 +66,7 @@ def test_a_container_made_by_hand_is_adopted(podman):
     assert podman.inspect("container", NAME)["Id"] == made
 
 
-@pytest.mark.parametrize("engine", ["podman4", pytest.param("podman5", marks=pytest.mark.long)])
+@pytest.mark.parametrize("engine", [PODMAN4, pytest.param("podman5", marks=pytest.mark.versions)])
 def test_switching_to_and_from_the_peer_restarts_nothing(lab, engine):
     podman = Podman(lab, engine, "gpc-")
     options = BASE | {
@@ -219,7 +219,7 @@ def test_a_replaced_secret(podman, use, read):
 
 
 def test_a_container_made_through_the_api_is_judged_by_inspect(lab):
-    podman = Podman(lab, "podman4", "gpc-")
+    podman = Podman(lab, SYSTEM_ENGINE, "gpc-")
     # Docker's client sends no command line. The service ends by itself.
     lab.sh(
         "podman system service -t 2 unix:///tmp/gpc.sock >/dev/null 2>&1 </dev/null &"
@@ -282,7 +282,7 @@ def test_a_job_in_the_foreground_returns_its_output(podman):
     ],
 )
 def test_bad_input_fails_and_leaves_nothing(lab, options, words):
-    podman = Podman(lab, "podman4", "gpc-")
+    podman = Podman(lab, SYSTEM_ENGINE, "gpc-")
     result = container(podman, **options)
     assert result["failed"] and not result["changed"] and words in result["msg"], result
     assert podman.names() == []

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from harness.lab import outcome
-from harness.podman import Podman
+from harness.podman import PODMAN4, Podman
 from harness.tools import ROOT
 
 pytestmark = pytest.mark.engines
@@ -35,7 +35,7 @@ def help_flags(podman):
     return lines
 
 
-@pytest.fixture(scope="module", params=["podman4", "podman5"])
+@pytest.fixture(scope="module", params=[PODMAN4, "podman5"])
 def podman(lab, request):
     podman = Podman(lab, request.param, "gpo-")
     podman.clean("network", "secret")
@@ -50,6 +50,7 @@ def podman(lab, request):
     lab.sh("rm -rf /tmp/gpo")
 
 
+@pytest.mark.versions
 def test_the_grammar_is_tested_against_this_help(podman):
     version = podman.sh("--version").split()[-1].split(".")[0]
     recorded = (PACKAGE / f"grammar/testdata/help-{version}.txt").read_text().splitlines()
@@ -60,13 +61,12 @@ def test_the_grammar_is_tested_against_this_help(podman):
 
 @pytest.mark.parametrize(("kind", "group"), list(groups()))
 def test_options_settle_and_are_seen_when_changed_or_removed(podman, kind, group):
-    version = 5 if podman.executable == "podman5" else 4
     rows = {
         name: row
         for name, row in rows_of(kind).items()
         if row.get("with", "main") == group
         and "argv" not in row
-        and row.get("since", 4) <= version <= row.get("until", 5)
+        and row.get("since", 4) <= podman.major <= row.get("until", 5)
     }
     base = {"name": f"gpo-{kind}-{group}", "state": "created"}
     if kind == "container":

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.lab import outcome
-from harness.podman import ENGINES, Podman
+from harness.podman import ENGINES, SYSTEM_ENGINE, Podman
 
 pytestmark = pytest.mark.engines
 
@@ -139,7 +139,7 @@ def test_the_cidfile_follows_the_container(lab, podman):
 
 @pytest.mark.parametrize("new", [True, pytest.param(False, marks=long)])
 def test_a_container_that_systemd_runs(lab, new):
-    podman, unit = Podman(lab, "podman4", "gpr-"), f"container-{NAME}.service"
+    podman, unit = Podman(lab, SYSTEM_ENGINE, "gpr-"), f"container-{NAME}.service"
     task = {"generate_systemd": {"path": "/run/systemd/system", "new": new, "restart_policy": "always"}}
     try:
         assert outcome(container(podman, state="created", **task)) == "changed"
@@ -289,7 +289,7 @@ def test_a_batch_may_remove_a_dependent_and_then_change_what_it_needed(podman):
 @long
 @pytest.mark.parametrize("new", [True, False])
 def test_a_pod_that_systemd_runs(lab, new):
-    podman, unit = Podman(lab, "podman4", "gpr-"), "pod-gpr-p.service"
+    podman, unit = Podman(lab, SYSTEM_ENGINE, "gpr-"), "pod-gpr-p.service"
     task = {"publish": ["8183:80"], "generate_systemd": {"path": "/run/systemd/system", "new": new}}
     try:
         assert outcome(pod(podman, **task)) == "changed"

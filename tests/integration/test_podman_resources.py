@@ -88,7 +88,7 @@ NEWER_NETWORK_OPTIONS = [
 def test_each_network_option_settles_and_is_seen_when_removed(host):
     base = {"name": "p2-n", **SUBNET}
     host.settles("network", base)
-    for extra in NETWORK_OPTIONS + (NEWER_NETWORK_OPTIONS if host.executable == "podman5" else []):
+    for extra in NETWORK_OPTIONS + (NEWER_NETWORK_OPTIONS if host.major >= 5 else []):
         host.settles("network", {**base, **extra})
         host.settles("network", base)
     subnets = [
@@ -98,7 +98,7 @@ def test_each_network_option_settles_and_is_seen_when_removed(host):
     host.settles("network", {"name": "p2-n", "net_config": subnets})
     assert host.outcome("network", {"name": "p2-n", "net_config": subnets[::-1]}) == "ok"
     host.settles("network", {"name": "p2-n", "ipam_driver": "none"})
-    if host.executable == "podman5":
+    if host.major >= 5:
         host.settles("network", {**base, "interface_name": "p2br"})
 
 
@@ -203,7 +203,7 @@ def test_a_secret_in_another_driver(host, lab):
     assert host.outcome("secret", secret) == "changed"
     assert host.inspect("secret", "p2-s")["Spec"]["Driver"]["Options"] == commands
     again = host.outcome("secret", secret)
-    assert again == "ok" if host.executable == "podman5" else "`force: true`" in again
+    assert again == "ok" if host.major >= 5 else "`force: true`" in again
     assert host.outcome("secret", {**secret, "data": "two", "force": True}) == "changed"
     assert lab.sh(f"cat {store}", host.user) == "two"
 

@@ -7,6 +7,7 @@ import uuid
 
 import pytest
 from harness.lab import ADDRESS
+from harness.podman import PODMAN5
 
 pytestmark = pytest.mark.engines
 
@@ -79,7 +80,7 @@ def test_podman_gets_a_keys_passphrase_in_a_file(lab):
     make_key = f"openssl genrsa -traditional -aes128 -passout stdin -out {DIR}/key.pem 2048"
     lab.sh(make_key, stdin=MARKER)
     tracer = f"strace -f -qq -s 9999 -e trace=execve -A -o {DIR}/commands"
-    task = {"name": "marked", "image": f"{CLOSED}/marked", "executable": "podman5", "retry": 0}
+    task = {"name": "marked", "image": f"{CLOSED}/marked", "executable": PODMAN5, "retry": 0}
     for passphrase, words in ((MARKER, "connection refused"), (f"{MARKER}2", "password")):
         result = lab.module("podman_container", {**task, "decryption_key": f"{DIR}/key.pem:{passphrase}"}, under=tracer)
         assert words in result["msg"] and MARKER not in json.dumps(result)
