@@ -77,6 +77,9 @@ func (t *containerTask) survey() (containerSurvey, error) {
 
 // refreshImage pulls the image, and notes that as an action if it brought another one.
 func (t *containerTask) refreshImage(seen *containerSurvey, actions *[]string) error {
+	if err := t.checkPull(); err != nil {
+		return err
+	}
 	before := seen.image.Get("Id").Str
 	if _, err := t.podman.invoke(invocation{args: t.pullArgs()}); err != nil {
 		if before != "" && t.wanted.Last("pull") == "newer" {

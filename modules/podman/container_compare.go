@@ -65,7 +65,7 @@ func (t *containerTask) compareCommands(found *replace.Differences, stored *gram
 		switch {
 		case addedByUnit(flag, stored, t.wanted, seen.container):
 		case stored.Values[flag] == nil && isHostDefault(flag, t.wanted, seen.container):
-		case sameImage && slices.Equal(beyondImage(flag, stored, seen.image), beyondImage(flag, t.wanted, seen.image)):
+		case sameImage && slices.Equal(beyondImage(flag, stored, seen), beyondImage(flag, t.wanted, seen)):
 		default:
 			before, after := shownChange(flag, stored, t.wanted)
 			found.Add(containerFlags.optionFor(flag), before, after)
@@ -145,8 +145,8 @@ func isHostDefault(flag string, wanted *grammar.Command, container gjson.Result)
 }
 
 // beyondImage is the meaning of a flag, less what only repeats the image's own settings.
-func beyondImage(flag string, command *grammar.Command, image gjson.Result) []string {
-	meaning, config := command.Meaning(flag), image.Get("Config")
+func beyondImage(flag string, command *grammar.Command, seen containerSurvey) []string {
+	meaning, config := command.Meaning(flag), seen.image.Get("Config")
 	var repeated []string
 	switch flag {
 	case "env":
@@ -154,6 +154,17 @@ func beyondImage(flag string, command *grammar.Command, image gjson.Result) []st
 		if len(command.Values["env-file"])+len(command.Values["env-merge"])+len(command.Values["unsetenv"]) == 0 &&
 			!command.On("env-host") && !command.On("unsetenv-all") {
 			return lacking(meaning, textsOfArray(config.Get("Env")))
+		}
+	case "label":
+		// A label file may have given the container another value than the image's.
+		inherited, actual := textsOfObject(config.Get("Labels")), textsOfObject(seen.container.Get("Config.Labels"))
+		maps.DeleteFunc(inherited, func(key, text string) bool { return actual[key] != text })
+		return lacking(meaning, sortedPairs(inherited))
+	case "expose":
+		return lacking(meaning, meaningOf(flag, textsOfArray(config.Get("ExposedPorts.@keys"))...))
+	case "entrypoint":
+		if entrypoint := config.Get("Entrypoint"); entrypoint.IsArray() {
+			repeated = []string{entrypoint.Raw}
 		}
 	case "user":
 		if command.Last("userns") == "" {

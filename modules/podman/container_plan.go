@@ -46,6 +46,9 @@ func (t *containerTask) plan(seen containerSurvey) (*module.Plan, error) {
 		return plan, nil
 	}
 	decision, err := t.decide(seen)
+	if err == nil && t.lacksImage(seen, decision) {
+		err = t.checkPull()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -66,15 +69,18 @@ func (t *containerTask) decide(seen containerSurvey) (containerDecision, error) 
 		if isUp(seen.container) && !t.args.Bool("force_delete") {
 			return containerDecision{}, fmt.Errorf("the container %s runs, and force_delete is false: stop it first", t.name)
 		}
-		return containerDecision{step: removeContainer}, nil
+		return containerDecision{step: removeContainer}, t.readTimes("delete_time")
 	case t.state == "absent":
 		return containerDecision{}, nil
 	case !exists && t.wanted == nil:
 		return containerDecision{}, fmt.Errorf("the container %s does not exist, and cannot be created without `image`", t.name)
 	case !exists:
-		return containerDecision{step: createContainer, start: t.wantsRunning()}, nil
+		return containerDecision{step: createContainer, start: t.wantsRunning()}, t.podman.checkWorkload(t.wanted)
 	}
 	if decision := t.decideReplacement(seen); decision.step == replaceContainer {
+		if err := t.podman.checkWorkload(t.wanted); err != nil {
+			return decision, err
+		}
 		return decision, t.checkStakes(decision, seen)
 	}
 	running := seen.container.Get("State.Running").Bool()

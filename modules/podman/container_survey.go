@@ -23,7 +23,10 @@ type containerSurvey struct {
 func surveyContainers(podman *engine, tasks []*containerTask) ([]containerSurvey, error) {
 	var names, images, secretNames []string
 	for _, t := range tasks {
-		names = append(names, t.name, replace.BackupName(t.name))
+		// A removal may give a name that no container can have, which Podman might refuse to look up.
+		if checkWorkloadName("container", t.name) == nil {
+			names = append(names, t.name, replace.BackupName(t.name))
+		}
 		if image := t.localImage(); image != "" && !slices.Contains(images, image) {
 			images = append(images, image)
 		}

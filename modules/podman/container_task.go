@@ -43,10 +43,14 @@ func newContainerTask(call *module.Call, args option.Args, result module.Result)
 	if _, passphrase, found := strings.Cut(args.String("decryption_key"), ":"); found {
 		call.Hide(passphrase)
 	}
-	if err := errors.Join(checkWorkloadName("container", t.name), refuseQuadletState(args), t.readOptions()); err != nil {
+	if t.state == "absent" {
+		// A removal reads none of the settings, so it cannot be wrong about them.
+		return t, nil
+	}
+	if err := errors.Join(checkWorkloadName("container", t.name), checkQuadletState(args), t.readOptions()); err != nil {
 		return nil, err
 	}
-	if t.image == "" || t.state == "absent" {
+	if t.image == "" {
 		return t, nil
 	}
 	var err error
@@ -56,13 +60,21 @@ func newContainerTask(call *module.Call, args option.Args, result module.Result)
 	return t, t.readWanted()
 }
 
-func (t *containerTask) readOptions() error {
-	for _, name := range []string{"stop_time", "restart_time", "delete_time"} {
+// readTimes checks options that hold the seconds to wait before a kill, and allows Podman that long.
+func (t *containerTask) readTimes(names ...string) error {
+	for _, name := range names {
 		seconds, err := strconv.Atoi(t.args.String(name))
 		if t.args.String(name) != "" && err != nil {
 			return fmt.Errorf("%s must be a whole number of seconds, not %q", name, t.args.String(name))
 		}
 		t.podman.allowStop(float64(seconds))
+	}
+	return nil
+}
+
+func (t *containerTask) readOptions() error {
+	if err := t.readTimes("stop_time", "restart_time", "delete_time"); err != nil {
+		return err
 	}
 	switch {
 	case t.args.Float("settle_time") < 0:
@@ -211,6 +223,11 @@ func (t *containerTask) startArgs() []string {
 		return slices.Concat([]string{"start", "--attach"}, containerFlags.words(t.args, "detach_keys", "sig_proxy"), []string{t.name})
 	}
 	return []string{"start", t.name}
+}
+
+// checkPull fails if Podman is too old for the options of the pull.
+func (t *containerTask) checkPull() error {
+	return t.podman.checkFeatures(commandFeatures["pull"], flagsIn(t.pullArgs()), containerFlags)
 }
 
 func (t *containerTask) pullArgs() []string {

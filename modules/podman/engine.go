@@ -43,6 +43,8 @@ type engine struct {
 	executable string
 	// actions holds the commands that change something, for `podman_actions`. It is never nil.
 	actions []string
+	// commands holds the same commands as lists of arguments.
+	commands [][]string
 	// last is what the latest change printed, for `stdout` and `stderr`.
 	last program.Output
 	// grace is how long the containers that a change may stop are allowed to take over it.
@@ -183,6 +185,9 @@ func (e *engine) queryJSON(args ...string) (gjson.Result, error) {
 // inspect describes one container, pod, network, volume, secret or image.
 // For one that does not exist the error is nil, and the result's Exists is false.
 func (e *engine) inspect(kind, name string) (gjson.Result, error) {
+	if name == "" || strings.ContainsRune(name, 0) {
+		return gjson.Result{}, nil
+	}
 	found, err := e.queryJSON(kind, "inspect", "--", name)
 	switch {
 	case isNotFound(err):
@@ -196,6 +201,7 @@ func (e *engine) inspect(kind, name string) (gjson.Result, error) {
 // record notes a command in `podman_actions` without running it, as check mode needs.
 func (e *engine) record(args ...string) {
 	e.actions = append(e.actions, strings.Join(e.argv(args...), " "))
+	e.commands = append(e.commands, args)
 }
 
 // changeTimeout is how long a change may take. Transfers, builds and the user's own programs have no limit.

@@ -139,7 +139,7 @@ func generateUnits(podman *engine, command []string) (units map[string]string, e
 		err = json.Unmarshal([]byte(text), &units)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot generate systemd units for %s: %w", command[len(command)-1], err)
+		return nil, fmt.Errorf("cannot generate systemd units for %s: %w", command[len(command)-1], podman.explain(err, command))
 	}
 	return units, nil
 }

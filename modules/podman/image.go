@@ -32,6 +32,7 @@ var Image = &module.Module{
 		{Name: "pull", Type: option.Bool, Default: true, Doc: "With `false`, a missing image fails the task."},
 		{Name: "pull_extra_args", Doc: "More arguments for `podman pull`, split as a shell would."},
 		{Name: "arch", Doc: "The architecture to pull or build for. An image for another counts as missing."},
+		{Name: "platform", Doc: "The platform to pull or build for, as `OS/ARCH[/VARIANT]`. An image for another system or architecture counts as missing."},
 		{Name: "force", Type: option.Bool, Default: false,
 			Doc: "Pull or build although the image exists. With `state: absent`, also remove the containers that use it."},
 		{Name: "path", Doc: "The build context: a folder on the host, or a URL."},
@@ -47,7 +48,7 @@ var Image = &module.Module{
 			Doc: "Demand HTTPS and a valid certificate. Unset, `registries.conf` decides."},
 		executableOption,
 	}, quadletOptions),
-	Rules: []option.Rule{option.Together("username", "password"), option.Exclusive("auth_file", "username")},
+	Rules: []option.Rule{option.Together("username", "password"), option.Exclusive("auth_file", "username"), option.Exclusive("arch", "platform")},
 	Examples: `- name: Pull an image
   gopack.core.podman_image:
     name: registry.example.com/web
@@ -89,7 +90,7 @@ func planImage(t *resourceTask) (*module.Plan, error) {
 		}
 		return planQuadlet(t.Call, t.Args, imageQuadlet())
 	}
-	if err := refuseQuadletState(t.Args); err != nil {
+	if err := checkQuadletState(t.Args); err != nil {
 		return nil, err
 	}
 	reference := imageReference(t.Args)
@@ -152,18 +153,28 @@ func planImage(t *resourceTask) (*module.Plan, error) {
 	return plan, nil
 }
 
-// findImage inspects the image. One for another architecture than the task's does not count.
+// findImage inspects the image. One for another platform than the task's does not count.
 func findImage(t *resourceTask, reference string) (gjson.Result, error) {
 	found, err := t.podman.inspect("image", strings.TrimPrefix(reference, "docker://"))
 	if err != nil && strings.Contains(err.Error(), "unsupported transport") {
 		return gjson.Result{}, nil
 	}
-	arch := t.Args.String("arch")
+	if err != nil && t.Args.String("state") == "absent" && isBadReference(err) {
+		return gjson.Result{}, nil
+	}
+	system, rest, _ := strings.Cut(t.Args.String("platform"), "/")
+	arch, _, _ := strings.Cut(cmp.Or(rest, t.Args.String("arch")), "/")
 	arch = cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "armhf": "arm"}[arch], arch)
-	if arch != "" && found.Get("Architecture").Str != arch {
+	if arch != "" && found.Get("Architecture").Str != arch || system != "" && found.Get("Os").Str != system {
 		return gjson.Result{}, err
 	}
 	return found, err
+}
+
+// isBadReference reports whether Podman failed because no image can have the name that it was asked about.
+func isBadReference(err error) bool {
+	return slices.ContainsFunc([]string{"invalid reference format", "repository name must", "parsing reference", "invalid checksum digest", "unsupported digest algorithm"},
+		func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
 func reportImage(t *resourceTask, found gjson.Result) {
@@ -191,7 +202,7 @@ func imageFetch(t *resourceTask, reference string, old gjson.Result) (*imageStep
 	extra, err := extraImageArguments("pull_extra_args", t.Args)
 	return &imageStep{
 		verb: "pull", action: "Pulled image " + reference, images: []string{reference},
-		args: slices.Concat([]string{"pull", reference}, imageFlags(t.Args, "arch"), registryFlags(t.Args), extra),
+		args: slices.Concat([]string{"pull", reference}, imageFlags(t.Args, "arch", "platform"), registryFlags(t.Args), extra),
 	}, err
 }
 
@@ -223,6 +234,7 @@ func imageQuadlet() quadletKind {
 		}},
 		{option: "ca_cert_dir", key: "CertDir", flag: "--cert-dir"},
 		{option: "password", key: "AuthFile", flag: "--authfile", write: writeQuadletLogin},
+		{option: "platform", peerLine: peerOmits},
 		{option: "tag", key: "Image", write: func(q *quadletText, row quadletRow) {
 			reference := q.args.String("name")
 			q.writePeers(row, reference)

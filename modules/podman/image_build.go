@@ -51,7 +51,7 @@ func imageBuild(t *resourceTask, reference string, old gjson.Result) (*imageStep
 		return nil, errors.New("a build needs `path`, `build.file` or `build.container_file`")
 	}
 	extra, err := extraImageArguments("extra_args", build)
-	args := slices.Concat([]string{"build", "-t", reference}, registryFlags(t.Args), imageFlags(t.Args, "arch"),
+	args := slices.Concat([]string{"build", "-t", reference}, registryFlags(t.Args), imageFlags(t.Args, "arch", "platform"),
 		imageFlags(build, "force_rm", "format", "target"), []string{fmt.Sprintf("--rm=%t", build.Bool("rm"))},
 		eachWithFlag("--annotation", sortedPairs(textsOfDict(build.Dict("annotation")))...),
 		eachWithFlag("--volume", slices.DeleteFunc(build.Strings("volume"), func(text string) bool { return text == "" })...))

@@ -8,7 +8,7 @@ import (
 )
 
 var networkDriverOptions = option.Table{
-	{Name: "isolate", Type: option.Bool, Doc: "Block traffic to and from other isolated networks."},
+	{Name: "isolate", Type: option.Bool, Doc: "Block traffic to and from other isolated networks. Podman 6 isolates a network unless this is false."},
 	{Name: "mtu", Type: option.Int, Doc: "The largest packet, in bytes."},
 	{Name: "metric", Type: option.Int, Doc: "The metric of the default route."},
 	{Name: "mode", Doc: "The mode of a `macvlan` or `ipvlan` network."},
@@ -47,7 +47,8 @@ var Network = &module.Module{
 		{Name: "internal", Type: option.Bool, Doc: "Give the network no way out."},
 		{Name: "disable_dns", Type: option.Bool, Doc: "Do not resolve containers' names."},
 		{Name: "dns", Type: option.List, Elements: option.Str, Doc: "The servers to which the network's resolver passes other names."},
-		{Name: "route", Type: option.List, Elements: option.Str, Doc: "Static routes for containers, each `SUBNET,GATEWAY[,METRIC]`."},
+		{Name: "route", Type: option.List, Elements: option.Str, Doc: "Static routes for containers, each `SUBNET,GATEWAY[,METRIC]`. " +
+			"Podman 6 also takes `blackhole`, `unreachable` or `prohibit` in place of the gateway."},
 		{Name: "interface_name", Doc: "The bridge's name, or the host interface under a `macvlan` or `ipvlan` network."},
 		{Name: "ipam_driver", Choices: []string{"host-local", "dhcp", "none"}, Doc: "How containers get addresses."},
 		{Name: "macvlan", Doc: "Make a `macvlan` network on this host interface."},
@@ -81,7 +82,7 @@ func planNetwork(t *resourceTask) (*module.Plan, error) {
 	if state == "quadlet" {
 		return planQuadlet(t.Call, t.Args, networkQuadlet())
 	}
-	if err := refuseQuadletState(t.Args); err != nil {
+	if err := checkQuadletState(t.Args); err != nil {
 		return nil, err
 	}
 	if err := t.reportVersion(); err != nil {
@@ -112,7 +113,11 @@ func planNetwork(t *resourceTask) (*module.Plan, error) {
 		t.note("created %s", t.name)
 		return t.steps(t.stateDiff("absent", "present"), func() error { return finishNetwork(t) }, networkCreateArgs(t.Args)), nil
 	}
-	differences := wanted.differences(observedNetwork(old), t.AsPeer)
+	have := observedNetwork(old)
+	if err := dropDefaultIsolation(t.podman, have.options, wanted.options); err != nil {
+		return nil, err
+	}
+	differences := wanted.differences(have, t.AsPeer)
 	if len(differences) > 0 || t.Args.Bool("recreate") {
 		return planNetworkReplacement(t, old, differences)
 	}

@@ -77,11 +77,29 @@ func networkCreateArgs(args option.Args) []string {
 			}
 		}
 	}
-	add(args, "driver", "macvlan", "interface_name", "ipam_driver", "internal", "ipv6", "disable_dns", "dns", "route")
+	if parent := args.String("macvlan"); parent != "" {
+		// Podman 6 has no --macvlan, and every version takes this form.
+		argv = append(argv, "--driver", "macvlan", "--opt", "parent="+parent)
+	} else {
+		add(args, "driver")
+	}
+	add(args, "interface_name", "ipam_driver", "internal", "ipv6", "disable_dns", "dns", "route")
 	for _, subnet := range subnetArgs(args) {
 		add(subnet, "subnet", "gateway", "ip_range")
 	}
-	return append(argv, eachWithFlag("--opt", networkOptArgs(args)...)...)
+	for _, pair := range networkOptArgs(args) {
+		key, text, _ := strings.Cut(pair, "=")
+		argv = append(argv, "--opt", key+"="+canonicalNetworkOption(key, text))
+	}
+	return argv
+}
+
+// canonicalNetworkOption spells a switch as `true` or `false`, the only forms that every Podman takes.
+func canonicalNetworkOption(key, text string) string {
+	if truth, err := strconv.ParseBool(text); err == nil && (key == "isolate" || key == "no_default_route") {
+		return strconv.FormatBool(truth)
+	}
+	return text
 }
 
 func wantedNetwork(args option.Args) (networkSettings, error) {
@@ -159,7 +177,12 @@ func observedNetwork(found gjson.Result) networkSettings {
 		dns: textsOfArray(found.Get("network_dns_servers")), options: canonicalNetworkOptions(textsOfObject(found.Get("options"))),
 	}
 	for _, route := range found.Get("routes").Array() {
-		n.routes = append(n.routes, canonicalRoute(textsOfArray(route.Get("[destination,gateway,metric]"))))
+		fields := "[destination,gateway,metric]"
+		if kind := route.Get("route_type").Str; kind != "" && kind != "unicast" {
+			// Such a route, `blackhole` for example, has its type in place of a gateway.
+			fields = "[destination,route_type,metric]"
+		}
+		n.routes = append(n.routes, canonicalRoute(textsOfArray(route.Get(fields))))
 	}
 	for _, item := range found.Get("subnets").Array() {
 		prefix, _ := netip.ParsePrefix(item.Get("subnet").Str)
@@ -174,16 +197,33 @@ func canonicalNetworkOptions(options map[string]string) map[string]string {
 	if mtu, found := options["com.docker.network.driver.mtu"]; found {
 		options["mtu"] = mtu
 	}
-	for _, key := range []string{"isolate", "no_default_route"} {
-		if truth, err := strconv.ParseBool(options[key]); err == nil {
-			options[key] = strconv.FormatBool(truth)
-		}
+	for key, text := range options {
+		options[key] = canonicalNetworkOption(key, text)
 	}
 	maps.DeleteFunc(options, func(key, text string) bool {
-		return key == "parent" || strings.HasPrefix(key, "com.docker.network.") || text == "false" ||
+		return key == "parent" || strings.HasPrefix(key, "com.docker.network.") || (text == "false" && key != "isolate") ||
 			(text == "0" && (key == "mtu" || key == "vlan"))
 	})
 	return options
+}
+
+// dropDefaultIsolation removes `isolate` from both sets of options where it only says what this Podman does without it.
+// Podman 6 isolates networks unless told not to, and older versions do not. The version is asked for only if it decides.
+func dropDefaultIsolation(podman *engine, have, want map[string]string) error {
+	before, after := have["isolate"], want["isolate"]
+	if before == after || before != "" && after != "" || before == "true" || after == "true" {
+		return nil
+	}
+	isolates, err := podman.atLeast(6, 0)
+	usual := "false"
+	if isolates {
+		usual = "strict"
+	}
+	if cmp.Or(before, after) == usual {
+		delete(have, "isolate")
+		delete(want, "isolate")
+	}
+	return err
 }
 
 func canonicalNetworkAddress(text string) string {
@@ -198,7 +238,7 @@ func canonicalNetworkAddress(text string) string {
 
 func canonicalRoute(fields []string) string {
 	for i, field := range fields {
-		fields[i] = canonicalNetworkAddress(field)
+		fields[i] = canonicalNetworkAddress(strings.ToLower(field))
 	}
 	return strings.Join(fields, ",")
 }
@@ -244,7 +284,7 @@ func (n networkSettings) comparableSubnets(have []networkSubnet, lenient bool) (
 			if n.subnets[i].gateway == "" && (lenient || subnet.gateway == subnet.prefix.Addr().Next().String()) {
 				subnet.gateway = ""
 			}
-			if n.subnets[i].leases == "" && lenient {
+			if n.subnets[i].leases == "" && lenient && !n.given("net_config") {
 				subnet.leases = ""
 			}
 		}

@@ -20,7 +20,8 @@ type podTask struct {
 	*module.Call
 	podman      *engine
 	name, state string
-	wanted      *grammar.Command
+	// wanted is the task as a command. It is nil for a removal, which reads none of the settings.
+	wanted *grammar.Command
 }
 
 // podDecision is what a task has to do, in this order.
@@ -35,7 +36,10 @@ type podDecision struct {
 
 func newPodTask(call *module.Call) (*podTask, error) {
 	t := &podTask{Call: call, podman: newEngine(call, call.Args.String("executable")), name: call.Args.String("name"), state: call.Args.String("state")}
-	if err := errors.Join(checkWorkloadName("pod", t.name), refuseQuadletState(call.Args)); err != nil {
+	if t.state == "absent" {
+		return t, reportExtras(call, t.podman, call.Args, call.Result, podQuadlet)
+	}
+	if err := errors.Join(checkWorkloadName("pod", t.name), checkQuadletState(call.Args)); err != nil {
 		return nil, err
 	}
 	var err error
@@ -50,6 +54,9 @@ func (t *podTask) createArgs() []string {
 }
 
 func inspectPod(podman *engine, name string) (gjson.Result, error) {
+	if checkWorkloadName("pod", name) != nil {
+		return gjson.Result{}, nil //nolint:nilerr // No pod can have such a name.
+	}
 	found, err := inspectMany(podman, []string{"pod", "inspect"}, []string{name})
 	if len(found) == 0 || !isCalled(found[0], name) {
 		return gjson.Result{}, err
@@ -108,6 +115,9 @@ func (t *podTask) decide(plan *module.Plan) (d podDecision, err error) {
 		t.decideReplacement(&d)
 	}
 	if d.create {
+		if err := t.podman.checkWorkload(t.wanted); err != nil {
+			return d, err
+		}
 		d.verbs = podVerbs(t.state, gjson.Result{})
 	} else {
 		d.verbs = podVerbs(t.state, d.pod)

@@ -17,7 +17,7 @@ import (
 // trialName is the name of the empty pod on which new settings are tried. A pod cannot be renamed, so it cannot be kept aside.
 func trialName(name string) string { return name + ".gopack-trial" }
 
-// tryNewSettings makes a trial pod and, if the pod is to run or runs now, starts it: addresses and ports fail only then.
+// tryNewSettings makes a trial pod and, if the task starts the pod, starts it: addresses and ports fail only then.
 // The old pod keeps running, since a stop would cost its members their memory, and those with `rm` their files.
 func (t *podTask) tryNewSettings(d podDecision, oldInfra gjson.Result) (failure error) {
 	if err := t.checkUntried(d.pod); err != nil {
@@ -29,7 +29,7 @@ func (t *podTask) tryNewSettings(d podDecision, oldInfra gjson.Result) (failure 
 	if _, err := t.podman.change(append([]string{"pod", "create", "--name", trialName(t.name)}, flags...)...); err != nil {
 		return err
 	}
-	if t.wanted.Last("infra") == "false" || len(containersIn(d.pod, "running", "paused")) == 0 && !slices.Contains(d.verbs, "start") {
+	if t.wanted.Last("infra") == "false" || !slices.Contains(d.verbs, "start") {
 		return nil
 	}
 	trial, err := inspectPod(t.podman, trialName(t.name))

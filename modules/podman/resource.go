@@ -37,7 +37,7 @@ type resourceTask struct {
 func planResource(kind string, decide func(*resourceTask) (*module.Plan, error)) func(*module.Call) (*module.Plan, error) {
 	return func(call *module.Call) (*module.Plan, error) {
 		t := &resourceTask{Call: call, kind: kind, name: call.Args.String("name"), podman: newEngine(call, call.Args.String("executable"))}
-		if err := checkResourceName(kind, t.name); err != nil {
+		if err := checkResourceName(kind, t.name); err != nil && call.Args.String("state") != "absent" {
 			return nil, err
 		}
 		release := func() {}
@@ -50,6 +50,11 @@ func planResource(kind string, decide func(*resourceTask) (*module.Plan, error))
 		}
 		call.Result["actions"] = []string{}
 		plan, err := decide(t)
+		if err == nil {
+			if err = t.podman.checkCommands(t.podman.commands...); err != nil {
+				call.Result["actions"], t.podman.actions = []string{}, []string{}
+			}
+		}
 		t.reportCommands()
 		if err != nil || plan.Apply == nil {
 			release()
@@ -115,7 +120,7 @@ func (t *resourceTask) steps(diffs []module.Diff, after func() error, commands .
 	return &module.Plan{Changed: true, Diffs: diffs, Apply: func() error {
 		for _, command := range commands {
 			if _, err := t.podman.change(command...); err != nil {
-				return fmt.Errorf("cannot change %s %s: %w", t.kind, t.name, err)
+				return fmt.Errorf("cannot change %s %s: %w", t.kind, t.name, t.podman.explain(err, command))
 			}
 		}
 		return after()

@@ -61,6 +61,10 @@ func planSecret(t *resourceTask) (*module.Plan, error) {
 		return nil, err
 	}
 	remove := []string{"secret", "rm", t.name}
+	if strings.HasPrefix(t.name, "-") {
+		// We make no such secret, but Podman can.
+		remove = slices.Insert(remove, 2, "--")
+	}
 	switch absent := t.Args.String("state") == "absent"; {
 	case absent && old.Exists():
 		t.note("deleted %s", t.name)
@@ -188,8 +192,10 @@ func readSecretData(podman *engine, secret gjson.Result) ([]byte, error) {
 			return store[id], nil
 		}
 	}
-	text, err := podman.query("secret", "inspect", "--showsecret", id)
+	show := []string{"secret", "inspect", "--showsecret", id}
+	text, err := podman.query(show...)
 	if err != nil {
+		err = podman.explain(err, show)
 		return nil, fmt.Errorf("cannot read the data of secret %s: %w", secret.Get("Spec.Name").Str, err)
 	}
 	return []byte(gjson.Get(text, "0.SecretData").Str), nil

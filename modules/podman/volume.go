@@ -60,7 +60,7 @@ func planVolume(t *resourceTask) (*module.Plan, error) {
 	if state == "quadlet" {
 		return planQuadlet(t.Call, t.Args, volumeQuadlet())
 	}
-	if err := refuseQuadletState(t.Args); err != nil {
+	if err := checkQuadletState(t.Args); err != nil {
 		return nil, err
 	}
 	if err := t.reportVersion(); err != nil {
@@ -264,8 +264,9 @@ func tryVolumeSettings(t *resourceTask) error {
 	if _, err := t.podman.query("volume", "rm", trial); err != nil && !isNotFound(err) {
 		return err
 	}
-	if _, err := t.podman.query(volumeCreateArgs(t, trial)...); err != nil {
-		return err
+	create := volumeCreateArgs(t, trial)
+	if _, err := t.podman.query(create...); err != nil {
+		return t.podman.explain(err, create)
 	}
 	_, err := t.podman.query("volume", "rm", trial)
 	return err

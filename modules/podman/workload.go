@@ -42,6 +42,14 @@ func checkWorkloadName(kind, name string) error {
 	return nil
 }
 
+// checkQuadletState refuses `quadlet_state` where it has no meaning. A removal ignores it, like the other settings.
+func checkQuadletState(args option.Args) error {
+	if args.String("state") == "absent" {
+		return nil
+	}
+	return refuseQuadletState(args)
+}
+
 // reportExtras adds the return keys that do not depend on what the task does.
 func reportExtras(call *module.Call, podman *engine, args option.Args, result module.Result, quadlet func() quadletKind) (err error) {
 	kind := quadlet()

@@ -25,6 +25,7 @@ def outcomes(podman, *tasks):
     return [outcome(container(podman, **options)) for options in tasks]
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("become", [False, True], ids=["root", "become_user"])
 def test_life_cycle_through_ansible(lab, become):
     def task(check=False, **options):
@@ -81,9 +82,15 @@ def test_switching_to_and_from_the_peer_restarts_nothing(lab, engine):
     }
     changed = options | {"label": {"a": "d"}}
     theirs, ours = "containers.podman.podman_container", "gopack.core.podman_container"
+    pod = {"name": "gpc-p", "executable": podman.executable, "state": "started", "publish": ["8193:80"]}
+    pod |= {"label": {"a": "b c"}, "dns": ["10.41.0.1"], "share": "net,uts", "infra": True}
+    tasks = [{theirs: options}, {ours: options}, {ours: changed}, {theirs: changed}]
+    tasks += [{f"{collection}.podman_pod": pod} for collection in ("containers.podman", "gopack.core")]
     try:
-        run = lab.play([{theirs: options}, {ours: options}, {ours: changed}, {theirs: changed}], interpreter="python")
-        assert run.outcomes == ["changed", "ok", "changed", "ok"]
+        run = lab.play(tasks, interpreter="python")
+        assert run.outcomes == ["changed", "ok", "changed", "ok", "changed", "ok"]
+        assert run[0]["container"]["State"]["StartedAt"] == run[1]["container"]["State"]["StartedAt"]
+        assert run[4]["pod"]["Id"] == podman.inspect("pod", "gpc-p")["Id"]
     finally:
         podman.clean()
 
@@ -131,6 +138,47 @@ def test_a_moved_tag(podman):
     finally:
         podman.clean()
         podman.sh(f"rmi {moved}")
+
+
+def test_options_that_repeat_the_image_are_no_change(podman):
+    podman.sh("create --name gpc-source localhost/bb")
+    changes = """-c LABEL=a=1 -c LABEL=b=2 -c EXPOSE=80 -c 'ENTRYPOINT ["/bin/env"]'"""
+    image = {"image": podman.sh(f"commit -q {changes} gpc-source localhost/gpc-labelled")}
+    same = image | {"label": {"a": 1}, "expose": ["80"], "entrypoint": "/bin/env"}
+    try:
+        assert outcomes(podman, image, same) == ["changed", "ok"]
+        other = image | {"label": {"a": 2}, "expose": ["81"], "entrypoint": "/bin/time"}
+        assert container(podman, check=True, **other)["reason"] == "entrypoint, expose, label changed"
+        assert outcomes(podman, same | {"recreate": True}, image) == ["changed", "ok"]
+    finally:
+        podman.clean()
+        podman.sh("rmi localhost/gpc-labelled")
+
+
+@pytest.mark.only_on("forky")
+def test_rootless_with_pasta_and_a_timed_health_check(lab):
+    podman = Podman(lab, "rootless", "gpc-")
+    task = {
+        "state": "healthy",
+        "command": ["sh", "-c", "echo hi >/index.html; exec httpd -f -h /"],
+        "publish": ["8194:80"],
+        "healthcheck": "wget -qO- http://127.0.0.1/",
+        "healthcheck_interval": "1s",
+        "healthcheck_retries": 30,
+    }
+    fetch = "exec 3<>/dev/tcp/127.0.0.1/8194; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3"
+    try:
+        assert outcomes(podman, task, task, task | {"network": ["pasta"]}) == ["changed", "ok", "ok"]
+        made = podman.inspect("container", NAME)
+        assert made["HostConfig"]["NetworkMode"] == "pasta"
+        assert made["Id"] in lab.sh("systemctl --user list-timers --all --full", "core")
+        result = container(podman, **task | {"healthcheck": "false", "healthcheck_retries": 2})
+        assert result["failed"] and "unhealthy" in result["msg"], result
+        assert container(podman, **task)["container"]["Id"] == made["Id"]
+        assert outcomes(podman, task | {"env": {"A": "2"}}) == ["changed"]
+        assert lab.sh("timeout 30 bash", stdin=fetch).endswith("hi")
+    finally:
+        podman.clean()
 
 
 @pytest.mark.long
@@ -200,6 +248,7 @@ def test_an_edited_label_file(lab, podman):
     lab.sh(f"rm {path}")
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize(
     ("use", "read"), [("gpc-s", "cat /run/secrets/gpc-s"), ("gpc-s,type=env,target=S", "echo $S")], ids=["file", "env"]
 )
@@ -218,6 +267,7 @@ def test_a_replaced_secret(podman, use, read):
         podman.clean("secret")
 
 
+@pytest.mark.versions
 def test_a_container_made_through_the_api_is_judged_by_inspect(lab):
     podman = Podman(lab, SYSTEM_ENGINE, "gpc-")
     # Docker's client sends no command line. The service ends by itself.

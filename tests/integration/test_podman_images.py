@@ -1,5 +1,7 @@
 """Images and logins, against a registry in the lab that wants a password."""
 
+import shlex
+
 import pytest
 from harness.podman import ENGINES, Podman
 
@@ -70,6 +72,31 @@ def test_build_push_pull_and_remove(host, lab):
     assert "s3cr" not in lab.sh(f"cat {host.files}/argv", host.user)
 
 
+@pytest.mark.versions
+def test_platform(host, lab):
+    image = {"name": IMAGE, "tag": "1", "validate_certs": False, **LOGIN}
+    lab.put(f"{host.files}/context/word", "one", user=host.user)
+    build = {**image, "path": f"{host.files}/context", "build": {"container_file": "FROM scratch\nCOPY word /\n"}}
+    host.sh("manifest create localhost/p2-list")
+    try:
+        for arch in ("s390x", "arm64"):
+            host.settles("image", {**build, "platform": f"linux/{arch}"})
+            assert host.inspect("image", f"{IMAGE}:1")["Architecture"] == arch
+            host.sh(f"manifest add localhost/p2-list containers-storage:{IMAGE}:1")
+        creds = shlex.quote(f"deploy:{PASSWORD}")
+        host.sh(f"manifest push --all --tls-verify=false --creds {creds} localhost/p2-list docker://{IMAGE}:1")
+    finally:
+        host.sh("manifest rm localhost/p2-list")
+    for arch, platform in (("s390x", "linux/s390x"), ("arm64", "linux/arm64/v8")):
+        host.settles("image", {**image, "platform": platform})
+        assert host.inspect("image", f"{IMAGE}:1")["Architecture"] == arch
+    assert "mutually exclusive" in host.outcome("image", {**image, "platform": "linux/arm64", "arch": "arm64"})
+    quadlet = {"name": IMAGE, "state": "quadlet", "quadlet_dir": host.files, "platform": "linux/s390x"}
+    host.settles("image", quadlet)
+    assert "linux/s390x" in lab.sh(f"cat {host.files}/*.image", host.user)
+
+
+@pytest.mark.versions
 def test_login_and_logout(host, lab):
     place = {"registry": REGISTRY, "authfile": f"{host.files}/auth.json", **recording(host)}
     login = {**place, **LOGIN, "tlsverify": False}

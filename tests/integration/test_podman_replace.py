@@ -34,6 +34,7 @@ def identity(podman, name=NAME):
     return found["Id"], found["State"]["Status"]
 
 
+@pytest.mark.versions
 def test_a_failed_replacement_brings_the_old_container_back(podman):
     container(podman, publish=["8180:80"])
     podman.sh(f"exec {NAME} sh -c 'mkdir -p /tmp; echo mine >/tmp/mine'")
@@ -197,6 +198,7 @@ def test_a_pod_through_ansible(lab, podman):
         podman.clean("network")
 
 
+@pytest.mark.versions
 def test_a_pod_keeps_its_members_until_new_settings_have_worked(podman):
     pod(podman, publish=["8181:80"])
     container(podman, pod="gpr-p", state="created")
@@ -212,6 +214,14 @@ def test_a_pod_keeps_its_members_until_new_settings_have_worked(podman):
     assert result["actions"] == ["recreated gpr-p", "started gpr-p"] and NAME in result["warnings"][0], result
     assert (podman.names(), podman.names("pod ps", "Name")) == ([], ["gpr-p"])
     assert podman.inspect("pod", "gpr-p")["State"] == "Running"
+
+
+def test_a_running_pod_that_is_only_to_be_created_gets_no_trial_start(podman):
+    assert outcome(pod(podman, state="started")) == "changed"
+    # The host has no such address, so this pod can be created but not started.
+    result = pod(podman, state="created", publish=["10.42.99.99:8182:81"])
+    assert result["actions"] == ["recreated gpr-p"], result
+    assert (podman.names("pod ps", "Name"), podman.inspect("pod", "gpr-p")["State"]) == (["gpr-p"], "Created")
 
 
 @long

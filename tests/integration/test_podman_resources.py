@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.podman import ENGINES, Podman
+from harness.podman import ENGINES, SYSTEM_ENGINE, Podman
 
 pytestmark = pytest.mark.engines
 
@@ -44,6 +44,7 @@ def test_check_mode_makes_no_network(host):
     assert host.outcome("network", {"name": "podman"}, check=True) == "ok"
 
 
+@pytest.mark.versions
 def test_a_volume_label_stays_text(host):
     labels = {"a": "x,y", "b": 'say "hi"', "c": "two\nlines"}
     host.settles("volume", {"name": "p2-v", "label": labels})
@@ -51,6 +52,7 @@ def test_a_volume_label_stays_text(host):
     assert "label" in host.task("volume", {"name": "p2-v", "label": {"a": "z"}, "state": "mounted"})["warnings"][0]
 
 
+@pytest.mark.versions
 def test_options_that_podman_rewrites_settle_and_are_seen(host):
     for options in (["o=noquota"], ["o=noquota,uid=7"], ["o=uid=7"]):
         host.settles("volume", {"name": "p2-v", "options": options})
@@ -102,6 +104,7 @@ def test_each_network_option_settles_and_is_seen_when_removed(host):
         host.settles("network", {**base, "interface_name": "p2br"})
 
 
+@pytest.mark.versions
 def test_a_network_with_containers_is_replaced_only_on_request(host):
     host.sh("network create --subnet 10.43.1.0/24 --ip-range 10.43.1.0/25 --label owner=me p2-n")
     host.sh(f"run -d --name p2-c --network p2-n:alias=db,ip=10.43.1.77 {SLEEPER}")
@@ -142,6 +145,16 @@ def test_a_killed_network_replacement_is_finished(host, lab, step):
     assert "10.43.2." in host.sh("exec p2-c ip addr")
 
 
+@pytest.mark.versions
+def test_macvlan_and_isolation(host):
+    host.settles("network", {"name": "p2-n", **SUBNET, "macvlan": "eth0"})
+    made = host.inspect("network", "p2-n")
+    assert (made["driver"], made["network_interface"]) == ("macvlan", "eth0")
+    host.settles("network", {"name": "p2-n", "opt": {"isolate": True}})
+    host.settles("network", {"name": "p2-n", "opt": {"isolate": False}})
+    assert host.outcome("network", {"name": "p2-n"}) == "ok"
+
+
 def test_a_volume_with_something_to_lose_is_kept(host, lab):
     host.sh("volume create p2-v-long")
     host.settles("volume", {"name": "p2-v", "options": ["o=uid=0,gid=0"]})
@@ -174,6 +187,7 @@ def test_a_volume_is_mounted_once(host):
     assert host.inspect("volume", "p2-v")["MountCount"] == 0
 
 
+@pytest.mark.versions
 def test_a_secret_changes_only_with_its_bytes(host, lab):
     def stored():
         return host.task("secret_info", {"name": "p2-s", "showsecret": True})["secrets"][0]["SecretData"]
@@ -203,7 +217,7 @@ def test_a_secret_in_another_driver(host, lab):
     assert host.outcome("secret", secret) == "changed"
     assert host.inspect("secret", "p2-s")["Spec"]["Driver"]["Options"] == commands
     again = host.outcome("secret", secret)
-    assert again == "ok" if host.major >= 5 else "`force: true`" in again
+    assert again == "ok" if host.major >= 5 else "`force: true`" in again and "needs Podman 4.7" in again
     assert host.outcome("secret", {**secret, "data": "two", "force": True}) == "changed"
     assert lab.sh(f"cat {store}", host.user) == "two"
 
@@ -281,3 +295,45 @@ def test_two_plays_at_once_create_once(host):
     with ThreadPoolExecutor(3) as pool:
         outcomes = pool.map(lambda _: host.outcome("secret", {"name": "p2-s", "data": "word"}), range(3))
     assert sorted(outcomes) == ["changed", "ok", "ok"]
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize(
+    ("module", "settings"),
+    [
+        ("container", {"image": "--x", "stop_time": "soon", "delete_time": "soon", "quadlet_state": "started"}),
+        ("pod", {"hostname": "a\0b", "quadlet_state": "started"}),
+        ("network", {"subnet": "none", "route": ["10.0.0.0/8,blackhole"], "quadlet_state": "started"}),
+        ("volume", {"options": ["nonsense"], "quadlet_state": "started"}),
+        ("secret", {"data": "", "driver": "nonesuch"}),
+        ("image", {"tag": "no tag", "path": "/nowhere", "quadlet_state": "started"}),
+    ],
+)
+def test_what_cannot_exist_is_absent(lab, module, settings):
+    host = Podman(lab, SYSTEM_ENGINE)
+    names = ["", "--all", "No such/né", "a\0b", "a@sha256:1", "n" * 300]
+    for task in [{"name": "p2-none", **settings}, *({"name": name} for name in names)]:
+        assert host.outcome(module, {**task, "state": "absent"}) == "ok", task
+
+
+@pytest.mark.only_on("bookworm")
+def test_an_option_that_podman_is_too_old_for_changes_nothing(lab):
+    host = Podman(lab, "podman4", "p2-old")
+    workload = {"image": "localhost/bb", "state": "created"}
+    try:
+        for kind, base, new, version in [
+            ("container", workload, {"health_startup_cmd": "true"}, "4.4"),
+            ("pod", {}, {"restart_policy": "always"}, "4.6"),
+            ("network", {}, {"route": ["10.44.9.0/24,10.43.1.2"]}, "4.6"),
+            ("volume", {}, {"options": ["type=tmpfs", "device=tmpfs", "o=size=1m"]}, "4.8"),
+        ]:
+            task = {"name": f"p2-old-{kind}", **base}
+            needs = f"needs Podman {version} or later, but this host has 4.3"
+            assert needs in host.outcome(kind, task | new)
+            assert host.outcome(kind, task) == "changed"
+            before = host.inspect(kind, task["name"])
+            result = host.task(kind, task | new)
+            assert needs in result["msg"] and next(iter(new)) in result["msg"] and not result["changed"], result
+            assert host.inspect(kind, task["name"]) == before
+    finally:
+        host.clean("network", "volume")

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.engines
 
 DIR = "/srv/text"
 TEXTS = ["tx \"a\" 'b'", "tx\nline", f"tx$(touch {DIR}/ran)", "tx%n%%", "--help", "-a", "tx-é日本"]
+PLAIN = "tx-plain"
 VALUE = " ".join(TEXTS[::-1]) + ", a=b\\"
 RUN = {"image": "localhost/bb", "command": ["sleep", "1d"], "state": "present"}
 
@@ -36,12 +37,13 @@ def no_text_is_run(lab):
 
 @pytest.mark.parametrize(("module", "more", "finder"), NAMED, ids=[row[0] for row in NAMED])
 def test_names(lab, module, more, finder):
-    for text in TEXTS:
+    # The plain name shows that the others are not refused for some other reason.
+    for text in [PLAIN, *TEXTS]:
         name = text + ".service" if module == "systemd_unit" else text
         result = lab.module(module, {"name": name, **more})
         exists = lab.succeeds(f"set -- {shlex.quote(name)}; {finder}")
         if result["failed"]:
-            assert not exists
+            assert text != PLAIN and not exists, result["msg"]
             assert "name" in result["msg"].lower() or text in result["msg"], result["msg"]
             continue
         try:

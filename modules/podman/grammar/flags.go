@@ -67,7 +67,7 @@ var globalFlags = sync.OnceValue(func() []flag {
 	return slices.Concat(
 		each(flag{client: true}, `config conmon connection context cpu-profile db-backend events-backend host identity
 			imagestore log-level max-workers memory-profile namespace network-backend network-cmd-path network-config-dir out
-			registries-conf root runroot ssh storage-driver storage-opt tls-ca tls-cert tls-key tmpdir url volumepath`),
+			registries-conf root runroot ssh storage-driver storage-opt tls-ca tls-cert tls-details tls-key tmpdir url volumepath`),
 		each(flag{client: true, kind: toggle}, "debug,D help noout remote syslog trace transient-store version"),
 		each(flag{}, "cgroup-manager default-mounts-file runtime"),
 		each(flag{kind: sequence}, "cdi-spec-dir hooks-dir module runtime-flag"),
