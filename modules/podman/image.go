@@ -98,6 +98,10 @@ func planImage(t *resourceTask) (*module.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	formerID := old.Get("Id").Str
+	if !fitsPlatform(t.Args, old) {
+		old = gjson.Result{}
+	}
 	if state == "absent" {
 		return planImageRemoval(t, reference, old)
 	}
@@ -128,16 +132,13 @@ func planImage(t *resourceTask) (*module.Plan, error) {
 	plan.Apply = func() error {
 		t.Result["actions"] = []string{}
 		if fetch != nil {
-			if err := fetch.run(t); err != nil {
-				return err
-			}
-			fresh, err := t.podman.inspect("image", reference)
+			fresh, err := runFetch(t, *fetch, reference)
 			if err != nil {
 				return err
 			}
 			reportImage(t, fresh)
 			// A name with a transport is stored under another, and cannot be looked up.
-			plan.Diffs, plan.Changed = nil, !fresh.Exists() || fresh.Get("Id").Str != old.Get("Id").Str
+			plan.Diffs, plan.Changed = nil, !fresh.Exists() || fresh.Get("Id").Str != formerID
 			if plan.Changed {
 				plan.Diffs, t.Result["changed"] = imageDiff(reference, old, fresh.Get("Id").Str), true
 				t.note("%s", fetch.action)
@@ -153,7 +154,7 @@ func planImage(t *resourceTask) (*module.Plan, error) {
 	return plan, nil
 }
 
-// findImage inspects the image. One for another platform than the task's does not count.
+// findImage inspects the image, whatever its platform.
 func findImage(t *resourceTask, reference string) (gjson.Result, error) {
 	found, err := t.podman.inspect("image", strings.TrimPrefix(reference, "docker://"))
 	if err != nil && strings.Contains(err.Error(), "unsupported transport") {
@@ -162,13 +163,34 @@ func findImage(t *resourceTask, reference string) (gjson.Result, error) {
 	if err != nil && t.Args.String("state") == "absent" && isBadReference(err) {
 		return gjson.Result{}, nil
 	}
-	system, rest, _ := strings.Cut(t.Args.String("platform"), "/")
-	arch, _, _ := strings.Cut(cmp.Or(rest, t.Args.String("arch")), "/")
+	return found, err
+}
+
+// fitsPlatform reports whether an image is for the task's `arch` or `platform`. Podman does not show an image's variant.
+func fitsPlatform(args option.Args, image gjson.Result) bool {
+	system, rest, _ := strings.Cut(args.String("platform"), "/")
+	arch, _, _ := strings.Cut(cmp.Or(rest, args.String("arch")), "/")
 	arch = cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "armhf": "arm"}[arch], arch)
-	if arch != "" && found.Get("Architecture").Str != arch || system != "" && found.Get("Os").Str != system {
+	return (arch == "" || image.Get("Architecture").Str == arch) && (system == "" || image.Get("Os").Str == system)
+}
+
+// runFetch pulls or builds the image, and returns what its name then stands for.
+func runFetch(t *resourceTask, fetch imageStep, reference string) (gjson.Result, error) {
+	if err := fetch.run(t); err != nil {
 		return gjson.Result{}, err
 	}
-	return found, err
+	fresh, err := t.podman.inspect("image", reference)
+	if err != nil || !fresh.Exists() || fitsPlatform(t.Args, fresh) {
+		return fresh, err
+	}
+	if fetch.verb == "build" && !slices.Contains(fetch.args, "--no-cache") {
+		// Podman 4.3 takes cached layers that were built for another platform.
+		fetch.args = slices.Concat([]string{"build", "--no-cache"}, fetch.args[1:])
+		return runFetch(t, fetch, reference)
+	}
+	t.Warn("The task asks for %s, but the image %s is for %s/%s.", cmp.Or(t.Args.String("platform"), t.Args.String("arch")),
+		reference, fresh.Get("Os").Str, fresh.Get("Architecture").Str)
+	return fresh, nil
 }
 
 // isBadReference reports whether Podman failed because no image can have the name that it was asked about.
@@ -212,7 +234,7 @@ func planImageRemoval(t *resourceTask, reference string, old gjson.Result) (*mod
 	action := "Removed image " + reference
 	if id := strings.TrimPrefix(t.name, "sha256:"); !old.Exists() && len(id) >= shortestID && strings.Trim(id, "0123456789abcdef") == "" {
 		var err error
-		if old, err = findImage(t, id); err != nil || !strings.HasPrefix(old.Get("Id").Str, id) {
+		if old, err = findImage(t, id); err != nil || !strings.HasPrefix(old.Get("Id").Str, id) || !fitsPlatform(t.Args, old) {
 			return &module.Plan{}, err
 		}
 		reference, action = id, "Removed image with ID "+id

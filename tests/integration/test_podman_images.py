@@ -90,6 +90,10 @@ def test_platform(host, lab):
     for arch, platform in (("s390x", "linux/s390x"), ("arm64", "linux/arm64/v8")):
         host.settles("image", {**image, "platform": platform})
         assert host.inspect("image", f"{IMAGE}:1")["Architecture"] == arch
+    # An image that was pushed for one platform is all that a pull for another can get.
+    assert host.outcome("image", {**image, "push": True}) == "changed"
+    result = host.task("image", {**image, "platform": "linux/s390x"})
+    assert not result["changed"] and "is for linux/arm64" in result["warnings"][0], result
     assert "mutually exclusive" in host.outcome("image", {**image, "platform": "linux/arm64", "arch": "arm64"})
     quadlet = {"name": IMAGE, "state": "quadlet", "quadlet_dir": host.files, "platform": "linux/s390x"}
     host.settles("image", quadlet)
