@@ -77,14 +77,15 @@ def test_platform(host, lab):
     image = {"name": IMAGE, "tag": "1", "validate_certs": False, **LOGIN}
     lab.put(f"{host.files}/context/word", "one", user=host.user)
     build = {**image, "path": f"{host.files}/context", "build": {"container_file": "FROM scratch\nCOPY word /\n"}}
+    flags = "--tls-verify=false --creds " + shlex.quote(f"deploy:{PASSWORD}")
     host.sh("manifest create localhost/p2-list")
     try:
         for arch in ("s390x", "arm64"):
             host.settles("image", {**build, "platform": f"linux/{arch}"})
             assert host.inspect("image", f"{IMAGE}:1")["Architecture"] == arch
-            host.sh(f"manifest add localhost/p2-list containers-storage:{IMAGE}:1")
-        creds = shlex.quote(f"deploy:{PASSWORD}")
-        host.sh(f"manifest push --all --tls-verify=false --creds {creds} localhost/p2-list docker://{IMAGE}:1")
+            host.sh(f"push {flags} {IMAGE}:1 {IMAGE}:{arch}")
+            host.sh(f"manifest add {flags} localhost/p2-list docker://{IMAGE}:{arch}")
+        host.sh(f"manifest push --all {flags} localhost/p2-list docker://{IMAGE}:1")
     finally:
         host.sh("manifest rm localhost/p2-list")
     for arch, platform in (("s390x", "linux/s390x"), ("arm64", "linux/arm64/v8")):

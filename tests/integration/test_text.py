@@ -4,6 +4,7 @@ import json
 import shlex
 
 import pytest
+from harness.lxd import CLIENT
 
 pytestmark = pytest.mark.engines
 
@@ -23,7 +24,7 @@ NAMED = [
     ("docker_container", RUN, 'docker container inspect -- "$1"'),
     ("docker_network", {}, 'docker network inspect -- "$1"'),
     ("docker_volume", {}, 'docker volume inspect -- "$1"'),
-    ("lxd_profile", {}, 'lxc profile show -- "$1"'),
+    ("lxd_profile", {}, f'{CLIENT} profile show -- "$1"'),
     ("systemd_unit", {"content": "[Service]\nExecStart=/bin/true\n"}, 'systemctl cat -- "$1"'),
 ]
 
@@ -71,7 +72,7 @@ def test_a_containers_values(lab, engine, labels):
         ("podman_volume", "label", "podman volume inspect tx-r"),
         ("podman_pod", "label", "podman pod inspect tx-r"),
         ("docker_volume", "labels", "docker volume inspect tx-r"),
-        ("lxd_profile", "config", "lxc query /1.0/profiles/tx-r"),
+        ("lxd_profile", "config", f"{CLIENT} query /1.0/profiles/tx-r"),
     ],
 )
 def test_other_values(lab, module, option, reader):
