@@ -91,6 +91,9 @@ options:
   path:
     description: 'The build context: a folder on the host, or a URL.'
     type: str
+  platform:
+    description: The platform to pull or build for, as C(OS/ARCH[/VARIANT]). An image for another system or architecture counts as missing.
+    type: str
   pull:
     description: With C(false), a missing image fails the task.
     type: bool

@@ -97,7 +97,7 @@ options:
         description: The largest packet, passed under Docker's name for that option.
         type: str
       isolate:
-        description: Block traffic to and from other isolated networks.
+        description: Block traffic to and from other isolated networks. Podman 6 isolates a network unless this is false.
         type: bool
       metric:
         description: The metric of the default route.
@@ -144,7 +144,7 @@ options:
     type: bool
     default: false
   route:
-    description: Static routes for containers, each C(SUBNET,GATEWAY[,METRIC]).
+    description: Static routes for containers, each C(SUBNET,GATEWAY[,METRIC]). Podman 6 also takes C(blackhole), C(unreachable) or C(prohibit) in place of the gateway.
     type: list
     elements: str
   state:
