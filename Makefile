@@ -24,7 +24,7 @@ demo: ## boot the lab and run the example twice (needs root)
 test: ## linters, unit tests and the lab's tests
 	@tests/run.sh test
 
-test-long: ## the long forms: every Ansible version, full matrices, all faults
+test-long: ## every test on both labs, with the long forms: every Ansible version, full matrices, all faults
 	@tests/run.sh long
 
 unit: ## the Go tests alone
@@ -56,7 +56,7 @@ cross-%: FORCE
 generate: ## stubs, routing and reference pages, from the registry
 	go run ./cmd/gopack --generate .
 
-lab: ## boot the lab and leave it running
+lab: ## boot a lab and leave it running; LAB_SUITE=forky picks Debian testing
 	@tests/run.sh lab
 
 lab-down: ## power the lab off

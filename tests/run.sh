@@ -10,7 +10,8 @@ golangci_version=v2.15.0
 golangci=$tools/golangci-lint-$golangci_version
 PATH=$golangci:$tools/ansible-2.20/bin:$PATH
 export PYTHONDONTWRITEBYTECODE=1
-failed=() skipped=()
+failed=() skipped=() started=()
+trap 'for suite in "${started[@]}"; do LAB_SUITE=$suite tests/lab/lab.sh down; done' EXIT
 
 stage() {
   local began=$SECONDS
@@ -33,15 +34,17 @@ install_cores() {
   tests/lab/tools.sh newest || failed+=("installing the newest Ansible")
 }
 
+# start_lab SUITE: a lab that was not running before is powered off at the end.
 start_lab() {
+  local -x LAB_SUITE=$1
   if [[ $EUID != 0 ]]; then
     skipped+=("the lab, and Debian's ansible-core 2.14: they need root")
     return 1
   fi
-  tests/lab/lab.sh ssh true </dev/null 2>/dev/null || trap 'tests/lab/lab.sh down' EXIT
+  tests/lab/lab.sh ssh true </dev/null 2>/dev/null || started+=("$1")
   tests/lab/tools.sh debian && tests/lab/lab.sh up && tests/lab/lab.sh extras &&
     { ! command -v micromamba >/dev/null || tests/lab/lab.sh podman5; } && return
-  failed+=("starting the lab")
+  failed+=("starting the $1 lab")
   return 1
 }
 
@@ -61,22 +64,25 @@ lint() {
   with ansible-lint ansible-lint tests/ansible-lint.sh
 }
 
+# integration SUITE ARGUMENT...
 integration() {
-  with pytest "integration tests" pytest -n 2 --dist loadgroup --durations 15 "$@"
+  LAB_SUITE=$1 with pytest "integration tests on $1" pytest -n 2 --dist loadgroup --durations 15 "${@:2}"
 }
 
+suite=${LAB_SUITE:-bookworm}
 case ${1:-} in
   test)
     install_cores 2.20 2.19 2.17
-    start_lab
+    start_lab bookworm
     lint
     stage "unit tests" go test ./...
     stage "cross-compiling" make --no-print-directory cross
-    integration
+    integration bookworm
+    start_lab forky && integration forky -m 'not long and (versions or only_on)'
     ;;
   long)
     install_cores 2.20 2.19 2.17 2.16 2.15
-    start_lab && integration -m long
+    for suite in bookworm forky; do start_lab "$suite" && integration "$suite" -m ''; done
     ;;
   lint)
     install_cores 2.20
@@ -85,14 +91,14 @@ case ${1:-} in
     ;;
   molecule)
     install_cores 2.20
-    start_lab && integration tests/integration/test_molecule.py
+    start_lab "$suite" && integration "$suite" tests/integration/test_molecule.py
     ;;
   bench)
     install_cores 2.20
-    start_lab && PYTHONPATH=tests with ansible-playbook benchmark python3 -m bench "${@:2}"
+    start_lab bookworm && PYTHONPATH=tests with ansible-playbook benchmark python3 -m bench "${@:2}"
     ;;
   lab)
-    start_lab && trap - EXIT
+    start_lab "$suite" && started=()
     ;;
   *) exit 2 ;;
 esac
