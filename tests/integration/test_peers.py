@@ -1,4 +1,4 @@
-"""Each module takes its peer's option names, aliases, defaults and return keys, as `ansible-doc` reports them."""
+"""Each module takes its peer's options, aliases, defaults, choices and return keys, from the newest documentation."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import re
 import subprocess
 
 import pytest
-from harness.tools import NEWEST, ROOT, core_bin
+from harness.tools import NEWEST, ROOT, core_bin, need_peers, peer_collections
 
 # Handled by the builtin's action plugin, on the controller.
 ACTION_OPTIONS = {"copy": {"decrypt", "local_follow"}, "uri": {"remote_src"}, "service": {"use"}}
@@ -17,7 +17,8 @@ def pairs(build):
     ours = json.loads(subprocess.check_output([build.binary, "--describe"]))
     ours = {name: module for name, module in ours.items() if module["Peers"]}
     argv = [core_bin(NEWEST) / "ansible-doc", "--json", *(module["Peers"][0] for module in ours.values())]
-    env = {**os.environ, "LC_ALL": "C.UTF-8"}
+    need_peers()
+    env = {**os.environ, "LC_ALL": "C.UTF-8", "ANSIBLE_COLLECTIONS_PATH": str(peer_collections()[0])}
     peers = json.loads(subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout)
     return [(name, module, peers[module["Peers"][0]]) for name, module in ours.items()]
 
@@ -41,8 +42,12 @@ def gaps(table, peer_options, excused, prefix=""):
         default = row["Default"] if row["PeerDefault"] is None else row["PeerDefault"]
         if not same_default(default, peer.get("default")):
             yield prefix + name
-        if row["Options"]:
-            yield from gaps(row["Options"], peer.get("suboptions", {}), excused, f"{prefix}{name}.")
+        if row["Choices"]:
+            refused = {str(choice) for choice in peer.get("choices", [])} - set(row["Choices"])
+            yield from (f"{prefix}{name}={choice}" for choice in refused)
+        if row["Required"] and not peer.get("required"):
+            yield f"{prefix}{name} is required"
+        yield from gaps(row["Options"], peer.get("suboptions", {}), excused, f"{prefix}{name}.")
 
 
 def same_default(ours, theirs):
