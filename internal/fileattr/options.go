@@ -78,6 +78,9 @@ func FromCallWithMode(call *module.Call, mode any) (wanted Wanted, err error) {
 	} else if unknown != nil {
 		call.Warn("%v. A real run fails unless an earlier task creates it.", unknown)
 	}
+	if call.Check {
+		wanted.warnOfUnusedNumbers(call)
+	}
 	for i, name := range []string{"seuser", "serole", "setype", "selevel"} {
 		wanted.context[i] = args.String(name)
 	}
@@ -87,6 +90,20 @@ func FromCallWithMode(call *module.Call, mode any) (wanted Wanted, err error) {
 		wanted.fixedLabelTypes = append(wanted.fixedLabelTypes, strings.TrimSpace(value.Str(name)))
 	}
 	return wanted, nil
+}
+
+// warnOfUnusedNumbers points out a number that no account has. A real run takes it, but it is often a mistake.
+func (w Wanted) warnOfUnusedNumbers(call *module.Call) {
+	if w.owner != nil && w.owner.numeric {
+		if _, err := account.UserByID(w.owner.id); errors.Is(err, account.ErrUnknown) {
+			call.Warn("failed to look up user with uid %d. A real run still makes that number the owner.", w.owner.id)
+		}
+	}
+	if w.group != nil && w.group.numeric {
+		if _, err := account.GroupByID(w.group.id); errors.Is(err, account.ErrUnknown) {
+			call.Warn("failed to look up group with gid %d. A real run still makes that number the group.", w.group.id)
+		}
+	}
 }
 
 // Ownership returns only the owner and group of w.
@@ -107,11 +124,13 @@ type identity struct {
 	name string
 	id   int
 	err  error
+	// numeric reports that the task gave the number, not a name.
+	numeric bool
 }
 
 func lookUp(failure, name string, byName func(string) (int, error)) *identity {
 	if id, err := strconv.ParseUint(strings.TrimSpace(name), 10, 32); err == nil {
-		return &identity{name: name, id: int(id)}
+		return &identity{name: name, id: int(id), numeric: true}
 	}
 	id, err := byName(name)
 	if errors.Is(err, account.ErrUnknown) {

@@ -27,6 +27,9 @@ var (
 	})
 )
 
+// SELinuxEnabled reports whether the host runs with SELinux.
+func SELinuxEnabled() bool { return selinuxEnabled() }
+
 // Context returns the parts of a file's SELinux context, or nil without SELinux or a label.
 func Context(path string) []string {
 	if !selinuxEnabled() {

@@ -69,6 +69,9 @@ func decideGroup(w *work) error {
 	case args.String("state") == "absent":
 		if found && w.toolset() == busyBox {
 			w.run("delgroup", name)
+			if w.call.Core() >= 21 {
+				return args.refuseOnBusyBox("force")
+			}
 		} else if found {
 			w.run(slices.Concat([]string{w.tool("groupdel")}, when(args.Bool("force"), "-f"), []string{name})...)
 		}

@@ -43,7 +43,7 @@ func (w *work) setShadow(user account.User, isNew bool) {
 	for _, row := range ageing {
 		asked = asked || args.Has(row.option)
 	}
-	if !asked {
+	if !asked && !w.startsUnlocked(isNew) {
 		return
 	}
 	shadow := shadowOf(w.call.Context, user)
@@ -74,8 +74,17 @@ func (w *work) setShadow(user account.User, isNew bool) {
 	}
 }
 
+// startsUnlocked reports a new account that gets the password `*`, as BusyBox's do from ansible-core 2.21.
+// adduser leaves `!`, and an sshd without PAM refuses even a key for such an account.
+func (w *work) startsUnlocked(isNew bool) bool {
+	return isNew && w.toolset() == busyBox && w.call.Core() >= 21
+}
+
 func (w *work) setHash(user, current string, isNew bool) {
 	hash, replaced := current, false
+	if w.startsUnlocked(isNew) && current == "!" {
+		hash = "*"
+	}
 	if password := w.args.String("password"); w.args.Has("password") && (isNew || w.args.String("update_password") == "always") {
 		// The same password under a lock stays locked.
 		if isNew || unlocked(password) != unlocked(current) || (isLocked(password) && !isLocked(current)) {

@@ -77,12 +77,23 @@ func (w *work) checkUserOptions() error {
 		}
 	}
 	if w.args.Bool("append") && !w.args.Has("groups") {
+		if w.call.Core() >= 21 {
+			return errors.New("append is True but all of the following are missing: groups")
+		}
 		w.call.Warn("The option append has no effect without groups.")
+	}
+	if w.ignoresSELinuxUser() {
+		w.call.Warn("The option seuser has no effect, because SELinux is not enabled on this host.")
 	}
 	if !looksHashed(w.args.String("password")) {
 		w.call.Warn("The password does not look like a hash, so no login will match it. Pass it through the password_hash filter.")
 	}
 	return checkName(w.args.String("name"))
+}
+
+// ignoresSELinuxUser reports that the task sets seuser on a host without SELinux. Before ansible-core 2.21, useradd decides.
+func (w *work) ignoresSELinuxUser() bool {
+	return w.args.Has("seuser") && w.call.Core() >= 21 && !fileattr.SELinuxEnabled()
 }
 
 // membership is the groups that a task asks for.
@@ -144,7 +155,8 @@ func (w *work) addUser(wanted membership) error {
 
 	var argv []string
 	if w.toolset() == busyBox {
-		if err := args.refuseOnBusyBox("non_unique", "seuser", "umask", "uid_min", "uid_max"); err != nil {
+		lacking := append(when(!w.ignoresSELinuxUser(), "seuser"), "non_unique", "umask", "uid_min", "uid_max")
+		if err := args.refuseOnBusyBox(lacking...); err != nil {
 			return err
 		}
 		argv = slices.Concat([]string{"adduser", "-D"}, args.flag("-u", "uid"), args.flag("-g", "comment"),
@@ -158,7 +170,8 @@ func (w *work) addUser(wanted membership) error {
 	} else {
 		local := w.toolset() == libuser
 		argv = slices.Concat([]string{w.tool("useradd")}, args.flag("-u", "uid"), when(args.Has("uid") && args.Bool("non_unique"), "-o"),
-			args.flag("-Z", "seuser"), args.flag("-g", "group"), args.flag("-c", "comment"), args.flag("-d", "home"),
+			when(!w.ignoresSELinuxUser(), args.flag("-Z", "seuser")...),
+			args.flag("-g", "group"), args.flag("-c", "comment"), args.flag("-d", "home"),
 			args.flag("-s", "shell"), when(args.Bool("system"), "-r"), when(!home, "-M"), when(home && !local, "-m"),
 			when(nameTaken && wanted.primary == nil && !local, "-N"), when(nameTaken && wanted.primary == nil && local, "-n"),
 			args.override("UID_MIN", "uid_min"), args.override("UID_MAX", "uid_max"))
@@ -230,7 +243,7 @@ func (w *work) converge(user account.User, wanted membership, isNew bool) error 
 	w.setIdentity(user, target)
 	w.setGroups(user.Name, target.GID, wanted.others)
 	w.setShadow(user, isNew)
-	if w.args.Bool("create_home") && target.Home != "" && !fileattr.Taken(target.Home) {
+	if w.args.Bool("create_home") && !w.meansNoHome(target.Home) && !fileattr.Taken(target.Home) {
 		w.do(func() error { return createHome(target, w.args.String("skeleton")) })
 	}
 	if w.args.Bool("generate_ssh_key") {
@@ -242,10 +255,20 @@ func (w *work) converge(user account.User, wanted membership, isNew bool) error 
 	return nil
 }
 
+// meansNoHome reports a path that system accounts have in place of a home. Before ansible-core 2.21 those are created too.
+func (w *work) meansNoHome(path string) bool {
+	return path == "" || (w.call.Core() >= 21 && slices.Contains([]string{"/nonexistent", "/dev/null", "/var/empty"}, path))
+}
+
 // setIdentity changes the passwd entry.
 func (w *work) setIdentity(user, target account.User) {
 	args := w.args
 	move := args.Bool("move_home") && target.Home != user.Home
+	if move && w.toolset() == libuser && !fileattr.Taken(user.Home) {
+		// lusermod fails when there is nothing to move.
+		w.call.Warn("The option move_home has no effect, because %s does not exist.", user.Home)
+		move = false
+	}
 	if w.toolset() != busyBox {
 		flags := slices.Concat(args.changedFlag("-u", "uid", user.UID), when(target.UID != user.UID && args.Bool("non_unique"), "-o"),
 			when(target.GID != user.GID, "-g", strconv.Itoa(target.GID)), args.changedFlag("-c", "comment", user.Comment),
@@ -328,7 +351,10 @@ func reportUser(w *work) error {
 	result := w.call.Result
 	result["uid"], result["group"], result["comment"] = user.UID, user.GID, user.Comment
 	result["home"], result["shell"] = user.Home, user.Shell
-	if w.args.Has("groups") {
+	if w.call.Core() >= 21 {
+		primary, _ := account.GroupByID(user.GID)
+		result["groups"] = strings.Join(without(groupsOf(w.call.Context, user.Name), []string{primary.Name}), ",")
+	} else if w.args.Has("groups") {
 		result["groups"] = strings.Join(w.args.Strings("groups"), ",")
 	}
 	if w.args.Has("password") {

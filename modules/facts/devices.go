@@ -22,7 +22,11 @@ func (l deviceLinks) of(device string) map[string][]string {
 
 func (h *host) deviceLinks() deviceLinks {
 	links := deviceLinks{"ids": {}, "uuids": {}, "labels": {}, "masters": {}}
-	for _, kind := range []string{"id", "uuid", "label"} {
+	kinds := []string{"id", "uuid", "label"}
+	if h.call.Core() >= 22 {
+		kinds, links["paths"] = append(kinds, "path"), map[string][]string{}
+	}
+	for _, kind := range kinds {
 		dir, names := "/dev/disk/by-"+kind+"/", links[kind+"s"]
 		for _, name := range h.list(dir) {
 			if target, err := os.Readlink(h.root + dir + name); err == nil {

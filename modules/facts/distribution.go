@@ -133,6 +133,11 @@ func distributionFacts(h *host) facts {
 	found["distribution"], found["os_family"], found["distribution_release"] = d.name, d.family, codename
 	found["distribution_version"], found["distribution_major_version"] = version, before(version, ".")
 	found["distribution_file_path"], found["distribution_file_variety"] = path, d.variety
+	if h.call.Core() >= 22 {
+		if found["distribution_cpe_name"] = nil; release["CPE_NAME"] != "" {
+			found["distribution_cpe_name"] = release["CPE_NAME"]
+		}
+	}
 	return found
 }
 

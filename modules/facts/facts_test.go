@@ -57,7 +57,7 @@ func TestDistributions(t *testing.T) {
 		"alpine": "Alpine|Alpine|3.20.3|NA", "arch": "Archlinux|Archlinux|NA|NA",
 		"leap": "openSUSE Leap|Suse|15.6|6", "sles": "SLES|Suse|15.6|6", "tumbleweed": "openSUSE Tumbleweed|Suse|20250101|",
 	} {
-		f := distributionFacts(&host{root: "testdata/" + fixture})
+		f := distributionFacts(&host{call: &module.Call{}, root: "testdata/" + fixture})
 		if got := fmt.Sprint(f["distribution"], "|", f["os_family"], "|", f["distribution_version"], "|", f["distribution_release"]); got != want {
 			t.Errorf("%s: got %s, want %s", fixture, got, want)
 		}

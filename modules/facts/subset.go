@@ -29,7 +29,7 @@ func families() []family {
 			brings: "platform distribution", gather: networkFacts},
 		{name: "platform", aliases: "system kernel kernel_version machine python_version architecture machine_id",
 			minimal: true, gather: platformFacts},
-		{name: "distribution", aliases: "distribution_version distribution_release distribution_major_version os_family",
+		{name: "distribution", aliases: "distribution_version distribution_release distribution_major_version distribution_cpe_name os_family",
 			minimal: true, gather: distributionFacts, beyondUs: unknownDistribution},
 		{name: "user", aliases: "user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids",
 			minimal: true, gather: userFacts},

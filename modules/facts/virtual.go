@@ -48,6 +48,7 @@ func virtualizationFacts(h *host) facts {
 	sign(vendor == "Red Hat" && product == "RHEV Hypervisor", "RHEV", guest)
 	sign(strings.HasPrefix(product, "VMware"), "VMware", guest)
 	sign(among(product, "OpenStack Compute", "OpenStack Nova"), "openstack", guest)
+	sign(product == "BHYVE", "bhyve", guest)
 	sign(bios == "Xen", "xen", guest)
 	sign(bios == "innotek GmbH", "virtualbox", guest)
 	sign(among(bios, "Amazon EC2", "DigitalOcean", "Hetzner", "Linode"), "kvm", guest)
@@ -63,7 +64,6 @@ func virtualizationFacts(h *host) facts {
 	sign(mentions(modules, "\nkvm "), "kvm", server)
 	sign(mentions(modules, "\nvboxdrv "), "virtualbox", server)
 	sign(mentions(modules, "\nvirtio "), "kvm", guest)
-	sign(product == "BHYVE", "bhyve", guest)
 	sign(h.exists("/dev/kvm"), "kvm", server)
 
 	found["virtualization_tech_guest"], found["virtualization_tech_host"] = seen[guest], seen[server]

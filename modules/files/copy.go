@@ -33,7 +33,7 @@ var Copy = &module.Module{
 		backupOption,
 		validateOption,
 		{Name: "checksum", Doc: "The SHA-1 that the source must have."},
-		{Name: "directory_mode", Type: option.Raw, Doc: "The mode of folders that are created."},
+		{Name: "directory_mode", Type: option.Raw, Doc: "The mode of folders that are created. From ansible-core 2.21, also of the top of a folder copied with `remote_src`."},
 		{Name: "follow", Type: option.Bool, Default: false, Doc: "If `dest` is a symbolic link, write to what it leads to instead of replacing it."},
 		{Name: "local_follow", Type: option.Bool, Doc: "In a source folder, copy what links lead to instead of the links."},
 		{Name: "_original_basename", Doc: "Set by Ansible's action plugins: the name to use if `dest` is a folder."},

@@ -42,6 +42,10 @@ func (t *copyTask) planTree() (*module.Plan, error) {
 		return nil, err
 	}
 	// As in the builtin, owner and group go to the whole tree, and the other attributes to its top alone.
+	top := t.wanted
+	if t.Core() >= 21 && t.ofNewDir.Mode != nil {
+		top.Mode = t.ofNewDir.Mode
+	}
 	settle := func(reconcile func(fileattr.Wanted, string) (fileattr.Difference, error)) (changed bool, err error) {
 		err = filepath.WalkDir(join(root, ""), func(path string, _ fs.DirEntry, err error) error {
 			if err != nil {
@@ -54,7 +58,7 @@ func (t *copyTask) planTree() (*module.Plan, error) {
 		if err != nil {
 			return false, err
 		}
-		difference, err := reconcile(t.wanted, t.dest)
+		difference, err := reconcile(top, t.dest)
 		return changed || difference.Any(), err
 	}
 	changed := len(tree.steps) > 0

@@ -22,7 +22,7 @@ func editOptions(own option.Table) option.Table {
 			Doc: "The file to edit. A symbolic link is followed."}},
 		own,
 		option.Table{backupOption, validateOption, {Name: "encoding", Default: "utf-8",
-			Doc: "How the file is saved: `utf-8`, `utf-16`, `latin-1`, `latin-9` or `cp1252`. Under `utf-8`, other bytes are kept as they are."}},
+			Doc: "How the file is saved, such as `utf-16`, `latin-1` or `gbk`. Under `utf-8`, other bytes are kept as they are."}},
 	))
 }
 

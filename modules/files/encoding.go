@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"gopack/internal/charset"
 	"gopack/internal/module"
 )
 
@@ -29,26 +29,18 @@ func codecNamed(name string) (codec, error) {
 	case "", "utf8", "ascii", "usascii":
 	case "utf8sig":
 		c.marked = true
-	case "latin1", "iso88591", "l1":
-		c.scheme = charmap.ISO8859_1
-	case "latin9", "iso885915":
-		c.scheme = charmap.ISO8859_15
-	case "cp1252", "windows1252":
-		c.scheme = charmap.Windows1252
 	case "utf16":
 		c.scheme, c.marked, c.eitherOrder = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true, true
-	case "utf16le":
-		c.scheme = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case "utf16be":
-		c.scheme = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	default:
-		return c, module.NotServed("gopack does not know the encoding %s; it has utf-8, utf-16, latin-1, latin-9 and cp1252", name)
+		if c.scheme = charset.Lookup(name); c.scheme == nil {
+			return c, module.NotServed("gopack does not know the encoding %s", name)
+		}
 	}
 	return c, nil
 }
 
-// decode also settles the byte order that encode will use.
-func (c *codec) decode(raw string) (string, error) {
+// read puts U+FFFD for bytes that are not valid. It also settles the byte order that encode will use.
+func (c *codec) read(raw string) (string, error) {
 	bigEndian := strings.HasPrefix(raw, "\xfe\xff")
 	if c.scheme == nil {
 		if bigEndian || strings.HasPrefix(raw, "\xff\xfe") {
@@ -59,7 +51,15 @@ func (c *codec) decode(raw string) (string, error) {
 	if c.eitherOrder && bigEndian {
 		c.scheme = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	text, err := c.scheme.NewDecoder().String(raw)
+	return c.scheme.NewDecoder().String(raw)
+}
+
+// decode is read for a file that will be written back. It refuses one whose bytes would not all survive that.
+func (c *codec) decode(raw string) (string, error) {
+	text, err := c.read(raw)
+	if c.scheme == nil {
+		return text, err
+	}
 	if again, _ := c.encode(text); err != nil || again != raw {
 		return "", fmt.Errorf("it is not valid %s; set encoding to what it is saved as", c.name)
 	}

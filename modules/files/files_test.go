@@ -21,7 +21,7 @@ func run(t *testing.T, name, arguments string) module.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	registry := module.Registry{Stat, File, Copy, Find, LineInFile, BlockInFile, Replace}
+	registry := module.Registry{Stat, Slurp, File, Copy, Find, LineInFile, BlockInFile, Replace}
 	result, _ := registry.Run(t.Context(), module.Request{Name: name, Arguments: parsed.(*value.Dict)})
 	return result
 }
@@ -57,6 +57,7 @@ func TestEditsKeepTheWayAFileWasSaved(t *testing.T) {
 		{"lineinfile", `regexp: a$, state: absent`, "a\r\nb\r\n", "b\r\n"},
 		{"lineinfile", `regexp: ^a, state: absent`, "a\rb\r", "b\r"},
 		{"lineinfile", `line: é, encoding: utf-16`, "\xfe\xff\x00a\x00\n", "\xfe\xff\x00a\x00\n\x00\xe9\x00\n"},
+		{"replace", `regexp: 中, replace: 文, encoding: gbk`, "\xd6\xd0\r\n", "\xce\xc4\r\n"},
 		{"lineinfile", `line: €, encoding: cp1252`, "\xe9\n", "\xe9\n\x80\n"},
 		{"blockinfile", `block: "x\ny", marker: "{mark}"`, "\xff\r\n", "\xff\r\nBEGIN\r\nx\r\ny\r\nEND\r\n"},
 		{"blockinfile", `block: x, marker: "{mark}"`, "a\r\nb\r\nc\r\nd\r\nBEGIN\nx\nEND\n", "a\r\nb\r\nc\r\nd\r\nBEGIN\nx\nEND\n"},
@@ -117,7 +118,7 @@ func TestRefusalsLoseNothing(t *testing.T) {
 		{"lineinfile", `path: wide, line: x`, "saved as UTF-16"},
 		{"lineinfile", `path: f, line: x, encoding: utf-16`, "not valid utf-16"},
 		{"lineinfile", `path: f, line: €, encoding: latin-1`, "latin-1 lacks"},
-		{"lineinfile", `path: f, line: x, encoding: koi8-r`, "does not know the encoding"},
+		{"lineinfile", `path: f, line: x, encoding: klingon`, "does not know the encoding"},
 		{"find", `paths: d, patterns: "*.log", use_regex: true`, "nothing to repeat"},
 	} {
 		result := run(t, c[0], c[1])
@@ -177,5 +178,36 @@ func TestStrptime(t *testing.T) {
 		if (err != nil) != (c[2] == "") || (err == nil && at.Format(time.DateTime) != c[2]) {
 			t.Errorf("%q: got %v, %v", c, at, err)
 		}
+	}
+}
+
+func TestCheckModeWarnsOfANumberThatNoAccountHas(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, put("f", "a\n"), put("s", "b\n"))
+	for m, arguments := range map[*module.Module]string{File: "path: f", LineInFile: "path: f, line: b", Copy: "src: s, dest: f"} {
+		for who, warns := range map[string]bool{`owner: "111111"`: true, `group: "111111"`: true, `owner: "0", group: "0"`: false} {
+			parsed, err := value.FromYAML([]byte("{" + arguments + ", " + who + "}"))
+			must(t, err)
+			result, _ := module.Registry{m}.Run(t.Context(), module.Request{Name: m.Name, Arguments: parsed.(*value.Dict), Check: true})
+			if result["failed"] == true || (result["warnings"] != nil) != warns {
+				t.Errorf("%s with %s: %v", m.Name, who, result)
+			}
+		}
+	}
+}
+
+func TestSlurpWithoutArmorRefusesWhatIsNotText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, put("f", "a\xff"))
+	if message, _ := run(t, "slurp", "src: f, armor: false")["msg"].(string); !strings.Contains(message, "not UTF-8") {
+		t.Errorf("got %q", message)
+	}
+}
+
+func TestAPathBelowAFileIsAbsent(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, put("f", "a"))
+	if result := run(t, "file", "path: f/x, state: absent"); result["failed"] == true || result["changed"] == true || contentOf("f") != "a" {
+		t.Errorf("got %v", result)
 	}
 }

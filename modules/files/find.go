@@ -162,7 +162,7 @@ func (s *search) consider(path string) error {
 	if contains, err := s.filter.acceptsContent(path); !contains {
 		return err
 	}
-	report := statusReport(path, &status)
+	report := statusReport(s.Call, path, &status)
 	report["pw_name"] = remembered(s.users, status.Uid, func(id int) string { user, _ := account.UserByID(id); return user.Name })
 	report["gr_name"] = remembered(s.groups, status.Gid, func(id int) string { group, _ := account.GroupByID(id); return group.Name })
 	if s.Args.Bool("get_checksum") && report["isreg"] == true {

@@ -151,7 +151,7 @@ func (f *filter) acceptsContent(path string) (bool, error) {
 	if whole || f.codec.scheme != nil {
 		raw, readErr := readWhole(path)
 		codec := f.codec
-		text, err := codec.decode(string(raw))
+		text, err := codec.read(string(raw))
 		if readErr != nil || err != nil {
 			return false, nil
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"unicode/utf8"
 
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -16,8 +17,11 @@ import (
 var Slurp = &module.Module{
 	Name: "slurp", Peers: builtin("slurp"), InterpreterOnly: true,
 	Summary:     "Read a file from the host",
-	Description: []string{"Returns a file's content in base64. The whole file passes through memory, on the host and on the controller."},
-	Options:     option.Table{{Name: "src", Aliases: []string{"path"}, Type: option.Path, Required: true, Doc: "The file to read."}},
+	Description: []string{"Returns a file's content. The whole file passes through memory, on the host and on the controller."},
+	Options: option.Table{
+		{Name: "src", Aliases: []string{"path"}, Type: option.Path, Required: true, Doc: "The file to read."},
+		{Name: "armor", Type: option.Bool, Default: true, Doc: "Return the content in base64. If false it is returned as text, and must be UTF-8."},
+	},
 	Examples: `
 - name: Read the machine's ID
   ansible.builtin.slurp:
@@ -25,8 +29,8 @@ var Slurp = &module.Module{
   register: machine_id
 `,
 	Returns: []module.Return{
-		{Name: "content", Type: option.Str, Doc: "The file's bytes, encoded."},
-		{Name: "encoding", Type: option.Str, Doc: "Always `base64`."},
+		{Name: "content", Type: option.Str, Doc: "The file's content."},
+		{Name: "encoding", Type: option.Str, Doc: "`base64`, or `utf-8` if `armor` is false."},
 		{Name: "source", Type: option.Str, Doc: "The path that was read."},
 	},
 	Plan: planSlurp,
@@ -45,6 +49,13 @@ func planSlurp(call *module.Call) (*module.Plan, error) {
 		return nil, fmt.Errorf("source is a directory and must be a file: %s", source)
 	case err != nil:
 		return nil, fmt.Errorf("unable to slurp file: %w", err)
+	}
+	if !call.Args.Bool("armor") {
+		if !utf8.Valid(content) {
+			return nil, fmt.Errorf("%s is not UTF-8 text; set armor to true to read it in base64", source)
+		}
+		call.Result["content"], call.Result["encoding"], call.Result["source"] = string(content), "utf-8", source
+		return &module.Plan{}, nil
 	}
 	// JSON spells bytes in base64.
 	call.Result["content"], call.Result["encoding"], call.Result["source"] = content, "base64", source

@@ -41,7 +41,7 @@ var Stat = &module.Module{
   register: app_conf
 `,
 	Returns: []module.Return{{Name: "stat", Type: option.Dict,
-		Doc: "`exists` and, if true, the builtin's keys: `isreg`, `isdir`, `islnk`, `mode`, `uid`, `pw_name`, `size`, `mtime`, `checksum`, `lnk_target` and the rest."}},
+		Doc: "`exists` and, if true, the builtin's keys: `isreg`, `isdir`, `islnk`, `mode`, `uid`, `pw_name`, `size`, `disk_usage_bytes`, `mtime`, `checksum`, `lnk_target` and the rest."}},
 	Plan: planStat,
 }
 
@@ -61,7 +61,7 @@ func planStat(call *module.Call) (*module.Plan, error) {
 		return nil, fmt.Errorf("%s%s: %s", strings.ToUpper(reason[:1]), reason[1:], path)
 	}
 
-	report := statusReport(path, &status)
+	report := statusReport(call, path, &status)
 	call.Result["stat"] = report
 	report["exists"], report["blocks"], report["block_size"], report["device_type"] = true, status.Blocks, status.Blksize, status.Rdev
 	for key, right := range map[string]uint32{"readable": unix.R_OK, "writeable": unix.W_OK, "executable": unix.X_OK} {
@@ -112,13 +112,17 @@ func planStat(call *module.Call) (*module.Plan, error) {
 }
 
 // statusReport holds the keys that stat and find have in common.
-func statusReport(path string, status *unix.Stat_t) map[string]any {
+func statusReport(call *module.Call, path string, status *unix.Stat_t) map[string]any {
 	mode := uint32(status.Mode)
 	report := map[string]any{
 		"path": path, "mode": fmt.Sprintf("%04o", mode&fileattr.PermissionBits),
 		"uid": status.Uid, "gid": status.Gid, "size": status.Size, "inode": status.Ino, "dev": status.Dev, "nlink": status.Nlink,
 		"atime": seconds(status.Atim), "mtime": seconds(status.Mtim), "ctime": seconds(status.Ctim),
 		"isuid": mode&unix.S_ISUID != 0, "isgid": mode&unix.S_ISGID != 0,
+	}
+	if core := call.Core(); core == 0 || core >= 21 {
+		// The kernel counts blocks of 512 bytes, whatever the file system's own size is.
+		report["blocks"], report["disk_usage_bytes"] = status.Blocks, status.Blocks*512
 	}
 	for key, kind := range map[string]uint32{
 		"isdir": unix.S_IFDIR, "ischr": unix.S_IFCHR, "isblk": unix.S_IFBLK, "isreg": unix.S_IFREG,

@@ -22,7 +22,7 @@ import (
 const formType = "application/x-www-form-urlencoded"
 
 // setBody encodes `body` or opens `src`. The caller closes the file, if there is one.
-func (r *request) setBody(args option.Args) (file *os.File, err error) {
+func (r *request) setBody(args option.Args, core int) (file *os.File, err error) {
 	body, format, kind := args.Value("body"), args.String("body_format"), formType
 	text, isText := body.(string)
 	if format == "json" {
@@ -35,7 +35,7 @@ func (r *request) setBody(args option.Args) (file *os.File, err error) {
 		}
 	case format == "form-multipart":
 		if file, err = newSpool(os.TempDir()); err == nil {
-			kind, err = writeMultipart(file, body)
+			kind, err = writeMultipart(file, body, core)
 			r.header.Del("Content-Type")
 		}
 	case isText:
@@ -129,21 +129,21 @@ func encodeForm(body any) (string, error) {
 }
 
 // writeMultipart encodes the fields in the order of their names, and returns the Content-Type.
-func writeMultipart(out io.Writer, body any) (string, error) {
+func writeMultipart(out io.Writer, body any, core int) (string, error) {
 	fields, isDict := body.(*value.Dict)
 	if !isDict {
 		return "", errors.New("with body_format form-multipart, body must be a mapping")
 	}
 	form := multipart.NewWriter(out)
 	for _, name := range slices.Sorted(slices.Values(fields.Keys())) {
-		if err := writePart(form, name, fields.Get(name)); err != nil {
+		if err := writePart(form, name, fields.Get(name), core); err != nil {
 			return "", fmt.Errorf("cannot encode the form field %s: %w", name, err)
 		}
 	}
 	return form.FormDataContentType(), form.Close()
 }
 
-func writePart(form *multipart.Writer, name string, field any) error {
+func writePart(form *multipart.Writer, name string, field any, core int) error {
 	details, isDict := field.(*value.Dict)
 	if text, isText := field.(string); isText {
 		details = value.NewDict().Set("content", text).Set("mime_type", "text/plain")
@@ -166,28 +166,48 @@ func writePart(form *multipart.Writer, name string, field any) error {
 		"Content-Type":        {cmp.Or(detail("mime_type"), mediaTypeOf(path, "application/octet-stream"))},
 	}
 	var content io.Reader = strings.NewReader(detail("content"))
-	if detail("content") == "" && path != "" {
-		encoding, known := map[string]string{"": "base64", "base64": "base64", "7or8bit": "8bit"}[detail("multipart_encoding")]
-		if !known {
-			return errors.New("multipart_encoding must be base64 or 7or8bit")
-		}
+	fromFile := detail("content") == "" && path != ""
+	encoding, err := transferEncoding(detail("multipart_encoding"), fromFile, core)
+	if err != nil {
+		return err
+	}
+	if encoding != "" {
+		header.Set("Content-Transfer-Encoding", encoding)
+	}
+	if fromFile {
 		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}
 		defer func() { _ = file.Close() }()
 		content = file
-		header.Set("Content-Transfer-Encoding", encoding)
 	}
 	part, err := form.CreatePart(header)
 	if err != nil {
 		return err
 	}
-	if header.Get("Content-Transfer-Encoding") == "base64" {
+	if encoding == "base64" {
 		return writeBase64Lines(part, content)
 	}
 	_, err = io.Copy(part, content)
 	return err
+}
+
+// transferEncoding returns a part's Content-Transfer-Encoding, or "" for none.
+// Before ansible-core 2.22 only files have one, and it is base64 unless the task chooses.
+func transferEncoding(chosen string, fromFile bool, core int) (string, error) {
+	names := map[string]string{"": "", "base64": "base64", "7or8bit": "7bit"}
+	if core < 22 {
+		if !fromFile {
+			return "", nil
+		}
+		names[""], names["7or8bit"] = "base64", "8bit"
+	}
+	name, known := names[chosen]
+	if !known {
+		return "", errors.New("multipart_encoding must be base64 or 7or8bit")
+	}
+	return name, nil
 }
 
 func writeBase64Lines(out io.Writer, content io.Reader) error {

@@ -69,7 +69,7 @@ func (c *client) fetchText(address string) (string, error) {
 		return "", errors.New(summary(response))
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, largest))
-	return decodeText(data, "utf-8-sig"), err
+	return decodeMarked(data), err
 }
 
 // findDigest reads a lone digest, or a list as GNU's or BSD's tools print it.

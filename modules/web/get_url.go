@@ -149,10 +149,13 @@ func (g *getter) keepContent() error {
 func (g *getter) ask(method string) (*http.Response, error) {
 	g.request.method = method
 	response, err := g.do(g.request)
+	result := g.call.Result
 	if err != nil {
+		if g.call.Core() >= 22 {
+			result["status_code"], result["response"] = -1, err.Error()
+		}
 		return nil, err
 	}
-	result := g.call.Result
 	result["status_code"], result["msg"] = response.StatusCode, summary(response)
 	if response.StatusCode != http.StatusOK {
 		_ = response.Body.Close()

@@ -120,7 +120,7 @@ func planURI(call *module.Call) (*module.Plan, error) {
 
 func (e *exchange) run() error {
 	args, result := e.call.Args, e.call.Result
-	file, err := e.request.setBody(args)
+	file, err := e.request.setBody(args, e.call.Core())
 	if file != nil {
 		defer func() { _ = file.Close() }()
 	}

@@ -12,7 +12,7 @@ func TestFindDigest(t *testing.T) {
 		"ab12\n", "ff  my tool.old\nab12  my tool", "ab12 *./my tool\r\n", "\ufeffSHA256 (my tool) = ab12\n",
 		"# sums\n\nff  sub/my tool\nab12\tmy tool\n", "\xff\xfea\x00b\x001\x002\x00\r\x00\n\x00",
 	} {
-		if got := findDigest(decodeText([]byte(list), "utf-8-sig"), "my tool"); got != "ab12" {
+		if got := findDigest(decodeMarked([]byte(list)), "my tool"); got != "ab12" {
 			t.Errorf("%q: got %q", list, got)
 		}
 	}
@@ -51,7 +51,7 @@ func TestFileNameStaysInItsFolder(t *testing.T) {
 }
 
 func TestDecodeText(t *testing.T) {
-	for charset, data := range map[string]string{"": "é€", "Windows-1252": "\xe9\x80", "UTF-16BE": "\x00\xe9\x20\xac"} {
+	for charset, data := range map[string]string{"": "é€", "Windows-1252": "\xe9\x80", "GB18030": "\xa8\xa6\xa2\xe3", "UTF-16BE": "\x00\xe9\x20\xac"} {
 		if got := decodeText([]byte(data), charset); got != "é€" {
 			t.Errorf("%s: got %q", charset, got)
 		}

@@ -40,8 +40,10 @@ class Handler(BaseHTTPRequestHandler):
         if "multipart" in headers.get("content-type", ""):
             form = email.message_from_bytes(f"Content-Type: {headers.pop('content-type')}\r\n\r\n".encode() + body)
             parts = form.get_payload()
-            body = repr([(p["Content-Disposition"], p.get_content_type(), p.get_payload(decode=True)) for p in parts])
-            del headers["content-length"]
+            shown = ("Content-Disposition", "Content-Type", "Content-Transfer-Encoding")
+            body = repr([(*map(part.get, shown), part.get_payload(decode=True)) for part in parts])
+            headers.pop("content-length", None)
+            headers.pop("transfer-encoding", None)
         seen = {"method": self.command, "path": self.path, "headers": dict(sorted(headers.items())), "body": str(body)}
         self.reply(json.dumps(seen).encode(), headers=[("Content-Type", "application/vnd.echo+json")])
 
@@ -50,10 +52,19 @@ class Handler(BaseHTTPRequestHandler):
         steps = [sent.get(name, "") for name in ("nonce", "nc", "cnonce", "qop")]
         return sent.get("response") == md5(md5("me", "lab", PASSWORD), *steps, md5(self.command, self.path))
 
+    def read_body(self):
+        if self.headers.get("Transfer-Encoding") != "chunked":
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b""
+        while size := int(self.rfile.readline(), 16):
+            body += self.rfile.read(size + 2)[:size]
+        self.rfile.readline()
+        return body
+
     def serve(self):
         url = urlsplit(self.path)
         route, query = url.path.split("/")[1], dict(parse_qsl(url.query))
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         basic = "Basic " + base64.b64encode(f"me:{PASSWORD}".encode()).decode()
         if route == "echo":
             self.echo(body)

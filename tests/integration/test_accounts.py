@@ -15,9 +15,10 @@ for name in $(grep -o '^fa-[^:]*' /etc/group); do groupdel -f $name; done
 rm -rf /home/fa-* /srv/fa-* /etc/.gopack-new-user-fa-*
 """
 # The day of the last password change is left out: the two runs may straddle midnight.
+# The hash is respelled, because ansible-core 2.22 masks a secret in the output of all later tasks.
 OBSERVE = """
-grep -h ^fa- /etc/passwd /etc/group /etc/gshadow; grep ^fa- /etc/shadow | cut -d: -f1,2,4-
-find /home/fa-* /srv/fa-* -printf '%p %y %m %U:%G\\n' | sort
+grep -h ^fa- /etc/passwd /etc/group /etc/gshadow; grep ^fa- /etc/shadow | cut -d: -f1,2,4- | tr '$' %
+find /home/fa-* /srv/fa-* /nonexistent -printf '%p %y %m %U:%G\\n' | sort
 """
 
 
@@ -55,6 +56,9 @@ CASES = {
     "changed: shell, check mode": user(shell="/bin/bash", check=True),
     "changed: append by number": user(shell="/bin/bash", groups="8303", append=True),
     "ok: append a member": user(groups=["fa-two"], append=True),
+    "failed: append without groups": user(append=True),
+    "changed: a home that stands for none": user(home="/nonexistent"),
+    "changed: home again": user(home="/home/fa-ann"),
     "changed: leave one group": user(groups="fa-three"),
     "changed: leave all groups": user(groups=""),
     "ok: password only on create": user(password=OTHER_HASH, update_password="on_create"),
@@ -69,6 +73,7 @@ CASES = {
     "changed: move home and renumber": user(home="/home/fa-moved", move_home=True, uid=8302),
     "changed: new home from the skeleton": user(home="/srv/fa-deep/ann"),
     "changed: system user named like a group": user("fa-two", uid=8304, system=True, create_home=False),
+    "changed: seuser without SELinux": user("fa-dan", uid=8306, seuser="user_u"),
     "changed: home under a missing folder": user("fa-bob", uid=8305, home="/srv/fa-other/x/bob"),
     "ok: getent one": getent("passwd", key="fa-ann"),
     "ok: getent repeated keys": getent("services"),
@@ -117,6 +122,7 @@ def shadow(host):
     return host.sh("grep ^fa-cy: /etc/shadow").split(":")
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("name", CASES)
 def test_same_as_python(twins, name):
     twins.compare(name, IGNORED.get(name, ()))
@@ -124,6 +130,7 @@ def test_same_as_python(twins, name):
     assert name.startswith(outcome(ours)), ours
 
 
+@pytest.mark.versions
 def test_secrets_are_in_no_argument_or_result(host):
     passphrase = "open $(sesame) 'now'"
     trace = "strace -f -qq -s 999 -e trace=execve -o /srv/fa-trace"
@@ -133,7 +140,7 @@ def test_secrets_are_in_no_argument_or_result(host):
     assert "ssh-keygen" in seen and "a" * 86 not in seen and "sesame" not in seen
     key = result["ssh_key_file"]
     assert host.sh(f'ssh-keygen -y -P "$(cat)" -f {key}', stdin=passphrase) == result["ssh_public_key"]
-    assert not host.succeeds(f"ssh-keygen -y -P '' -f {key}")
+    assert "incorrect passphrase" in host.run(f"ssh-keygen -y -P '' -f {key}").stderr
 
 
 def test_a_failed_forced_key_keeps_the_old_pair(host):
@@ -193,6 +200,14 @@ def test_bad_input_names_its_cause_and_adds_nothing(host, args, cause):
     assert not host.succeeds("grep ^fa- /etc/passwd || ls /etc/.gopack-new-user-fa-*")
 
 
+def test_before_core_2_21_append_needs_no_groups_and_groups_repeats_the_option(host):
+    old = {"_ansible_version": "2.20.1"}
+    assert run_user(host, groups=["users"], **old)["groups"] == "users"
+    assert run_user(host, groups=["audio"], append=True, **old)["groups"] == "audio"
+    result = run_user(host, append=True, **old)
+    assert not result["failed"] and result["warnings"] and "groups" not in result
+
+
 def test_without_usermod_the_files_are_edited(host):
     """As on Alpine. It runs on a private copy of /etc, in which shadow-utils and getent cannot be run."""
     run_user(host, uid=8320, password=HASH)
@@ -210,3 +225,8 @@ def test_without_usermod_the_files_are_edited(host):
     }
     assert host.sh("grep ^fa-cy: /srv/fa-etc/shadow | cut -d: -f2,4-") == f"!{HASH}:2:90:5::23148:"
     assert host.sh("stat -c %u /srv/fa-home/cy/.profile; stat -c %a:%G /srv/fa-etc/shadow") == "8321\n640:shadow"
+
+    # The mark makes the account count as one that adduser has only just made.
+    host.sh("sed -i 's/^fa-cy:[^:]*/fa-cy:!/' /srv/fa-etc/shadow; touch /srv/fa-etc/.gopack-new-user-fa-cy")
+    assert [run_user(host, under=under, _ansible_version="2.21.0")["changed"] for _ in range(2)] == [True, False]
+    assert host.sh("grep ^fa-cy: /srv/fa-etc/shadow | cut -d: -f2") == "*"

@@ -90,6 +90,7 @@ def lacking():
     return set(re.findall(r"^\| `(\w+)` ", section, re.MULTILINE))
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("user", ["root", pytest.param("core", marks=pytest.mark.long)])
 def test_every_fact_equals_pythons_or_is_listed_in_the_manual(host, user):
     task = {"ansible.builtin.setup": {"fact_path": f"{DIR}/facts.d"}}

@@ -25,7 +25,7 @@ VOLATILE = {"inode", "ctime", "atime", "mtime", "version", "invocation", "deprec
 @pytest.fixture(scope="module")
 def observed(lab):
     home = f"/var/tmp/fi-{uuid.uuid4().hex[:8]}"
-    ansible = next(core_bin(NEWEST).parent.glob("lib/*/site-packages/ansible"))
+    ansible = core_bin(NEWEST).parent / "core/ansible"
     archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for part in ("release.py", "module_utils", "modules"):

@@ -34,7 +34,9 @@ def uri(url=f"{HTTP}/echo", env=None, **args):
     return {"ansible.builtin.uri": {"url": url, **args}, "environment": env or {}}
 
 
-FORM = {"a": "é", "b": {"content": "x", "filename": "b.json"}, "c": {"filename": f"{DIR}/netrc"}}
+FORM = {"a": "é", "b": {"content": "x", "filename": "b.json"}, "c": {"filename": f"{DIR}/upload"}}
+FORM["d"] = {"filename": f"{DIR}/upload", "multipart_encoding": "base64"}
+FORM["e"] = {"content": "text", "multipart_encoding": "base64"}
 SUMS = reply(text=f"{'0' * 64}  other\n{SHA256} *./tool\n")
 # Each name starts with the outcome that both sides must have.
 CASES = {
@@ -60,8 +62,9 @@ CASES = {
     "ok: json": uri(method="post", body_format="json", body={"z": [1, 2.0, None, True], "a": 'é"<😀'}),
     "ok: form": uri(method="PUT", body_format="form-urlencoded", body={"a b": ["é&", 2], "c": None, "d": "~*"}),
     "ok: multipart": uri(method="POST", body_format="form-multipart", body=FORM, remote_src=True),
-    "ok: file as body": uri(method="POST", src=f"{DIR}/netrc", remote_src=True),
+    "ok: file as body": uri(method="POST", src=f"{DIR}/upload", remote_src=True),
     "ok: charset": uri(reply(text="é", **{"Content-Type": "text/plain; charset=ISO-8859-1"}), return_content=True),
+    "ok: gbk": uri(reply(text="\xd6\xd0", **{"Content-Type": "text/plain; charset=gbk"}), return_content=True),
     "ok: cookie across a redirect": uri(reply(status=302, Location="/echo", **{"Set-Cookie": "id=7; Path=/"})),
     "ok: 307 keeps the body": uri(reply(status=307, Location="/echo"), method="POST", body="x", follow_redirects="all"),
     "ok: 303 drops it": uri(reply(status=303, Location="/echo"), method="PUT", body="x", follow_redirects="all"),
@@ -95,6 +98,7 @@ def server(lab):
     clean = f"systemctl stop fa-web 2>/dev/null; rm -rf {DIR}"
     lab.sh(clean)
     lab.put(f"{DIR}/server.py", (ROOT / "tests/harness/web_server.py").read_text())
+    lab.put(f"{DIR}/upload", "one\ntwo\n")
     lab.put(f"{DIR}/netrc", f"# mine\nmachine 127.0.0.1\n  login me password {PASSWORD}\n", mode="600")
     lab.sh(
         f"cd {DIR} && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=lab"
@@ -123,7 +127,9 @@ def download(host, url, check=False, under="", **args):
 
 @pytest.mark.parametrize("name", CASES)
 def test_same_as_python(twins, name):
-    on_failure = ("status", "json", "content", "redirected", "response")
+    on_failure = ("status", "json", "content", "redirected")
+    # Each side has its own words for a connection that fails.
+    on_failure += ("status_code",) if twins.ours(name).get("status_code") == -1 else ("response",)
     twins.compare(name, UNSTABLE + IGNORED.get(name, ()), on_failure)
     ours = twins.ours(name)
     assert name.startswith(outcome(ours)), ours

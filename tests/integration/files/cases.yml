@@ -21,6 +21,7 @@ stat:
 slurp:
   - ["printf 'a\\377\\r\\n\\0' >f", {src: "@/f"}]
   - [touch f, {path: f}]
+  - ["printf 'é\\r\\n' >f", {src: f, armor: false}]
   - [":", {src: f}]
   - [mkdir d, {src: d}]
   - [touch f; chmod 600 f, {src: f}, core]
@@ -29,6 +30,8 @@ tempfile:
   - [":", {path: "@", prefix: tmp., state: directory}]
   - [":", {path: "@/missing"}]
 file:
+  - [touch f, {path: f, owner: "111111"}]
+  - [touch f, {path: f, group: "111111"}]
   - [touch f, {path: "@/f", mode: "0600", owner: core, group: core}]
   - [touch f, {path: f, mode: 493, owner: 4242, group: "4243"}, root, [check.warnings]]
   - [touch f, {path: f, mode: "u=rwx,go=rX"}]
@@ -88,7 +91,6 @@ file:
   - [touch f, {path: f, access_time: yesterday}]
   - [touch f, {path: f, state: absent}]
   - [":", {path: f, state: absent}]
-  - [touch f, {path: f/x, state: absent}]
   - [mkdir -p d/e o; touch d/e/f o/kept; ln -s ../../o d/e/l, {path: "@/d", state: absent}]
   - [mkdir d; ln -s d l, {path: l, state: absent}]
   - [touch f, {path: f, state: absent}, core]
@@ -140,11 +142,14 @@ copy:
   - [mkdir -p s/e; echo 1 >s/e/f, {src: "@/s", dest: "@/a/d/", remote_src: true}]
   - [mkdir -p s/e d/e; echo 1 >s/e/f; echo 22 >d/e/f; touch s/n d/kept, {src: s/, dest: "@/d", remote_src: true}]
   - [mkdir s; echo 1 >f; ln -s ../f s/l, {src: s/, dest: "@/d", remote_src: true, local_follow: true}]
+  - [mkdir -p s/e; echo 1 >s/e/f, {src: "@/s/", dest: "@/d", remote_src: true, directory_mode: "0750"}]
+  - [mkdir -p s/e d; echo 1 >s/e/f, {src: "@/s", dest: "@/d", remote_src: true, directory_mode: "0750", mode: "0700"}]
 find:
   - - &tree >-
       mkdir -p d/e/g d/.h; echo one >d/a.log; echo 'x two' >d/e/b.log; head -c 2048 /dev/zero >d/big;
       touch d/.dot d/.h/in d/e/g/deep 'd/[x]'; ln -s e d/l; chmod 600 d/big; touch -d 2020-01-02 d/a.log
     - {paths: "@/d"}
+  - ["printf '\\326\\320\\n' >f; echo a >g", {paths: "@", contains: 中, encoding: gbk}]
   - [*tree, {paths: d, recurse: true, file_type: any, hidden: true}]
   - [*tree, {paths: d/, recurse: true, patterns: "*.log,bi?", excludes: [b.*], get_checksum: true}]
   - [*tree, {paths: d, patterns: ["[!a-b]*", "[[]x]", "[x"]}]

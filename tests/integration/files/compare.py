@@ -13,6 +13,7 @@ import sys
 import time
 
 from ansible.module_utils import basic
+from ansible.release import __version__
 
 BINARY, WORK = sys.argv[1:]
 HERE = os.path.dirname(os.path.abspath(__file__))
@@ -80,7 +81,7 @@ def observe(case, side):
     seen = {"start": snapshot()}
     for step in ("check", "run", "again"):
         settings = {"check_mode": step == "check", "diff": True, "no_log": True, "tmpdir": f"{HERE}/scratch"}
-        settings["module_name"] = case["module"]
+        settings.update(module_name=case["module"], version=__version__)
         request = {**case["args"], **{f"_ansible_{key}": value for key, value in settings.items()}}
         seen[step] = {"result": as_user(case["user"], side(case["module"], request)), "files": snapshot()}
     return seen
