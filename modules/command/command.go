@@ -154,6 +154,10 @@ func runCommand(call *module.Call, argv []string) error {
 		var number syscall.Errno
 		errors.As(err, &number)
 		call.Result = module.Result{"rc": int(number), "cmd": shellwords.Join(argv), "stdout": "", "stderr": ""}
+		if call.Core() >= 22 {
+			// From this version the builtin reports the words as a list.
+			call.Result["cmd"] = argv
+		}
 		return err
 	}
 	if call.Args.Bool("strip_empty_ends") {
@@ -165,6 +169,10 @@ func runCommand(call *module.Call, argv []string) error {
 		"start": start.Format(layout), "end": end.Format(layout), "delta": formatDelta(end.Sub(start)),
 	})
 	if output.Status != 0 {
+		// Playbooks match the builtin's words, which changed in ansible-core 2.21.
+		if call.Core() >= 21 {
+			return errors.New("The command exited with a non-zero return code.") //nolint:staticcheck // See above.
+		}
 		return errors.New("non-zero return code")
 	}
 	return nil

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 import yaml
@@ -130,6 +131,15 @@ def test_each_way_in_works_with_no_deprecation(play_here, tmp_path, core):
     assert results["skipped"]["skipped"] and results["not Linux"]["skipped"]
     assert [path.name for path in tmp_path.glob("*made")] == ["made"]
     assert "DEPRECATION" not in output, output
+
+
+@pytest.mark.parametrize("core", on_cores("2.20"))
+def test_a_failed_command_has_the_words_of_this_core(build, core):
+    def message(interpreter):
+        variables = f"ansible_python_interpreter={interpreter}"
+        return ansible(core, "ansible", "localhost", "-a", "false", "-e", variables).stdout.strip().split("\n")[-1]
+
+    assert "non-zero return code" in message(sys.executable) == message(build.binary)
 
 
 def test_invocation_is_returned_when_the_controller_asks(play_here):
