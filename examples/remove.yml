@@ -6,6 +6,10 @@
     - name: Remove the LXD remote
       gopack.core.lxd_remote: {name: example, state: absent}
 
+    - name: Revoke its client
+      gopack.core.lxd_trust: {name: example, state: absent}
+      when: lxd_password is not defined
+
     - name: Remove the unit
       gopack.core.systemd_unit: {name: example.service, state: absent}
 

@@ -1,13 +1,13 @@
 ---
 # A network, a container, a pod, a unit and an LXD remote, on a host with no Python.
 # The defaults suit the lab; set your own with --extra-vars. remove.yml undoes it.
+# The remote is the host's own LXD or Incus. For another server, set lxd_url and lxd_password.
 - name: Set up a host that has no Python
   hosts: all
   gather_facts: false
   vars:
     image: localhost/bb
     lxd_url: https://10.77.0.2:8443
-    lxd_password: secret
   tasks:
     - name: Make a network
       gopack.core.podman_network:
@@ -44,9 +44,18 @@
         state: started
         enabled: true
 
+    - name: Issue a token for the host's own server
+      gopack.core.lxd_trust:
+        name: example
+      when: lxd_password is not defined
+      register: trust
+      no_log: true
+
     - name: Add an LXD remote
       gopack.core.lxd_remote:
         name: example
         url: "{{ lxd_url }}"
-        password: "{{ lxd_password }}"
-        accept_certificate: true
+        token: "{{ trust.token | default(omit, true) }}"
+        fingerprint: "{{ trust.server_fingerprint | default(omit) }}"
+        password: "{{ lxd_password | default(omit) }}"
+        accept_certificate: "{{ lxd_password is defined }}"

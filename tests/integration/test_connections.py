@@ -48,7 +48,7 @@ def containers(lab):
 
 
 def enrol(lab, folder):
-    task = {"name": "hostb", "url": ADDRESS, "password": lxd.PASSWORD, "accept_certificate": True}
+    task = {"name": "hostb", "url": ADDRESS, **lxd.credential(lab)}
     request = json.dumps({**task, "config_dir": str(folder), "_ansible_module_name": "lxd_remote"})
     assert b'"changed":true' in lab.controller([lab.build.binary, "--task"], input=request.encode()).stdout
 
@@ -63,7 +63,9 @@ def remote(lab, tmp_path_factory):
 
 
 def inside(lab, engine, command):
-    return lab.sh(f"{'lxc' if engine == 'lxd' else engine} exec {NAME} {'--' * (engine == 'lxd')} {command} </dev/null")
+    return lab.sh(
+        f"{lxd.CLIENT if engine == 'lxd' else engine} exec {NAME} {'--' * (engine == 'lxd')} {command} </dev/null"
+    )
 
 
 def through_ssh(engine, **more):
@@ -81,6 +83,7 @@ def play(lab, hosts, tasks, **options):
     return {host: [result for result in run if result["_host"] == host] for host in hosts}
 
 
+@pytest.mark.versions
 def test_commands_and_files_arrive_whole(lab, remote, tmp_path):
     content = random.Random(1).randbytes(3_000_000) + b"\x10\x11\r\n"
     hosts = {engine: through_ssh(engine, ansible_user="app") for engine in ENGINES}
@@ -144,6 +147,7 @@ def test_the_peers_variables(lab, remote):
     assert seen == {"lxd": ":/root:0", "podman": "b c:/etc:0", "docker": "1:/bin:1000"}
 
 
+@pytest.mark.versions
 def test_what_cannot_be_reached_says_why(lab, remote, tmp_path):
     enrol(lab, tmp_path)
     lxd.revoke(lab, (tmp_path / "client.crt").read_text())
@@ -184,13 +188,14 @@ def test_an_ssh_connection_that_drops_is_no_success(lab, tmp_path_factory):
     hosts = {"one": through_ssh("lxd", ansible_control_path_dir=str(sockets))}
     with ThreadPoolExecutor() as pool:
         playing = pool.submit(play, lab, hosts, [{"raw": "touch /tmp/begun; sleep 300"}], must_pass=False)
-        while not playing.done() and not lab.succeeds(f"lxc exec {NAME} rm /tmp/begun </dev/null"):
+        while not playing.done() and not lab.succeeds(f"{lxd.CLIENT} exec {NAME} rm /tmp/begun </dev/null"):
             time.sleep(0.2)
         subprocess.run(["ssh", "-Oexit", f"-S{next(sockets.iterdir())}", ADDRESS], check=True)
     (result,) = playing.result()["one"]
     assert result["unreachable"] and "before the command finished" in result["msg"]
 
 
+@pytest.mark.versions
 def test_become_answers_prompts_and_keeps_the_input(lab):
     lab.sh(f"""set -e; podman run -d --name {DEBIAN} --hostname localhost --network none localhost/deb sleep 1d
         tar -C / -c usr/bin/sudo usr/libexec/sudo etc/pam.d/sudo | podman exec -i {DEBIAN} tar -C / -xp

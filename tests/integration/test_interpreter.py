@@ -66,9 +66,8 @@ def test_what_is_not_served_goes_to_python_or_fails_by_name(lab, library, folder
         {"name": "respawn", "respawns": {"under": PEER_PYTHON}, **WITH_PYTHON},
         {"name": "json", "wants_json": {"word": "é"}, **WITH_PYTHON},
     ]
-    run = lab.play(
-        tasks, interpreter="gopack", play={"ignore_errors": True}, env=library, core=core, pipelining=pipelining
-    )
+    play = {"ignore_errors": True, "vars": {"ansible_inject_invocation": True}}
+    run = lab.play(tasks, interpreter="gopack", play=play, env=library, core=core, pipelining=pipelining)
     assert "root" in run["short"]["ansible_facts"]["getent_passwd"]
     assert run["echo"]["msg"].items() >= {"path": "/etc", "name": "/etc", "follow": False}.items()
     assert run["own"]["ping"] == run["own, legacy"]["ping"] == "from the library"
@@ -96,7 +95,8 @@ def test_an_engine_module_that_falls_back_warns(lab, core, pipelining):
     assert "without gopack's safeguards" in " ".join(run.output.split())
 
 
-@pytest.mark.parametrize(("core", "pipelining"), core_and_pipelining((NEWEST, True)))
+@pytest.mark.versions
+@pytest.mark.parametrize(("core", "pipelining"), core_and_pipelining((NEWEST, True), ("2.20", False)))
 def test_async_jobs(lab, folder, core, pipelining):
     tasks = f"""
     - name: start
@@ -125,7 +125,7 @@ def test_async_jobs(lab, folder, core, pipelining):
     play = {"ignore_errors": True, "vars": places}
     run = lab.play(tasks, interpreter="gopack", play=play, core=core, pipelining=pipelining)
     assert (run["start"]["started"], run["running"]["finished"]) == (1, 0)
-    assert isinstance(run["start"]["started"], bool) == (core >= "2.19")
+    assert isinstance(run["start"]["started"], bool) == (core == NEWEST or core >= "2.19")
     assert (run["finished"]["stdout"], run["finished"]["changed"]) == ("released", True)
     assert run["cleanup"]["erased"].startswith(f"{folder}/jobs/")
     assert run["gone"]["msg"] == "could not find job"

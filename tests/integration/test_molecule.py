@@ -6,19 +6,21 @@ import subprocess
 
 import pytest
 import yaml
+from harness import lxd
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
-from harness.tools import CORES, ROOT, core_bin, unavailable
+from harness.tools import CORES, DEFAULT_CORE, NEWEST, ROOT, core_bin, unavailable
 
 pytestmark = pytest.mark.engines
 
 SCENARIOS = ROOT / "extensions/molecule"
 LISTINGS = {"podman": "podman ps -a --format {{.Names}}", "docker": "docker ps -a --format {{.Names}}"}
-LISTINGS["lxd"] = "lxc list -cn -fcsv"
+LISTINGS["lxd"] = f"{lxd.CLIENT} list -cn -fcsv"
 
 
 @pytest.fixture
 def molecule(lab, tmp_path):
-    if not (core_bin() / "molecule").exists():
+    program = core_bin("2.20") / "molecule"
+    if not program.exists():
         unavailable("molecule is not installed: it needs micromamba")
 
     def run(project, *arguments):
@@ -30,8 +32,11 @@ def molecule(lab, tmp_path):
             "MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path / "ephemeral"),
             "NO_COLOR": "1",
         }
+        if DEFAULT_CORE == NEWEST:
+            # Molecule is installed with another core, and wants to import the one that it finds on PATH.
+            env["PYTHONPATH"] = str(core_bin().parent / "core")
         del env["ANSIBLE_INVENTORY"]
-        ran = lab.controller(["molecule", *arguments], env, cwd=project, text=True)
+        ran = lab.controller([program, *arguments], env, cwd=project, text=True)
         return ran.returncode, ran.stdout + ran.stderr
 
     return run
@@ -54,6 +59,7 @@ def test_the_manual_shows_the_files_that_are_run():
     assert manual_files() == {name: path.read_text() for name, path in ours.items()}
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize("engine", LISTINGS)
 def test_the_manuals_role_passes(lab, molecule, tmp_path, engine):
     role = tmp_path / "heartbeat"
@@ -148,7 +154,9 @@ def test_destroy_cleans_up_after_a_create_that_failed(lab, molecule, tmp_path):
         pytest.param(
             "podman", "podman create --name dk-taken localhost/bb", "podman rm dk-taken", marks=pytest.mark.long
         ),
-        pytest.param("lxd", "lxc init --empty dk-taken", "lxc delete dk-taken", marks=pytest.mark.long),
+        pytest.param(
+            "lxd", f"{lxd.CLIENT} init --empty dk-taken", f"{lxd.CLIENT} delete dk-taken", marks=pytest.mark.long
+        ),
     ],
 )
 def test_another_container_of_the_same_name_is_left_alone(lab, molecule, tmp_path, engine, make, remove):

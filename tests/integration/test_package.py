@@ -8,7 +8,8 @@ import subprocess
 import tarfile
 
 import pytest
-from harness.tools import ROOT, core_bin, unavailable
+from harness import lxd
+from harness.tools import NEWEST, ROOT, core_bin, unavailable
 
 pytestmark = pytest.mark.engines
 
@@ -75,7 +76,7 @@ def test_the_arm64_binary_answers(installs, tmp_path):
     assert json.loads(answer) == {"changed": False, "ping": "arm"}
 
 
-@pytest.mark.parametrize("core", ["2.14", "2.20"])
+@pytest.mark.parametrize("core", ["2.14", NEWEST])
 def test_ansible_doc_shows_every_module(installs, core):
     names = [f"gopack.core.{stub.stem}" for stub in ROOT.glob("plugins/modules/*.py")]
     env = {"ANSIBLE_COLLECTIONS_PATH": str(installs["artifact"])}
@@ -90,18 +91,18 @@ def test_a_stub_that_is_run_says_why_it_should_not_be():
     assert "action plugin" in json.loads(ran.stdout)["msg"]
 
 
-SHORT = [
-    ("artifact", "2.14", False, "root"),
-    ("artifact", "2.20", True, "core"),
-    ("git", "2.14", True, "core"),
-    ("git", "2.20", False, "root"),
-]
-EVERY = itertools.product(("artifact", "git"), ("2.14", "2.20"), (False, True), ("root", "core"))
+MARKS = {
+    ("artifact", "2.14", False, "root"): [],
+    ("artifact", NEWEST, True, "core"): [pytest.mark.versions],
+    ("git", "2.14", True, "core"): [],
+    ("git", NEWEST, False, "root"): [],
+}
+EVERY = itertools.product(("artifact", "git"), ("2.14", NEWEST), (False, True), ("root", "core"))
 
 
 @pytest.mark.parametrize(
     ("origin", "core", "pipelining", "user"),
-    [case if case in SHORT else pytest.param(*case, marks=pytest.mark.long) for case in EVERY],
+    [pytest.param(*case, marks=MARKS.get(case, pytest.mark.long)) for case in EVERY],
 )
 def test_the_example_runs(lab, installs, controller_cache, origin, core, pipelining, user):
     def play(name, *more):
@@ -115,19 +116,23 @@ def test_the_example_runs(lab, installs, controller_cache, origin, core, pipelin
         # `make demo` leaves what it made.
         play("remove.yml")
     try:
-        assert play("site.yml").outcomes == ["changed"] * 6
-        assert play("site.yml").outcomes == ["ok"] * 6
+        first = play("site.yml")
+        assert first.outcomes == ["changed"] * 7
+        assert "DEPRECATION" not in first.output
+        assert play("site.yml").outcomes == ["ok"] * 7
         container = json.loads(lab.sh("podman container inspect example-web"))[0]
         assert container["State"]["Running"]
         assert "web" in container["NetworkSettings"]["Networks"]["example"]["Aliases"]
         infra = lab.sh("podman pod inspect example-pod --format '{{.InfraContainerID}}'")
         assert '"IPAddress": "10.99.0.220"' in lab.sh(f"podman container inspect {infra}")
         assert lab.sh("systemctl is-active example; systemctl is-enabled example").split() == ["active", "enabled"]
-        lab.sh("lxc list example:")
+        client = lxd.client(first["Add an LXD remote"]["config_dir"])
+        lab.sh(f"{client} list example:")
     finally:
         removed = play("remove.yml")
-    assert removed.outcomes == ["changed"] * 5
-    assert not lab.succeeds("podman network exists example || systemctl is-active example || lxc list example:")
+    assert removed.outcomes == ["changed"] * 6
+    assert not lab.succeeds(f"podman network exists example || systemctl is-active example || {client} list example:")
+    assert "example" not in [entry["name"] for entry in lxd.trusted(lab).values()]
 
 
 def test_a_build_from_git_is_the_shipped_binary(lab, installs, controller_cache, tmp_path):

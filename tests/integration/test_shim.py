@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from harness.lab import STATE
-from harness.tools import CI_CORES, on_cores
+from harness.tools import CI_CORES, NEWEST, on_cores
 
 pytestmark = pytest.mark.engines
 
@@ -53,7 +53,7 @@ def ssh_wrapper(lab, body):
     return {"ANSIBLE_SSH_EXECUTABLE": str(wrapper)}
 
 
-@pytest.mark.parametrize(("core", "pipelining"), [("2.14", False), ("2.20", True)])
+@pytest.mark.parametrize(("core", "pipelining"), [("2.14", False), (NEWEST, True)])
 def test_a_warm_task_is_one_exec_and_no_upload(lab, core, pipelining):
     tasks = [TASK, {**TASK, "become": True}]
     lab.play(tasks, host="core", core=core, pipelining=pipelining)
@@ -116,6 +116,7 @@ def test_many_forks_install_at_once(lab, cold, digest):
     assert cached(lab) == [f"{HOME}/.cache/gopack/{digest}"]
 
 
+@pytest.mark.versions
 def test_become_in_each_form(lab, cold, digest):
     lab.put(f"/etc/sudoers.d/{USER}", f"Defaults:{USER} requiretty\n{USER} ALL=(ALL) ALL\n", mode="440")
     lab.sh(f"echo {USER}:hunter2 | chpasswd")
@@ -128,6 +129,33 @@ def test_become_in_each_form(lab, cold, digest):
     assert lab.play(tasks, pipelining=False).outcomes == ["ok"] * 3
     assert cached(lab) == [f"{HOME}/.cache/gopack/{digest}"]
     assert lab.sh(f"find {HOME}/.ansible /root/.ansible /var/tmp -name input", check=False) == ""
+
+
+@pytest.mark.only_on("forky")
+@pytest.mark.parametrize("pipelining", [True, False])
+def test_sudo_rs_through_each_way_in(lab, cold, build, digest, tmp_path, pipelining):
+    lab.put(f"/etc/sudoers.d/{USER}", f"{USER} ALL=(ALL) ALL\n", mode="440")
+    lab.sh(f"echo {USER}:hunter2 | chpasswd")
+    (tmp_path / "lxd_remote").symlink_to(build.binary)
+    # The result names the home of the user that ran the task.
+    absent = {"name": "sh-none", "state": "absent"}
+    with_password = {"ansible_user": USER, "ansible_become_password": "hunter2"}
+    tasks = [
+        {"name": "bootstrap", "gopack.core.install_interpreter": {"prefix": "/srv/sh-cache"}, "vars": with_password},
+        {"name": "shim, cold", "gopack.core.lxd_remote": absent, "become_user": USER},
+        {"name": "shim", "gopack.core.lxd_remote": absent, "vars": with_password},
+        {"name": "shim, async", "gopack.core.lxd_remote": absent, "async": 60, "poll": 1},
+        {"name": "native", "lxd_remote": absent, "vars": with_password},
+        {"name": "interpreter", "command": "id -un", "vars": with_password},
+        {"name": "interpreter, async", "shell": "sleep 1; id -un", "async": 60, "poll": 1, "vars": with_password},
+    ]
+    play = {"become": True, "become_exe": "sudo-rs", "vars": {"ansible_python_interpreter": "/srv/sh-cache/bin/gopack"}}
+    run = lab.play(tasks, host="core", play=play, pipelining=pipelining, env={"ANSIBLE_LIBRARY": str(tmp_path)})
+    assert lab.sh("stat -c %U /srv/sh-cache/bin/gopack") == "root"
+    assert cached(lab) == [f"{HOME}/.cache/gopack/{digest}"]
+    assert run["shim, cold"]["config_dir"].startswith(f"{HOME}/")
+    assert all(run[name]["config_dir"].startswith("/root/") for name in ("shim", "shim, async", "native"))
+    assert run["interpreter"]["stdout"] == run["interpreter, async"]["stdout"] == "root"
 
 
 @pytest.mark.parametrize("core", on_cores(*CI_CORES))

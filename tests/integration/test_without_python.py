@@ -46,6 +46,7 @@ def name(lab):
     )
 
 
+@pytest.mark.versions
 @pytest.mark.parametrize(("core", "pipelining"), core_and_pipelining((NEWEST, True), ("2.14", False)))
 def test_everyday_tasks(lab, name, core, pipelining):
     folder = f"/etc/{name}"
@@ -71,6 +72,7 @@ def test_everyday_tasks(lab, name, core, pipelining):
     }
     outcomes = {result["_task"]: outcome for result, outcome in zip(run, run.outcomes)}
     assert {task: outcomes[task] for task in expected} == expected
+    assert "DEPRECATION" not in run.output, run.output
     assert (run["async"]["stdout"], run["become"]["stdout"]) == ("root", "core")
     assert lab.sh(f"systemctl is-active {name}.socket") == "active"
     assert lab.sh(f"stat -c '%a %U' {folder}/file; cat {folder}/file") == "755 core\ntwo"
@@ -78,6 +80,7 @@ def test_everyday_tasks(lab, name, core, pipelining):
     assert lab.sh(f"ls -A {folder}").split() == ["conf", "file"]
 
 
+@pytest.mark.versions
 def test_the_first_boot_example_settles(lab, name):
     need_peers()
     variables = f"gopack_prefix=/opt/{name} app={name} image=localhost/bb"
