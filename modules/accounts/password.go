@@ -1,14 +1,17 @@
 package accounts
 
 import (
+	"errors"
 	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gopack/internal/account"
 	"gopack/internal/fileattr"
+	"gopack/internal/program"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -27,6 +30,21 @@ func (w *work) clearUnfinished() {
 	if fileattr.Taken(w.unfinishedMark()) {
 		w.do(func() error { return os.Remove(w.unfinishedMark()) })
 	}
+}
+
+// checkMinimumAge refuses password_expire_min before any effect where chage cannot set it, as in shadow-utils 4.20.
+func (w *work) checkMinimumAge(user account.User, found bool) error {
+	if !w.args.Has("password_expire_min") || w.toolset() != shadowUtils {
+		return nil
+	}
+	if found && shadowOf(w.call.Context, user)[shadowMin] == strconv.FormatInt(max(w.args.Int("password_expire_min"), -1), 10) {
+		return nil
+	}
+	help, err := program.Command{Argv: []string{"chage", "--help"}, Timeout: time.Minute}.Run(w.call.Context)
+	if err == nil && !strings.Contains(help.Stdout+help.Stderr, "--mindays") {
+		return errors.New("this host cannot set password_expire_min: its chage has no minimum password age, as in shadow-utils 4.20; leave the option out")
+	}
+	return nil
 }
 
 // setShadow changes the password, its lock and ageing, and the account's expiry.

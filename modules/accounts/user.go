@@ -56,6 +56,9 @@ func decideUser(w *work) error {
 			return err
 		}
 	}
+	if err := w.checkMinimumAge(user, found); err != nil {
+		return err
+	}
 	if !found {
 		return w.addUser(wanted)
 	}

@@ -4,7 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.lab import outcome
+from harness.lab import SUITE, outcome
 from harness.twins import Twins
 
 HASH = "$6$salt$" + "a" * 86
@@ -35,7 +35,7 @@ def getent(database, **args):
 
 
 ANN = {"uid": 8301, "group": "fa-one", "groups": ["fa-two"], "comment": "Änn $(id) 100% 'q'", "password": HASH}
-AGEING = {"password_expire_min": 2, "password_expire_max": 90, "password_expire_warn": 5, "expires": 2000000000}
+AGEING = {"password_expire_max": 90, "password_expire_warn": 5, "expires": 2000000000}
 KEY = {"generate_ssh_key": True, "ssh_key_type": "ed25519"}
 # Each name starts with the outcome that both sides must have.
 CASES = {
@@ -200,6 +200,17 @@ def test_bad_input_names_its_cause_and_adds_nothing(host, args, cause):
     assert not host.succeeds("grep ^fa- /etc/passwd || ls /etc/.gopack-new-user-fa-*")
 
 
+@pytest.mark.versions
+def test_the_minimum_password_age_is_set_or_refused_before_any_effect(host):
+    result = run_user(host, password_expire_min=2)
+    if SUITE == "bookworm":
+        assert shadow(host)[3] == "2"
+        assert outcome(run_user(host, password_expire_min=2)) == "ok"
+    else:
+        assert result["failed"] and "cannot set password_expire_min" in result["msg"]
+        assert not host.succeeds("id fa-cy")
+
+
 def test_before_core_2_21_append_needs_no_groups_and_groups_repeats_the_option(host):
     old = {"_ansible_version": "2.20.1"}
     assert run_user(host, groups=["users"], **old)["groups"] == "users"
@@ -216,7 +227,7 @@ def test_without_usermod_the_files_are_edited(host):
     host.put("/srv/fa-enter", f'#!/bin/sh -e\nmount --bind /srv/fa-etc /etc\n{hide}\nexec "$@"\n', mode="755")
     under = "unshare -m /srv/fa-enter"
     args = {"uid": 8321, "shell": "/bin/ash", "comment": "C Y", "home": "/srv/fa-home/cy", "move_home": True}
-    args.update(password_lock=True, **AGEING)
+    args.update(password_lock=True, password_expire_min=2, **AGEING)
     assert [run_user(host, under=under, **args)["changed"] for _ in range(2)] == [True, False]
     assert host.module("ansible.builtin.group", {"name": "fa-cy", "gid": 8322}, under=under)["changed"]
     found = host.module("ansible.builtin.getent", {"database": "passwd", "key": "8321"}, under=under)
