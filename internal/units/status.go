@@ -21,6 +21,14 @@ func (u *Unit) Status() map[string]string {
 			status[name] = show(name, v)
 		}
 	}
+	if _, isRecent := u.properties["MemoryPeak"]; isRecent {
+		// The systemctl of Debian 12 prints the number that means "unset" here. This property came with systemd 255.
+		for _, name := range []string{"IOReadBytes", "IOReadOperations", "IOWriteBytes", "IOWriteOperations"} {
+			if property[uint64](u.properties, name) == math.MaxUint64 {
+				status[name] = "[not set]"
+			}
+		}
+	}
 	for name, text := range status {
 		if text == "" {
 			delete(status, name)
@@ -98,6 +106,8 @@ func showCount(name string, n uint64) string {
 	switch {
 	case ends("Timestamp") || name == "NextElapseUSecRealtime" || name == "LastTriggerUSec":
 		return showTime(n, "")
+	case name == "ManagedOOMMemoryPressureDurationUSec" && n == math.MaxUint64:
+		return "[not set]"
 	case strings.Contains(name, "USec"):
 		return showSpan(n)
 	case name == "CapabilityBoundingSet" || name == "AmbientCapabilities":
@@ -214,6 +224,10 @@ func showStructure(name string, members []any) string {
 		if name == "LoadError" && first != "" {
 			return fmt.Sprintf(`%s "%s"`, first, field[string](members, 1))
 		}
+	case uint64:
+		if strings.HasSuffix(name, "DirectoryQuota") {
+			return showQuota(first, field[uint32](members, 1), field[string](members, 2) == "yes")
+		}
 	case bool: // an allow list or a deny list
 		list := strings.Join(field[[]string](members, 1), " ")
 		if !first && list != "" {
@@ -228,6 +242,17 @@ func showStructure(name string, members []any) string {
 		return strings.Join(words, " ")
 	}
 	return ""
+}
+
+// showQuota prints a size in bytes or, if there is none, a share of the disk.
+func showQuota(size uint64, share uint32, enforced bool) string {
+	switch {
+	case !enforced:
+		return "[not set]"
+	case size != math.MaxUint64:
+		return strconv.FormatUint(size, 10)
+	}
+	return fmt.Sprintf("%.0f%%", float64(share)*100/math.MaxUint32)
 }
 
 // showRows prints a list of structures: some on one line, and of the others, which take a line each, the last.
@@ -262,6 +287,8 @@ func showRow(name string, row []any) string {
 		return fmt.Sprintf("%s (ignore_errors=%s)", first, yesNo(field[bool](row, 1)))
 	case name == "Listen", name == "Paths":
 		return fmt.Sprintf("%s (%s)", second, first)
+	case strings.HasSuffix(name, "DirectorySymlink"):
+		return first + ":" + second
 	case name == "DeviceAllow":
 		return first + " " + second
 	case name == "TimersMonotonic":
