@@ -217,8 +217,14 @@ func (d *deployment) checkQuadlet() error {
 	if !d.isQuadlet {
 		return nil
 	}
-	if _, err := d.quadletGenerator(); err != nil && d.Online() {
+	generator, err := d.quadletGenerator()
+	if err != nil && d.Online() {
 		return fmt.Errorf("cannot install %s: %w", d.Name, err)
+	}
+	if err == nil && len(d.Dropins) > 0 {
+		if err := d.checkQuadletDropins(generator, d.unit.Name); err != nil {
+			return fmt.Errorf("cannot install %s: %w", d.Name, err)
+		}
 	}
 	atBoot := slices.ContainsFunc(installLinks(d.text), func(link string) bool { return !strings.HasPrefix(link, "Alias=") })
 	switch {

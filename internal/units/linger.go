@@ -42,6 +42,28 @@ func Linger(ctx context.Context, settings Settings) (*Manager, error) {
 	}
 }
 
+// awaitUserManager waits while the system's manager has a job for the running user's manager.
+// `loginctl enable-linger` only queues that job, so the next task of a play often comes before its end.
+func awaitUserManager(ctx context.Context, settings Settings) error {
+	settings.Scope = System
+	system, err := connect(ctx, settings)
+	if err != nil {
+		// logind needs the system bus too, so without one it cannot be starting a manager.
+		return nil
+	}
+	defer system.Close()
+	name := fmt.Sprintf("user@%d.service", os.Geteuid())
+	for deadline := time.Now().Add(system.patience()); ; time.Sleep(50 * time.Millisecond) {
+		unit, err := system.Unit(name)
+		if err != nil || unit.job() == "" {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("this user's manager did not start in %s; see `systemctl status %s`", system.patience(), name)
+		}
+	}
+}
+
 // runWithSudo runs a command as root if sudo grants the user just that without a password, and reports whether it worked.
 // It asks first, because sudo reports a refused command as an incident.
 func runWithSudo(ctx context.Context, command program.Command) bool {

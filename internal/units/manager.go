@@ -56,8 +56,19 @@ func OwnScope() Scope {
 	return User
 }
 
-// Open connects to the scope's manager, if one is meant to run here.
+// Open connects to the scope's manager, if one is meant to run here. It waits for a user's manager that is starting.
 func Open(ctx context.Context, settings Settings) (*Manager, error) {
+	m, err := connect(ctx, settings)
+	if !errors.Is(err, ErrNoUserManager) {
+		return m, err
+	}
+	if err := awaitUserManager(ctx, settings); err != nil {
+		return nil, err
+	}
+	return connect(ctx, settings)
+}
+
+func connect(ctx context.Context, settings Settings) (*Manager, error) {
 	m := &Manager{Settings: settings, ctx: ctx, events: &eventLog{arrived: make(chan struct{}, 1)}}
 	if m.Warn == nil {
 		m.Warn = func(string, ...any) {}

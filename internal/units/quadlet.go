@@ -3,6 +3,7 @@ package units
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 
 	"gopack/internal/account"
@@ -51,7 +52,7 @@ func (m *Manager) quadletGenerator() (string, error) {
 }
 
 // quadletRemarks returns what the generator says of one file.
-func (m *Manager) quadletRemarks(file string) (remarks []string) {
+func (m *Manager) quadletRemarks(file string) []string {
 	generator, err := m.quadletGenerator()
 	if err != nil {
 		return []string{err.Error()}
@@ -62,10 +63,45 @@ func (m *Manager) quadletRemarks(file string) (remarks []string) {
 	}
 	// Its status tells of every file on the host.
 	output, _ := command.Run(m.ctx)
-	for line := range strings.Lines(output.Stderr) {
-		if _, remark, _ := strings.Cut(strings.TrimSpace(line), "]: "); strings.Contains(remark, file) && !strings.HasPrefix(remark, "Loading source") {
-			remarks = append(remarks, remark)
+	return remarksOn(file, output.Stderr)
+}
+
+// logPrefix begins each message of the generator. Podman 4 puts all errors in one message, a line for each.
+var logPrefix = regexp.MustCompile(`^quadlet-generator\[\d+\]: `)
+
+// remarksOn picks the lines about one file from the generator's log. If there are none, it gives the lines about
+// files that cannot be parsed, since one such file can make the generator drop all the others in its folder.
+func remarksOn(file, log string) []string {
+	namesFile := regexp.MustCompile(`(^|[\s"'/])` + regexp.QuoteMeta(file) + `($|[\s"':,]|\.d/)`)
+	var own, unparsed []string
+	for line := range strings.Lines(log) {
+		switch remark := logPrefix.ReplaceAllString(strings.TrimSpace(line), ""); {
+		case strings.HasPrefix(remark, "Loading source"):
+		case namesFile.MatchString(remark):
+			own = append(own, remark)
+		case strings.HasPrefix(remark, "error loading"):
+			unparsed = append(unparsed, remark)
 		}
 	}
-	return remarks
+	if len(own) == 0 {
+		return unparsed
+	}
+	return own
+}
+
+// checkQuadletDropins refuses drop-ins that the generator would pass over in silence, as it does before Podman 5.
+func (m *Manager) checkQuadletDropins(generator, service string) error {
+	output, err := program.Command{Argv: []string{generator, "-version"}, Timeout: answerPatience}.Run(m.ctx)
+	version := strings.TrimSpace(output.Stdout)
+	switch {
+	case strings.Contains(output.Stderr, "flag provided but not defined"):
+		// The first generators lack this flag.
+		version = "4"
+	case err != nil:
+		return fmt.Errorf("cannot learn the version of Quadlet: %w", err)
+	case !strings.HasPrefix(version, "4."):
+		return nil
+	}
+	return fmt.Errorf("drop-ins for a Quadlet need Podman 5 or later, and this host's Quadlet is that of Podman %s; "+
+		"put their lines in `content`, or give systemd's own keys as drop-ins of %s", version, service)
 }

@@ -77,6 +77,15 @@ func (u *Unit) job() dbus.ObjectPath {
 	return ""
 }
 
+// Exists reports whether the unit has a file or an init script, or still runs without one.
+func (m *Manager) Exists(u *Unit) (bool, error) {
+	if u.properties != nil {
+		return !u.Missing() || !u.atRest() || m.hasInitScript(u.Name), nil
+	}
+	state, err := m.fileState(u.Name)
+	return state != notFound || m.hasInitScript(u.Name), err
+}
+
 // NotFoundError is worded as Ansible's, since playbooks look for those words.
 func NotFoundError(name string) error {
 	return fmt.Errorf("%s %s: host", "Could not find the requested service", name)

@@ -183,6 +183,13 @@ func (t *task) plan() (*module.Plan, error) {
 			return nil, errors.New("a unit cannot be started or enabled with `masked: true`")
 		}
 	}
+	if t.call.AsPeer && (t.state != "" || t.enabled != nil) {
+		if exists, err := t.manager.Exists(unit); err != nil {
+			return nil, err
+		} else if !exists {
+			return t.planMissingAsPeer()
+		}
+	}
 	if unit.Missing() && !unit.Running() && t.state == units.Stopped && t.masked == nil {
 		t.call.Warn("There is no unit %s.", t.name)
 	}
@@ -216,6 +223,26 @@ func (t *task) plan() (*module.Plan, error) {
 		return reportAfter(t.call, t.manager, unit.Name, t.run(unit.Name, stages, note))
 	}
 	return plan, nil
+}
+
+// planMissingAsPeer fails as the builtin does, since plays use that failure to learn whether a unit is installed.
+// The builtin masks the unit first, and a play that ignores the failure relies on the mask.
+func (t *task) planMissingAsPeer() (*module.Plan, error) {
+	notFound := units.NotFoundError(t.call.Args.String("name"))
+	if t.masked == nil || !*t.masked || t.call.Check {
+		return nil, notFound
+	}
+	mask, err := t.manager.PlanMasked(t.name, true, t.force)
+	if err != nil {
+		return nil, err
+	}
+	return &module.Plan{Apply: func() error {
+		if err := apply(mask); err != nil {
+			return err
+		}
+		t.call.Result["changed"] = mask.Changed
+		return notFound
+	}}, nil
 }
 
 // run plans each stage anew, since the one before may have changed what it sees, and applies it.

@@ -1,6 +1,7 @@
 """The systemd, service and service_facts modules against the lab's systemd."""
 
 import functools
+import itertools
 
 import pytest
 from harness.lab import outcome
@@ -30,9 +31,12 @@ def test_the_plain_job(lab, u):
     assert (u.show("ActiveState"), u.show("UnitFileState")) == ("active", "enabled")
 
 
+@pytest.mark.versions
 def test_status_is_what_systemctl_shows(lab, u):
     u.write(f'{SLEEPS}Environment=A=1 "B=x y"\nSuccessExitStatus=3 SIGUSR1\nTimeoutSec=61.5\nMemoryMax=1G\n{INSTALL}')
     u.write("[Service]\nCPUAffinity=0\nIPAddressAllow=10.0.0.0/8 ::1\nBindPaths=/usr -/opt:/mnt", ".service.d/a.conf")
+    u.write("[Service]\nStateDirectoryQuota=1M\nCacheDirectoryQuota=30%", ".service.d/since-258.conf")
+    u.write(f"[Service]\nRuntimeDirectory={u.name}:{u.name}-link", ".service.d/b.conf")
     u.write("[Timer]\nOnCalendar=2099-01-01\nOnBootSec=5000d\n", ".timer")
     u.write(f"[Socket]\nListenStream=/run/{u.name}\nRemoveOnStop=yes\nService=ssh.service\n", "-s.socket")
     # A reload clears the times in ExecStart, and another test's must not do so between the two readings.
@@ -84,16 +88,18 @@ def test_the_output_of_a_child_that_has_gone_is_shown(lab, u, scope):
     [
         (f"{SLEEPS}ExecStartPost=/bin/false", "ExecStartPost 1 of 1: /bin/false exited"),
         (f"{ONESHOT}SuccessExitStatus=1\nExecStart=/bin/false\nExecStart=/bin/ls /nowhere", "ExecStart 2 of 2"),
-        (f"{SLEEPS}User=nonesuch", "Failed to determine user credentials"),
+        (f"{SLEEPS}User=nonesuch", "Failed at step USER"),
         (f"[Unit]\nAssertPathExists=!/etc\n{SLEEPS}", "AssertPathExists=!/etc does not hold"),
     ],
     ids=["post", "allowed-status", "user", "assert"],
 )
+@pytest.mark.versions
 def test_a_failure_names_its_cause(u, text, words):
     u.write(text)
     assert words in u.systemd(state="started")["msg"]
 
 
+@pytest.mark.versions
 def test_a_start_does_not_wait_for_systemds_next_try(u):
     u.write(f"{DIES}Restart=always\nRestartSec=1h")
     for _ in "12":
@@ -101,6 +107,7 @@ def test_a_start_does_not_wait_for_systemds_next_try(u):
         assert "restart loop" in result["msg"] and result["journal"].count("bad config") == 1
 
 
+@pytest.mark.versions
 def test_the_journal_is_of_this_run_only(lab, u):
     u.write(f'{ONESHOT}ExecStart=/bin/sh -c "echo first; exit 1"')
     assert "first" in u.systemd(state="started")["journal"]
@@ -143,6 +150,7 @@ def test_waits_for_a_unit_that_is_activating(u):
     assert u.show("ActiveState") == "active"
 
 
+@pytest.mark.versions
 def test_a_hang_names_its_step_or_the_job_ahead(lab, u):
     u.write(HANGS)
     u.write(f"[Unit]\nRequires={u.name}.service\nAfter={u.name}.service\n{SLEEPS}", "-next.service")
@@ -185,6 +193,7 @@ def test_a_static_unit_settles(u):
     assert [outcome(u.systemd(enabled=wanted)) for wanted in (False, False, True)] == ["ok"] * 3
 
 
+@pytest.mark.versions
 def test_templates(u):
     u.write(SLEEPS + INSTALL, "@.service")
     u.write(f"{SLEEPS}{INSTALL}DefaultInstance=one", "-d@.service")
@@ -232,6 +241,7 @@ def test_without_a_dbus_daemon(u):
     assert u.show("ActiveState") == "active"
 
 
+@pytest.mark.versions
 def test_in_a_chroot_only_files_change(lab, u):
     u.write(SLEEPS + INSTALL)
     chroot = """unshare -m sh -c 'mount --rbind / /mnt && mount -t tmpfs none /mnt/run && umount -l /mnt/proc &&"""
@@ -262,7 +272,8 @@ def test_global_scope(lab, u):
 @pytest.fixture
 def newcomer(lab, u):
     """A user who has never logged in."""
-    lab.sh(f"useradd -m {u.name}")
+    # A new number too, since logind remembers a user for some seconds after the test that removed it.
+    lab.sh(f"useradd -m -u {10_000 + int(u.name[3:], 16) % 50_000} {u.name}")
     yield u.name
     lab.sh(f"loginctl disable-linger {u.name}; systemctl stop user@$(id -u {u.name}); rm -f /etc/sudoers.d/{u.name}")
     lab.sh(f"userdel -fr {u.name}")
@@ -289,6 +300,37 @@ def test_user_scope_under_become_with_linger(lab, newcomer):
     assert lab.succeeds(f"pgrep -u {newcomer} -x sleep && test -e /var/lib/systemd/linger/{newcomer}")
 
 
+@pytest.mark.versions
+def test_a_user_manager_that_is_starting_is_waited_for(lab, u, newcomer):
+    # The manager cannot start until the task has found it missing and has turned to the system bus.
+    uid, trace = lab.sh(f"id -u {newcomer}"), f"/usr/local/lib/{u.name}.trace"
+    hold = f"[Service]\nExecStartPre=+/bin/sh -c 'until grep -qs system_bus_socket {trace}; do sleep 0.05; done'\n"
+    lab.put(f"/run/systemd/system/user@{uid}.service.d/{u.name}.conf", hold)
+    lab.sh(f"systemctl daemon-reload; loginctl enable-linger {newcomer}")
+    under = f"strace -u {newcomer} -f -o {trace} -e connect"
+    result = lab.module("ansible.builtin.systemd", {"scope": "user", "daemon_reload": True}, under=under)
+    assert outcome(result) == "ok", result
+    assert "ENOENT" in lab.sh(f"grep -m1 systemd/private {trace}")
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("env", [{}, {"SYSTEMD_OFFLINE": 1}], ids=["online", "offline"])
+def test_a_missing_unit_fails_under_the_builtins_names(lab, u, env):
+    requests = [{"state": "stopped"}, {"enabled": False}, {"state": "started"}, {"enabled": True}]
+    for module, args, check in itertools.product(("systemd", "systemd_service", "service"), requests, (True, False)):
+        result = u.task(f"ansible.builtin.{module}", check=check, env=env, **args)
+        assert (result["failed"], result["msg"]) == (True, f"Could not find the requested service {u.name}: host")
+    assert [outcome(u.systemd(env=env, **args)) for args in requests[:2]] == ["ok", "ok"]
+    assert outcome(u.task("ansible.builtin.systemd", env=env)) == "ok"
+
+    # The builtin masks the unit before it fails, and then the unit exists.
+    mask = functools.partial(u.task, "ansible.builtin.systemd", env=env, state="stopped", enabled=False, masked=True)
+    assert outcome(mask(check=True)) == "failed" and u.files() == []
+    first = mask()
+    assert first["changed"] and "Could not find the requested service" in first["msg"]
+    assert (lab.sh(f"readlink {u.path}"), outcome(mask())) == ("/dev/null", "ok")
+
+
 def test_service(lab, u):
     u.write(SLEEPS + INSTALL)
     task = {"ansible.builtin.service": {"name": u.name, "state": "started", "enabled": True, "use": "service"}}
@@ -299,6 +341,7 @@ def test_service(lab, u):
     assert u.show("MainPID") not in (before, "0")
 
 
+@pytest.mark.versions
 def test_service_facts_agree_with_the_builtin(lab, u):
     for suffix, text in (("-up", SLEEPS + INSTALL), ("-idle", SLEEPS), ("-bad", DIES + "Type=oneshot"), ("@", SLEEPS)):
         u.write(text, f"{suffix}.service")

@@ -135,6 +135,7 @@ def u(lab):
     lab.sh(f"rm -f /run/systemd/system-generators/{units.name}; systemctl daemon-reload")
 
 
+@pytest.mark.versions
 def test_a_sample(lab, u):
     compare(lab, u, [tuple(case.split()) for case in SHORT.split(",")])
 

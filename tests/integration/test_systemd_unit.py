@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.lab import outcome
+from harness.podman import PODMAN5
 from harness.tools import ROOT
 from harness.units import FOLDER, INSTALL, SLEEPS, Units
 
@@ -48,6 +49,7 @@ def test_life_cycle_loses_nothing(lab, u):
     assert u.files() == [] and not lab.succeeds(f"test -e /proc/{pid}")
 
 
+@pytest.mark.versions
 def test_content_is_written_as_given_and_ignored_keys_warn(lab, u):
     text = (
         "# é\r\n[Service]\r\nExecStart=/bin/sleep \\\r\n 1d\r\nEnvironment=A=1\nEnvironment=B=%%\nUsr=x\n[X-Fleet]\nA=b"
@@ -94,6 +96,7 @@ def test_links_follow_the_install_section(u):
 
 
 @pytest.mark.parametrize(("text", "reason"), [("[Service]\nUser=core\n", "no ExecStart"), ("[Service\n", "section")])
+@pytest.mark.versions
 def test_content_that_does_not_load_disturbs_nothing(lab, u, text, reason):
     u.deploy(content=SLEEPS + INSTALL, state="started", enabled=True, settle_time=0)
     pid = u.show("MainPID")
@@ -122,6 +125,7 @@ def test_a_restart_that_is_refused_leaves_the_process(u):
     assert u.show("MainPID") == pid
 
 
+@pytest.mark.versions
 def test_a_tmpfs_keeps_its_files_and_a_busy_mount_stays(lab, u):
     where = "/run/" + u.name.replace("-", "")
     mount = functools.partial(u.deploy, name=f"run-{where[5:]}.mount", state="started", settle_time=0)
@@ -175,6 +179,7 @@ def test_a_mask_is_not_replaced(lab, u):
 
 
 @pytest.mark.parametrize("where", [{"scope": "global"}, {"env": {"SYSTEMD_OFFLINE": 1}}], ids=["global", "offline"])
+@pytest.mark.versions
 def test_with_no_manager(u, where):
     text = f"{SLEEPS}[Install]\nWantedBy=default.target\n"
     assert [outcome(u.deploy(content=text, enabled=True, **where)) for _ in "12"] == ["changed", "ok"]
@@ -203,11 +208,12 @@ def test_plays_at_once_take_turns(u):
     assert sorted(map(outcome, results)) == ["changed", "ok", "ok"]
 
 
+@pytest.mark.versions
 def test_quadlet(lab, u):
     lab.need_podman5()
     text = f"[Container]\nImage=localhost/bb\nExec=sleep 1d\nNetwork=none\nStopTimeout=0\n{INSTALL}"
     task = functools.partial(u.deploy, ".container", state="started", enabled=True)
-    running = f"podman5 ps -q --filter name=systemd-{u.name}"
+    running = f"{PODMAN5} ps -q --filter name=systemd-{u.name}"
     assert [outcome(task(content=text)) for _ in "12"] == ["changed", "ok"]
     assert f"/etc/containers/systemd/{u.name}.container" in u.files()
     container = lab.sh(running)
@@ -221,6 +227,36 @@ def test_quadlet(lab, u):
     assert u.show("ActiveState", "-new") == "active" and u.show("ActiveState") != "active"
     assert [outcome(task(state="absent")) for _ in "12"] == ["changed", "ok"]
     assert (u.files(), lab.sh(running)) == ([], "")
+
+
+def with_generator(lab, u, script):
+    """A wrapping command under which the module, but not systemd, finds this script as Quadlet's generator."""
+    folder, generators = f"/usr/local/lib/{u.name}", "/run/systemd/system-generators"
+    lab.put(f"{folder}/podman-system-generator", f"#!/bin/sh\n{script}\n", mode="755")
+    return f"""unshare -m sh -c 'mkdir -p {generators} && mount --bind {folder} {generators} && exec "$@"' sh"""
+
+
+@pytest.mark.versions
+def test_quadlet_dropins_need_podman_5(lab, u):
+    lab.need_podman5()
+    task = functools.partial(u.deploy, ".container", content="[Container]\nImage=localhost/bb\n")
+    dropins = [{"name": "env", "content": "[Container]\nEnvironment=FROM=dropin\n"}]
+    for script in ("echo 4.9.3", "echo 'flag provided but not defined: -version' >&2; exit 2"):
+        podman4 = with_generator(lab, u, script)
+        for check in (True, False):
+            assert "need Podman 5 or later" in task(dropins=dropins, under=podman4, check=check)["msg"]
+    assert u.files() == [f"/usr/local/lib/{u.name}"]
+    assert outcome(task(dropins=dropins)) == "changed" and "FROM=dropin" in u.show("ExecStart")
+    assert outcome(task(dropins=dropins, state="absent", under=podman4)) == "changed"
+    assert outcome(task(dropins=[], under=podman4)) == "changed"
+
+
+@pytest.mark.versions
+def test_of_two_bad_quadlets_the_reason_is_ours(lab, u):
+    lab.need_podman5()
+    lab.put(f"/etc/containers/systemd/a-{u.name}.container", "[Container]\nImage=localhost/bb\nTheirs=1\n")
+    message = u.deploy(".container", content="[Container]\nImage=localhost/bb\nOurs=1\n")["msg"]
+    assert "unsupported key 'Ours'" in message and "Theirs" not in message
 
 
 def test_a_quadlet_that_dies_shows_its_output(lab, u):
@@ -250,6 +286,7 @@ def test_what_went_down_with_a_failed_unit_comes_back(lab, u):
     assert (u.show("ActiveState"), u.show("ActiveState", "-app")) == ("active", "active")
 
 
+@pytest.mark.versions
 def test_a_socket_changes_while_its_service_runs(lab, u):
     text = f"[Socket]\nRemoveOnStop=yes\nListenStream=/run/{u.name}"
     u.write(SLEEPS)
