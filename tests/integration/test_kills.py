@@ -2,12 +2,11 @@
 
 import json
 import random
-import re
 import shlex
 
 import pytest
-from harness.build import go_build
-from harness.lab import ADDRESS
+from harness.killer import step_killer
+from harness.lxd import URL, credential, lxc
 
 pytestmark = pytest.mark.engines
 
@@ -146,27 +145,22 @@ class BrokenUnit(Unit):
 
 class Remote(Scenario):
     module = "lxd_remote"
-    wanted = {
-        "name": "kill",
-        "url": f"https://{ADDRESS}:8443",
-        "password": "secret",
-        "accept_certificate": True,
-        "config_dir": f"{DIR}/data",
-    }
 
     def reset(self):
         self.remove()
+        # A token enrols only one client, so each round needs its own.
+        self.wanted = {"name": "kill", "url": URL, "config_dir": f"{DIR}/data", **credential(self.lab)}
         self.lab.put(f"{DIR}/data/config.yml", "# mine\naliases: {ll: list}\n")
 
     def verify(self):
         files = self.lab.sh(f"cd {DIR}/data && find . -type f | sort").split()
         assert files == ["./client.crt", "./client.key", "./config.yml", "./servercerts/kill.crt"]
         assert "# mine" in self.lab.sh(f"cat {DIR}/data/config.yml")
-        self.lab.sh(f"LXD_CONF={DIR}/data lxc ll kill:")
+        lxc(self.lab, "ll kill:", config_dir=f"{DIR}/data")
 
     def remove(self):
         fingerprint = f"$(sed /^-/d {DIR}/data/client.crt | base64 -d | sha256sum | cut -c-64)"
-        self.lab.sh(f"lxc config trust remove {fingerprint}", check=False)
+        lxc(self.lab, f"config trust remove {fingerprint}", check=False)
         super().remove()
 
 
@@ -199,36 +193,31 @@ SCENARIOS = [
     Remote,
     Copy,
 ]
+ON_BOTH_LABS = (BrokenContainer, BrokenUnit, Remote)
 
 
 @pytest.fixture(scope="module")
 def killer(lab):
-    """Runs a command, killing it before the given step (0: never). Returns how many steps it came to."""
-    go_build("./tests/killer", lab.scratch / "killer")
-    lab.put(f"{DIR}/killer", (lab.scratch / "killer").read_bytes(), mode="755")
-
-    def run(step, command, stdin=""):
-        # To a file, so that we do not wait for the programs that outlive the kill.
-        lab.sh(f"timeout 300 {DIR}/killer {step} {command} >/dev/null 2>{DIR}/report", stdin=stdin)
-        report = lab.sh(f"cat {DIR}/report")
-        return int(re.search(r"(?:killed before step|finished in) (\d+)", report)[1])
-
-    yield run
+    with step_killer(lab) as run:
+        yield run
     lab.sh(f"rm -rf {DIR}")
 
 
 def kill_and_recover(lab, killer, kind, choose):
     scenario = kind(lab)
-    request = json.dumps({**scenario.wanted, "_ansible_module_name": scenario.module})
-    try:
+
+    def change_until(step):
         scenario.reset()
-        total = killer(0, f"{lab.binary} --task", request)
+        request = json.dumps({**scenario.wanted, "_ansible_module_name": scenario.module})
+        return killer(step, f"{lab.binary} --task", request)
+
+    try:
+        total = change_until(0)
         assert total > 3
         steps = choose(range(1, total + 1))
         for step in steps:
             print(f"{kind.__name__}: step {step} of {total}")
-            scenario.reset()
-            killer(step, f"{lab.binary} --task", request)
+            change_until(step)
             result = lab.module(scenario.module, scenario.wanted)
             assert result["failed"] == scenario.fails, result
             scenario.verify()
@@ -237,7 +226,9 @@ def kill_and_recover(lab, killer, kind, choose):
         scenario.remove()
 
 
-@pytest.mark.parametrize("kind", SCENARIOS)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=[pytest.mark.versions] if kind in ON_BOTH_LABS else []) for kind in SCENARIOS]
+)
 def test_some_kills(lab, killer, kind):
     # From the later half, where the changes are.
     kill_and_recover(lab, killer, kind, lambda steps: random.Random(SEED).sample(steps[len(steps) // 2 :], SHORT_KILLS))
@@ -257,7 +248,7 @@ def test_every_kill_of_its_own_installation(lab, killer, build):
     tasks = []
     for step in range(1, killer(0, f"{upload} --install {digest}") + 1):
         tasks += [
-            {"raw": f"{reset} && {DIR}/killer {step} {upload} --install {digest} 2>&1 | grep killed"},
+            {"raw": f"{reset} && {killer.path} {step} {upload} --install {digest} 2>&1 | grep killed"},
             {"gopack.core.systemd": {"name": "dbus.service"}},
             {"raw": f"ls -A {cache}"},
         ]
