@@ -20,6 +20,9 @@ type Target struct {
 	ClientKey  string `json:"client_key"`
 }
 
+// ErrBadName reports a name that no instance, profile or project can have.
+var ErrBadName = errors.New("not a valid name: use NAME or REMOTE:NAME, with no slash")
+
 // TakeName moves the remote out of a name such as hostb:c1 into the target, and returns the rest.
 func (t *Target) TakeName(name string) (string, error) {
 	remote, rest, found := strings.Cut(name, ":")
@@ -31,7 +34,7 @@ func (t *Target) TakeName(name string) (string, error) {
 		t.Remote = remote
 	}
 	if rest == "" || rest == "." || rest == ".." || strings.Contains(rest, "/") {
-		return "", fmt.Errorf("%q is not a valid name: use NAME or REMOTE:NAME, with no slash", name)
+		return "", fmt.Errorf("%q is %w", name, ErrBadName)
 	}
 	return rest, nil
 }

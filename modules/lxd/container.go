@@ -22,7 +22,8 @@ var Container = &module.Module{
 		option.Option{Name: "type", Default: "container", Choices: []string{"container", "virtual-machine"}, Doc: "What to create."},
 		option.Option{Name: "source", Type: option.Dict,
 			Doc: "What to create the instance from, as in LXD's API: `{type: image, alias: debian/12}`, say. " +
-				"An image on a named remote is `alias: REMOTE:ALIAS`, or has the remote's name in `server` or `remote`."},
+				"An image on a named remote is `alias: REMOTE:ALIAS`, or has the remote's name in `server` or `remote`. " +
+				"On LXD 6.10 and later, `image_registry` names one of the server's image registries."},
 		option.Option{Name: "config", Type: option.Dict,
 			Doc: "Settings to hold. Other keys are left alone. Numbers and booleans need no quotes, and a null unsets a key."},
 		option.Option{Name: "ignore_volatile_options", Type: option.Bool, Default: false,

@@ -127,7 +127,14 @@ func (t *task) planWaiting(due *change, from, to string) error {
 	if !t.Args.Bool("wait_for_ipv4_addresses") || (to != started && to != restarted) {
 		return nil
 	}
-	due.finish = t.awaitAddresses
+	due.finish = func() error {
+		if t.Args.Bool("wait_for_container") {
+			if err := t.awaitOperations(); err != nil {
+				return err
+			}
+		}
+		return t.awaitAddresses()
+	}
 	if !t.Check {
 		return nil
 	}
@@ -195,12 +202,20 @@ func (t *task) creation(wanted api.InstancePut) (func() error, error) {
 	if t.Args.Dict("source").Len() == 0 {
 		return nil, fmt.Errorf("the instance %s does not exist, and source is needed to create it", t.name)
 	}
+	if t.Args.String("type") == "virtual-machine" {
+		if err := t.client.Require("virtual-machines", "type: virtual-machine"); err != nil {
+			return nil, err
+		}
+	}
 	source, err := readSource(t)
 	if err != nil {
 		return nil, fmt.Errorf("source: %w", err)
 	}
 	path := t.client.Path("instances")
 	if filled(t.Args, "target") {
+		if err := t.client.Require("clustering", "target"); err != nil {
+			return nil, err
+		}
 		path = lxdapi.WithQuery(path, "target", t.Args.String("target"))
 	}
 	create := func() error {
@@ -214,7 +229,7 @@ func (t *task) creation(wanted api.InstancePut) (func() error, error) {
 			Source map[string]any `json:"source"`
 		}{wanted, t.name, t.Args.String("type"), source.fields}, "")
 	}
-	return func() error { return source.unlocked(create) }, nil
+	return func() error { return source.explain(source.unlocked(create)) }, nil
 }
 
 func (t *task) reconfigureAfresh() error {

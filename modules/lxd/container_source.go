@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/canonical/lxd/shared/api"
@@ -27,6 +28,31 @@ func (s *source) text(key string) string {
 	return text
 }
 
+// sourceExtensions names the API extension that brought each of the newer keys of a source.
+var sourceExtensions = map[string]string{
+	"allow_inconsistent":         "instance_allow_inconsistent_copy",
+	"conversion_options":         "instance_import_conversion",
+	"disk_volumes_mode":          "replicator_custom_volumes",
+	"image_registry":             "image_registries",
+	"override_snapshot_profiles": "override_snapshot_profiles_on_copy",
+	"source_disk_size":           "instance_import_conversion",
+}
+
+// explain adds what the server leaves out when it refuses the source.
+func (s *source) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(err.Error(), "Image not provided"):
+		// This is how Incus reports an image that it does not have.
+		return fmt.Errorf("%w (the image %s was not found)", err, cmp.Or(s.text("alias"), s.text("fingerprint")))
+	case strings.Contains(strings.ToLower(err.Error()), "image registry"):
+		return fmt.Errorf("%w. This LXD pulls only from its own image registries: add one on the server with `lxc image registry create`, "+
+			"and name it in source.image_registry, with no remote in source.alias", err)
+	}
+	return err
+}
+
 func readSource(t *task) (*source, error) {
 	s := &source{fields: maps.Collect(t.Args.Dict("source").All())}
 	known := map[string]bool{"remote": true}
@@ -41,6 +67,11 @@ func readSource(t *task) (*source, error) {
 	for _, key := range t.Args.Dict("source").Keys() {
 		if !known[key] {
 			t.Warn("LXD knows no source.%s, and passes over it.", key)
+		}
+		if extension := sourceExtensions[key]; extension != "" && !slices.Contains([]string{"None", "False", "0", "", "[]"}, value.Str(s.fields[key])) {
+			if err := t.client.Require(extension, key); err != nil {
+				return nil, err
+			}
 		}
 	}
 	s.fields["type"] = cmp.Or(s.text("type"), "image")
@@ -70,7 +101,7 @@ func readSource(t *task) (*source, error) {
 		if pin != nil {
 			s.fields["certificate"] = string(lxdapi.EncodeCertificate(pin))
 		}
-		s.pullFrom(remote.Addr, cmp.Or(remote.Protocol, "lxd"), remote.Project)
+		s.pullFrom(t.client, remote.Addr, cmp.Or(remote.Protocol, "lxd"), remote.Project)
 		return s, err
 	}
 	return s, s.findOnServer(t, lxdapi.Target{Remote: name, Project: s.text("project"), ConfigDir: config.Dir})
@@ -87,13 +118,17 @@ func (s *source) takeRemoteName() (name string, explicit bool) {
 		delete(s.fields, "server")
 		return strings.TrimSuffix(name, ":"), true
 	}
-	if prefix, _, found := strings.Cut(s.text("alias"), ":"); found && server == "" {
+	if prefix, _, found := strings.Cut(s.text("alias"), ":"); found && server == "" && s.text("image_registry") == "" {
 		return prefix, false
 	}
 	return "", false
 }
 
-func (s *source) pullFrom(address, protocol, project string) {
+func (s *source) pullFrom(puller *lxdapi.Client, address, protocol, project string) {
+	// LXD and Incus each have their own name for the protocol that they share.
+	if protocol == "lxd" || protocol == "incus" {
+		protocol = cmp.Or(puller.Info.Environment.Server, "lxd")
+	}
 	s.fields["server"], s.fields["protocol"], s.fields["mode"] = address, protocol, "pull"
 	if project != "" && s.text("project") == "" {
 		s.fields["project"] = project
@@ -136,6 +171,11 @@ func (s *source) findOnServer(t *task, target lxdapi.Target) error {
 			delete(s.fields, "project")
 			return nil
 		}
+		if t.client.Has("image_registries") {
+			// Such a server has no registry for itself, but takes an image from another of its projects.
+			s.fields["project"] = cmp.Or(holder.Project, "default")
+			return nil
+		}
 	}
 	address := holder.Address
 	if holder.IsSocket() {
@@ -144,7 +184,7 @@ func (s *source) findOnServer(t *task, target lxdapi.Target) error {
 		}
 		address = "https://" + environment.Addresses[0]
 	}
-	s.pullFrom(address, "lxd", holder.Project)
+	s.pullFrom(t.client, address, "lxd", holder.Project)
 	s.fields["certificate"] = environment.Certificate
 	if !image.Public {
 		s.private = holder

@@ -3,7 +3,6 @@ package lxd
 import (
 	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -27,16 +26,30 @@ func (t *task) awaitOperations() error {
 		return ignoreNotFound(err)
 	}
 	for _, operation := range operations {
-		concernsUs := slices.ContainsFunc(operation.Resources["instances"], func(resource string) bool {
-			parsed, err := url.Parse(resource)
-			return err == nil && path.Base(parsed.Path) == t.name
-		})
 		// A command in the instance may run for good, and stands in nobody's way.
-		if concernsUs && operation.Description != "Executing command" {
+		if concerns(operation, t.name) && operation.Description != "Executing command" {
 			_ = t.client.Wait(operation.ID) // Its outcome is for whoever asked for it.
 		}
 	}
 	return nil
+}
+
+// concerns reports whether an operation works on the instance, or on a snapshot or backup of it.
+// LXD names its subject in the metadata since 6.7. Older releases and Incus list it among the resources.
+func concerns(operation api.Operation, instance string) bool {
+	var subjects []string
+	for _, resources := range operation.Resources {
+		subjects = append(subjects, resources...)
+	}
+	for _, key := range []string{api.MetadataEntityURL, api.MetadataOriginalEntityURL} {
+		if subject, named := operation.Metadata[key].(string); named {
+			subjects = append(subjects, subject)
+		}
+	}
+	return slices.ContainsFunc(subjects, func(subject string) bool {
+		parsed, err := url.Parse(subject)
+		return err == nil && strings.HasPrefix(parsed.Path+"/", "/1.0/instances/"+instance+"/")
+	})
 }
 
 func (t *task) awaitAddresses() error {

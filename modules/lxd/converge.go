@@ -3,6 +3,7 @@ package lxd
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,6 +45,11 @@ type observer func(*task) (*change, error)
 // planOnServer is the Plan of every module that works on a server.
 func planOnServer(call *module.Call, kind, project string, observe observer) (*module.Plan, error) {
 	endpoint, name, err := findServer(call, project)
+	// A client's name is free text, so one that we cannot look up may still be trusted.
+	if errors.Is(err, lxdapi.ErrBadName) && call.Args.String("state") == absent && kind != "client" {
+		call.Result["actions"], call.Result["old_state"] = []string{}, absent
+		return &module.Plan{}, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -34,9 +34,10 @@ func TestNothingStartsUnlessItIsAskedTo(t *testing.T) {
 }
 
 // mockServer runs tasks against a server that trusts everyone.
-func mockServer(t *testing.T, routes *http.ServeMux) func(name, args string) module.Result {
+func mockServer(t *testing.T, routes *http.ServeMux, extensions ...string) func(name, args string) module.Result {
 	t.Helper()
-	routes.HandleFunc("GET /1.0", func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", `{"auth": "trusted"}`) })
+	listed, _ := json.Marshal(extensions)
+	routes.HandleFunc("GET /1.0", answer(`{"auth": "trusted", "api_extensions": `+string(listed)+`}`))
 	server := httptest.NewTLSServer(routes)
 	t.Cleanup(server.Close)
 	dir := t.TempDir()
@@ -55,8 +56,19 @@ func mockServer(t *testing.T, routes *http.ServeMux) func(name, args string) mod
 			t.Fatal(err)
 		}
 		arguments := parsed.(*value.Dict).Set("url", server.URL).Set("server_cert", pin)
-		result, _ := module.Registry{Container, Profile}.Run(t.Context(), module.Request{Name: name, Arguments: arguments})
+		result, _ := module.Registry{Container, Profile, Project, Trust}.Run(t.Context(), module.Request{Name: name, Arguments: arguments})
 		return result
+	}
+}
+
+func answer(metadata string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", metadata) }
+}
+
+func refuse(status int, reason string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_, _ = fmt.Fprintf(w, `{"type": "error", "error": %q}`, reason)
 	}
 }
 

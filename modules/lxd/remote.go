@@ -123,9 +123,6 @@ func planRemote(call *module.Call) (*module.Plan, error) {
 
 func observeRemote(call *module.Call) (*remoteChange, error) {
 	name := call.Args.String("name")
-	if name == "" || strings.ContainsAny(name, ":/") || strings.ContainsFunc(name, unicode.IsControl) {
-		return nil, fmt.Errorf("%q cannot name a remote: a name is not empty, and has no colon, slash or control character", name)
-	}
 	config, err := lxdapi.LoadConfig(call.Args.String("config_dir"))
 	if err != nil {
 		return nil, err
@@ -135,6 +132,12 @@ func observeRemote(call *module.Call) (*remoteChange, error) {
 		c.old = &old
 	}
 	present := call.Args.String("state") == "present"
+	if name == "" || strings.ContainsAny(name, ":/") || strings.ContainsFunc(name, unicode.IsControl) {
+		if !present && c.old == nil {
+			return c, nil
+		}
+		return nil, fmt.Errorf("%q cannot name a remote: a name is not empty, and has no colon, slash or control character", name)
+	}
 	if present && call.Args.Bool("default") {
 		c.defaultRemote = name
 	} else if config.Default == name && (!present || call.Args.Has("default")) {

@@ -148,7 +148,11 @@ func (c *remoteChange) enrolClient(undo *undoLog) error {
 		if isToken {
 			c.call.Warn("The token has been spent: issue a new one for the next run.")
 		}
-		return client.Do(http.MethodDelete, lxdapi.ServerPath("certificates", lxdapi.Fingerprint(client.Identity.Leaf)), nil, "")
+		fingerprint := lxdapi.Fingerprint(client.Identity.Leaf)
+		if isToken && lxdapi.IsIdentityToken(secret) {
+			return client.Do(http.MethodDelete, lxdapi.IdentityPath(fingerprint), nil, "")
+		}
+		return client.Do(http.MethodDelete, lxdapi.ServerPath("certificates", fingerprint), nil, "")
 	})
 	return c.settleProject(client)
 }

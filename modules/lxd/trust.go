@@ -30,7 +30,7 @@ var Trust = &module.Module{
 	Options: withServerOptions(
 		option.Option{Name: "name", Doc: "The client's name in the server's trust store, as `NAME` or `REMOTE:NAME`."},
 		option.Option{Name: "state", Default: "present", Choices: []string{"present", "absent"},
-			Doc: "`absent` revokes every client of that name, and its unspent tokens."},
+			Doc: "`absent` revokes every client of that name, and its unspent tokens. That includes those made by `lxc auth identity create`."},
 		option.Option{Name: "fingerprint", Doc: "With `state: absent`, revoke only the certificate whose fingerprint begins with these 12 or more digits."},
 		option.Option{Name: "certificate", Doc: "The client's certificate, as a path or as PEM text. It is trusted, or revoked, directly and with no token."},
 		option.Option{Name: "projects", Type: option.List, Elements: option.Str, Doc: "Confine the client to these projects. Implies `restricted`."},
@@ -114,6 +114,11 @@ func observeTrust(t *task) (*change, error) {
 	if t.Args.Has("restricted") && !t.Args.Bool("restricted") && len(t.Args.List("projects")) > 0 {
 		return nil, errors.New("projects confines a client, which restricted: false denies; leave one out")
 	}
+	if present && wantedAccess(t.Args, access{}).Restricted {
+		if err := t.client.Require("certificate_project", "a restricted client"); err != nil {
+			return nil, err
+		}
+	}
 	certificate, prefix, err := selectedCertificate(t.Args)
 	if err != nil {
 		return nil, err
@@ -122,10 +127,17 @@ func observeTrust(t *task) (*change, error) {
 	if _, err := t.client.Get(lxdapi.WithQuery(lxdapi.ServerPath("certificates"), "recursion", "1"), &clients); err != nil {
 		return nil, t.failure("reading the trust store", err)
 	}
+	name := t.name
+	if certificate != nil {
+		name = "" // The certificate says which client it is, whatever its name.
+	}
 	clients = slices.DeleteFunc(clients, func(client api.Certificate) bool {
-		otherName := certificate == nil && t.name != "" && client.Name != t.name
-		return client.Type != api.CertificateTypeClient || otherName || !strings.HasPrefix(client.Fingerprint, prefix)
+		return client.Type != api.CertificateTypeClient || name != "" && client.Name != name || !strings.HasPrefix(client.Fingerprint, prefix)
 	})
+	identities, err := t.identities(name, prefix)
+	if err != nil {
+		return nil, err
+	}
 	var tokens []pendingToken
 	if prefix == "" {
 		if tokens, err = t.pendingTokens(); err != nil {
@@ -135,9 +147,20 @@ func observeTrust(t *task) (*change, error) {
 	c := &trustChange{task: t, before: map[string]any{}, after: map[string]any{}}
 	c.diff = module.Diff{Before: c.before, After: c.after}
 	t.Result["token"], t.Result["server_fingerprint"] = "", t.client.Info.Environment.CertificateFingerprint
-	c.planClients(clients, present)
-	c.planTokens(tokens, present && certificate == nil && (len(clients) == 0 || t.Args.Bool("force")))
-	if present && certificate != nil && len(clients) == 0 {
+	trusted, err := c.planIdentities(identities, present)
+	if err != nil {
+		return nil, err
+	}
+	trusted = append(c.planClients(clients, present), trusted...)
+	t.Result["fingerprints"] = trusted
+	needsToken := present && certificate == nil && (len(trusted) == 0 || t.Args.Bool("force"))
+	if needsToken {
+		if err := t.client.Require("certificate_token", "a token"); err != nil {
+			return nil, err
+		}
+	}
+	c.planTokens(tokens, needsToken)
+	if present && certificate != nil && len(trusted) == 0 {
 		request := c.request(wantedAccess(t.Args, access{}))
 		request.Certificate = base64.StdEncoding.EncodeToString(certificate.Raw)
 		c.after[prefix] = wantedAccess(t.Args, access{})
@@ -161,7 +184,7 @@ func (c *trustChange) request(wanted access) api.CertificatesPost {
 	return api.CertificatesPost{Name: c.name, Type: api.CertificateTypeClient, Restricted: wanted.Restricted, Projects: wanted.Projects}
 }
 
-func (c *trustChange) planClients(clients []api.Certificate, present bool) {
+func (c *trustChange) planClients(clients []api.Certificate, present bool) []string {
 	fingerprints := []string{}
 	for _, client := range clients {
 		fingerprints = append(fingerprints, client.Fingerprint)
@@ -188,7 +211,7 @@ func (c *trustChange) planClients(clients []api.Certificate, present bool) {
 			return c.client.Do(http.MethodPut, path, client.Writable(), etag)
 		})
 	}
-	c.Result["fingerprints"] = fingerprints
+	return fingerprints
 }
 
 // planTokens leaves one token with the wanted access if one is needed. A trusted client's spare token stays, if it grants no other.

@@ -70,7 +70,7 @@ options:
     type: str
     default: unix:/var/snap/lxd/common/lxd/unix.socket
   source:
-    description: 'What to create the instance from, as in LXD''s API: C({type: image, alias: debian/12}), say. An image on a named remote is C(alias: REMOTE:ALIAS), or has the remote''s name in C(server) or C(remote).'
+    description: 'What to create the instance from, as in LXD''s API: C({type: image, alias: debian/12}), say. An image on a named remote is C(alias: REMOTE:ALIAS), or has the remote''s name in C(server) or C(remote). On LXD 6.10 and later, C(image_registry) names one of the server''s image registries.'
     type: dict
   state:
     description: The state to leave the instance in. C(restarted) starts one that is stopped.

@@ -59,7 +59,7 @@ options:
     type: str
     default: unix:/var/snap/lxd/common/lxd/unix.socket
   state:
-    description: C(absent) revokes every client of that name, and its unspent tokens.
+    description: C(absent) revokes every client of that name, and its unspent tokens. That includes those made by C(lxc auth identity create).
     type: str
     default: present
     choices:

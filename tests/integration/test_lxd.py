@@ -208,7 +208,7 @@ def test_a_private_image_is_pulled_from_a_named_remote(lab):
         result = lab.module("lxd_container", task, env=env)
     finally:
         lxd.revoke(lab, lab.sh("cat /tmp/lx-pull/client.crt && rm -r /tmp/lx-pull"))
-    assert result["actions"] == ["create"], result
+    assert result["actions"] == ["create"], result.get("msg")
     assert "Image download token,RUNNING" not in lxd.lxc(lab, "operation list -f csv")
     assert lxd.query(lab, f"/1.0/instances/{NAME}?project={OTHER}")["config"]["image.os"] == IMAGE
 
@@ -263,7 +263,9 @@ def test_the_peers_tasks_run_unedited_and_agree(lab):
         {"community.general.lxd_profile": {"name": OTHER, "config": {"user.a": "1"}}},
         {"community.general.lxd_container": {"name": NAME, "source": SOURCE, "profiles": ["default", OTHER]}},
     ]
-    assert lab.play(tasks, interpreter="python").outcomes == ["changed"] * 3
+    # The Python modules do not look for Incus's socket.
+    by_url = [{name: {**args, "url": f"unix:{lxd.SOCKET}"} for name, args in task.items()} for task in tasks]
+    assert lab.play(by_url, interpreter="python").outcomes == ["changed"] * 3
     run = lab.play(tasks, interpreter="gopack", args=["-vvvv"])
     assert run.outcomes == ["ok"] * 3
     assert run[2]["old_state"] == "started" and run[2]["logs"]

@@ -123,6 +123,11 @@ def test_a_failure_writes_nothing_and_trusts_nothing(lab, client):
         assert result.get("client_fingerprint") not in lxd.trusted(lab)
 
 
+def test_a_name_that_no_remote_can_have_is_absent(client):
+    assert outcomes(client.remote(name="../a", state="absent")) == [False]
+    assert client.files() == ""
+
+
 def test_a_changed_certificate_needs_a_new_fingerprint(lab, client):
     added = client.remote(**client.credential())
     lab.sh(f"cp {client.dir}/client.crt {client.dir}/servercerts/hostb.crt")
