@@ -22,7 +22,7 @@ var Container = &module.Module{
 	},
 	Options: withDaemonOptions(slices.Concat(containerControls, fieldOptions())),
 	Rules:   []option.Rule{option.NeedsIf("state", "present", "image"), option.Needs("log_options", "log_driver"), option.Needs("restart_retries", "restart_policy")},
-	Lacks:   []string{"kernel_memory", "mounts.tmpfs_options"},
+	Lacks:   []string{"kernel_memory"},
 	Examples: `
 - name: Run a web server, and wait until it is healthy
   gopack.core.docker_container:
@@ -65,7 +65,7 @@ var containerControls = option.Table{
 		Doc: "When to pull the image: `never`, `missing` (or false) or `always` (or true). The credentials are those of `docker login`."},
 	{Name: "pull_check_mode_behavior", Default: "image_not_present", Choices: []string{"image_not_present", "always"},
 		Doc: "When check mode counts `pull: always` as a change."},
-	{Name: "platform", Doc: "The platform that the image must be built for, such as `linux/arm64`."},
+	{Name: "platform", Doc: "The platform that the image must be built for, such as `linux/arm64`. Needs API 1.41."},
 	{Name: "comparisons", Type: option.Dict,
 		Doc: "For an option, or `*` for all: `strict`, `ignore` or `allow_more_present`. " +
 			"Sets and mappings allow more by default, `stop_timeout` is ignored, and the rest are strict."},

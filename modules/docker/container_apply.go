@@ -31,23 +31,35 @@ func recipeOf(found gjson.Result) recipe {
 	if strings.HasPrefix(idOf(found), found.Get("Config.Hostname").Str) || strings.HasPrefix(mode, "container:") {
 		delete(r.Config, "Hostname")
 	}
+	r.Platform = platformOf(found)
 	return r
 }
 
 // create makes a container that is on all its networks, and returns its ID.
 func (d *daemon) create(name string, r recipe) (string, error) {
-	request, others := maps.Clone(r.Config), maps.Clone(r.Networks)
+	request, others := maps.Clone(r.Config), map[string]object{}
+	maps.Copy(others, r.Networks)
 	request["HostConfig"] = r.HostConfig
-	// Before API 1.44 a container is created on one network only.
-	first := asJSON(r.HostConfig["NetworkMode"]).Str
-	if unless("default", first) == "" {
-		first = "bridge"
-	}
-	if endpoint, listed := others[first]; listed {
-		delete(others, first)
-		if len(endpoint) > 0 {
-			request["NetworkingConfig"] = object{"EndpointsConfig": object{first: endpoint}}
+	first := networkOfMode(asJSON(r.HostConfig["NetworkMode"]).Str)
+	if d.speaks("1.44") {
+		if err := moveMAC(request, others, first); err != nil {
+			return "", err
 		}
+	}
+	// Before API 1.44 a container is created on one network only. Since then, an endpoint with a MAC address
+	// must be there from the start, because most daemons ignore that address when they connect a container.
+	initial := map[string]object{}
+	for name, endpoint := range others {
+		if name == first && len(endpoint) > 0 || d.speaks("1.44") && endpoint["MacAddress"] != nil {
+			initial[name] = endpoint
+		}
+	}
+	if _, listed := initial[first]; !listed && len(initial) > 0 {
+		initial[first] = object{}
+	}
+	maps.DeleteFunc(others, func(name string, _ object) bool { return name == first || initial[name] != nil })
+	if len(initial) > 0 {
+		request["NetworkingConfig"] = object{"EndpointsConfig": initial}
 	}
 	query := url.Values{"name": {name}}
 	if platform := parsePlatform(r.Platform); platform != nil {
@@ -73,6 +85,9 @@ func (t *containerTask) recipe(old gjson.Result) (recipe, error) {
 		if t.valueOf("network_mode") != nil {
 			clear(r.Networks)
 		}
+		if t.args.Has("mac_address") {
+			delete(r.Networks[mainNetwork(old)], "MacAddress")
+		}
 	}
 	config, _ := t.wanted["Config"].(object)
 	host, _ := t.wanted["HostConfig"].(object)
@@ -84,8 +99,11 @@ func (t *containerTask) recipe(old gjson.Result) (recipe, error) {
 	}
 	for _, network := range t.networks {
 		r.Networks[network.name] = network.endpoint
+		if !t.args.Has("image") && !t.args.Has("mac_address") {
+			r.Networks[network.name] = withMAC(network.endpoint, macToKeep(old, network.name))
+		}
 	}
-	r.Platform = t.args.String("platform")
+	r.Platform = cmp.Or(t.args.String("platform"), r.Platform)
 	return r, nil
 }
 

@@ -90,8 +90,13 @@ func (t *containerTask) compare(found, image gjson.Result) (mismatches []mismatc
 		if f.is(fromImage) && (f.Name != "command" || spellEntrypoint(wanted.Get("Config.Entrypoint")) == "") {
 			supplied = image.Get(f.path)
 		}
-		if f.Name == "mac_address" && have.Str == "" {
-			have = found.Get("NetworkSettings.Networks.*.MacAddress")
+		if f.Name == "mac_address" {
+			network := mainNetwork(found)
+			if hidesMAC(found, network) {
+				t.warnOfHiddenMAC(network)
+				continue
+			}
+			have = asJSON(macOn(found, network))
 		}
 		var m *mismatch
 		if f.entries != nil {
@@ -156,7 +161,7 @@ func (t *containerTask) compareValue(f *field, have, want, supplied gjson.Result
 	switch {
 	case spell(have) == spell(want), f.is(fromDaemon) && want.Type == gjson.String && want.Str == "":
 		return nil
-	case t.comparisonOf(f) == allowMore && isSubsequence(stringsOf(want), stringsOf(have)):
+	case t.comparisonOf(f) == allowMore && isSubsequence(stringsOf(gjson.Parse(spell(want))), stringsOf(gjson.Parse(spell(have)))):
 		return nil
 	}
 	// An update takes 0 to mean "as it is", so only a new container can be rid of a limit.

@@ -19,6 +19,8 @@ type field struct {
 	entries func(gjson.Result) entries
 	spell   func(gjson.Result) string
 	traits  trait
+	// since is the first version of the API that has the field, if that is later than 1.40.
+	since string
 	// support is the flag of `docker info`, or a part of its warning, that tells if the kernel lacks this limit.
 	support string
 }
@@ -126,7 +128,7 @@ var containerFields = []field{
 	), entries: set},
 	{Option: text("mac_address", "The MAC address on the first network."), path: "Config.MacAddress", build: buildMAC, spell: spellMAC, traits: fromDaemon},
 	{Option: list("links", "Containers on the default bridge to link to, as `NAME[:ALIAS]`."), path: "HostConfig.Links", entries: setOf(splitLink)},
-	{Option: list("dns_servers", "Name servers."), path: "HostConfig.Dns", traits: ordered},
+	{Option: list("dns_servers", "Name servers."), path: "HostConfig.Dns", spell: spellAddresses, traits: ordered},
 	{Option: list("dns_search_domains", "Domains to search."), path: "HostConfig.DnsSearch", traits: ordered},
 	{Option: list("dns_opts", "Options for the resolver."), path: "HostConfig.DnsOptions", entries: set},
 	{Option: dict("etc_hosts", "Addresses, by name, to add to `/etc/hosts`."), path: "HostConfig.ExtraHosts", build: buildHosts, entries: set},
@@ -138,7 +140,8 @@ var containerFields = []field{
 	{Option: records("mounts", "Mounts, spelt out.",
 		required(text("target", "The path in the container.")),
 		text("source", "The volume's name, or the path on the host."),
-		option.Option{Name: "type", Default: "volume", Choices: []string{"bind", "volume", "tmpfs", "npipe", "cluster", "image"}, Doc: "The kind of mount."},
+		option.Option{Name: "type", Default: "volume", Choices: []string{"bind", "volume", "tmpfs", "npipe", "cluster", "image"},
+			Doc: "The kind of mount. `cluster` needs API 1.42, and `image` 1.48."},
 		flag("read_only", "Refuse writes."),
 		choice("consistency", "How closely Docker Desktop keeps both sides in step.", "default", "consistent", "cached", "delegated"),
 		choice("propagation", "For a bind, how later mounts spread.", "private", "rprivate", "shared", "rshared", "slave", "rslave"),
@@ -153,6 +156,7 @@ var containerFields = []field{
 		text("subpath", "For a volume or an image, the folder in it to mount. Needs API 1.45."),
 		text("tmpfs_size", "For a tmpfs, its size, such as `64M`."),
 		text("tmpfs_mode", "For a tmpfs, its mode in octal."),
+		records("tmpfs_options", "For a tmpfs, further mount options, each a mapping of one name to text or to null. Needs API 1.46."),
 	), path: "HostConfig.Mounts", build: buildMounts, entries: setOf(keyedBy("Target"))},
 	{Option: list("tmpfs", "Folders to keep in memory, as `PATH[:OPTIONS]`."), path: "HostConfig.Tmpfs", build: buildTmpfs, entries: mapping},
 	{Option: list("volumes_from", "Containers whose volumes to mount."), path: "HostConfig.VolumesFrom", entries: set},
@@ -182,7 +186,8 @@ var containerFields = []field{
 	{Option: text("pid_mode", "The PID namespace: `host` or `container:NAME`."), path: "HostConfig.PidMode", build: buildNamespace},
 	{Option: text("uts", "`host` shares the host's name."), path: "HostConfig.UTSMode"},
 	{Option: text("userns_mode", "`host` opts out of the daemon's remapping of users."), path: "HostConfig.UsernsMode"},
-	{Option: choice("cgroupns_mode", "The cgroup namespace.", "private", "host"), path: "HostConfig.CgroupnsMode", traits: fromDaemon},
+	{Option: choice("cgroupns_mode", "The cgroup namespace. Needs API 1.41.", "private", "host"),
+		path: "HostConfig.CgroupnsMode", since: "1.41", traits: fromDaemon},
 	{Option: text("cgroup_parent", "The cgroup to run under."), path: "HostConfig.CgroupParent"},
 
 	// Limits.

@@ -1,6 +1,8 @@
 package docker
 
 import (
+	"github.com/tidwall/gjson"
+
 	"gopack/internal/dockerapi"
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -36,7 +38,30 @@ var ContainerInfo = &module.Module{
 		if err != nil {
 			return nil, err
 		}
-		call.Result["exists"], call.Result["container"] = found.Exists(), verbatim(found)
+		call.Result["exists"], call.Result["container"] = found.Exists(), nil
+		if found.Exists() {
+			call.Result["container"] = showContainer(found)
+		}
 		return &module.Plan{}, nil
 	},
+}
+
+// showContainer returns a container as a result holds it.
+func showContainer(found gjson.Result) object {
+	shown := object{}
+	for key, item := range found.Map() {
+		shown[key] = verbatim(item)
+	}
+	if settings, isObject := found.Get("NetworkSettings").Value().(object); isObject && settings["IPAddress"] == nil {
+		// API 1.52 dropped this copy of the default bridge's settings, which roles have always read.
+		bridge := found.Get("NetworkSettings.Networks.bridge")
+		for _, key := range []string{"IPAddress", "Gateway", "MacAddress", "GlobalIPv6Address", "IPv6Gateway", "EndpointID"} {
+			settings[key] = bridge.Get(key).Str
+		}
+		for _, key := range []string{"IPPrefixLen", "GlobalIPv6PrefixLen"} {
+			settings[key] = bridge.Get(key).Int()
+		}
+		shown["NetworkSettings"] = settings
+	}
+	return shown
 }

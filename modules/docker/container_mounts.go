@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
 func isVolumeMode(modes string) bool {
@@ -88,7 +89,11 @@ var mountKeys = []struct{ name, kind, path, since string }{
 	{name: "subpath", kind: "volume", path: "VolumeOptions.Subpath", since: "1.45"},
 	{name: "tmpfs_size", kind: "tmpfs", path: "TmpfsOptions.SizeBytes"},
 	{name: "tmpfs_mode", kind: "tmpfs", path: "TmpfsOptions.Mode"},
+	{name: "tmpfs_options", kind: "tmpfs", path: "TmpfsOptions.Options", since: "1.46"},
 }
+
+// mountTypesSince gives the first version of the API that has each of the newer types of mount.
+var mountTypesSince = map[string]string{"cluster": "1.42", "image": "1.48"}
 
 func buildMounts(t *containerTask, v any) (any, error) {
 	return each(v, func(given option.Args) (any, error) {
@@ -104,6 +109,9 @@ func (t *containerTask) buildMount(given option.Args) (object, error) {
 	mount, kind := object{}, given.String("type")
 	if kind == "bind" && !given.Has("source") {
 		return nil, fmt.Errorf("a mount of type %s needs a source", kind)
+	}
+	if err := t.needsAPI(mountTypesSince[kind], "the type "+kind); err != nil {
+		return nil, err
 	}
 	for _, key := range mountKeys {
 		if !given.Has(key.name) {
@@ -127,10 +135,26 @@ func (t *containerTask) buildMount(given option.Args) (object, error) {
 	return mount, nil
 }
 
+// tmpfsOption turns {name: text} into [name, text], and {name: null} into [name].
+func tmpfsOption(given *value.Dict) (any, error) {
+	if given.Len() == 1 {
+		name := given.Keys()[0]
+		switch item := given.Get(name).(type) {
+		case nil:
+			return []string{name}, nil
+		case string:
+			return []string{name, item}, nil
+		}
+	}
+	return nil, fmt.Errorf("%s in tmpfs_options is not one name with text or null, such as {exec: null}", value.Repr(given))
+}
+
 func mountValue(given option.Args, name string) (any, error) {
 	switch name {
 	case "labels", "volume_options":
 		return texts(given.Dict(name)), nil
+	case "tmpfs_options":
+		return each(given.Value(name), tmpfsOption)
 	case "tmpfs_size":
 		return parseSize(given.String(name))
 	case "tmpfs_mode":

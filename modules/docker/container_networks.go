@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,7 +42,7 @@ func (t *containerTask) readNetworks() error {
 		hostIP := network.Get("Options").Map()["com.docker.network.bridge.host_binding_ipv4"].Str
 		t.networks = append(t.networks, membership{name, endpoint, hostIP})
 	}
-	return nil
+	return t.checkMACs()
 }
 
 func endpointEntries(endpoint gjson.Result) entries {
@@ -65,13 +66,30 @@ func endpointEntries(endpoint gjson.Result) entries {
 }
 
 // decideNetworks adds the steps that put a container on the task's networks.
-func (t *containerTask) decideNetworks(todo *work, found gjson.Result) {
+// It reports whether those would lose a MAC address, so that it takes a new container.
+func (t *containerTask) decideNetworks(todo *work, found gjson.Result) (needsNew bool) {
 	id, joined, strict := idOf(found), endpointsOf(found), t.comparisons["networks"] == strictly
 	for _, network := range t.networks {
 		name, want := network.name, endpointEntries(asJSON(network.endpoint))
 		old, isMember := joined[name]
 		delete(joined, name)
 		have := endpointEntries(found.Get("NetworkSettings.Networks").Map()[name])
+		if mac := macOn(found, name); mac != "" {
+			have["mac_address"] = mac
+		}
+		if isMember && want["mac_address"] != "" && hidesMAC(found, name) {
+			t.warnOfHiddenMAC(name)
+			delete(want, "mac_address")
+		}
+		asksForMAC := network.endpoint["MacAddress"] != nil
+		if name == mainNetwork(found) {
+			asksForMAC = asksForMAC || t.args.String("mac_address") != ""
+			// Since API 1.44 the container's own MAC address would go with the old endpoint.
+			network.endpoint = withMAC(network.endpoint, cmp.Or(plainMAC(t.args.String("mac_address")), found.Get("Config.MacAddress").Str))
+		}
+		if !isMember || !want.within(have) {
+			needsNew = needsNew || asksForMAC && t.connectingDropsMAC()
+		}
 		switch {
 		case !isMember:
 			todo.differences.Add("networks."+name, nil, want)
@@ -87,4 +105,5 @@ func (t *containerTask) decideNetworks(todo *work, found gjson.Result) {
 			todo.add("disconnect "+t.name+" from "+name, func() error { return t.leave(name, id) })
 		}
 	}
+	return needsNew
 }

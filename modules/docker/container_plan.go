@@ -36,7 +36,12 @@ type containerTask struct {
 }
 
 func planContainer(call *module.Call) (*module.Plan, error) {
-	t, err := newContainerTask(call)
+	name := strings.TrimPrefix(call.Args.String("name"), "/")
+	if err := checkName("container", name); err != nil {
+		call.Result["container"] = object{}
+		return planBadName(call, err, "/containers/json?all=1", "#.Names|@flatten", "/"+name)
+	}
+	t, err := newContainerTask(call, name)
 	if err != nil {
 		return nil, err
 	}
@@ -56,11 +61,8 @@ func planContainer(call *module.Call) (*module.Plan, error) {
 	return plan, err
 }
 
-func newContainerTask(call *module.Call) (t *containerTask, err error) {
-	t = &containerTask{args: call.Args, name: strings.TrimPrefix(call.Args.String("name"), "/"), state: call.Args.String("state"), wanted: object{}}
-	if err := checkName("container", t.name); err != nil {
-		return nil, err
-	}
+func newContainerTask(call *module.Call, name string) (t *containerTask, err error) {
+	t = &containerTask{args: call.Args, name: name, state: call.Args.String("state"), wanted: object{}}
 	if t.pullPolicy, err = readPull(t.args.Value("pull")); err != nil {
 		return nil, err
 	}
@@ -85,6 +87,11 @@ func newContainerTask(call *module.Call) (t *containerTask, err error) {
 	if image := t.args.String("image"); t.args.Has("image") {
 		if _, err := reference.ParseAnyReference(image); err != nil {
 			return nil, fmt.Errorf("%q cannot name an image: %w", image, err)
+		}
+	}
+	if t.args.String("platform") != "" {
+		if err := t.needsAPI("1.41", "platform"); err != nil {
+			return nil, err
 		}
 	}
 	if err := t.readNetworks(); err != nil {
@@ -126,6 +133,9 @@ func (t *containerTask) readFields() (err error) {
 		v := t.valueOf(f.Name)
 		if f.path == "" || v == nil && (f.with == "" || !t.args.Has(f.with)) {
 			continue
+		}
+		if err := t.needsAPI(f.since, f.Name); err != nil {
+			return err
 		}
 		if f.build != nil {
 			if v, err = f.build(t, v); err != nil {
@@ -174,7 +184,7 @@ func (t *containerTask) prepare(slot *replace.Slot) (changed bool, err error) {
 // wantedImage inspects the task's image. It does not Exist if it has yet to be pulled.
 func (t *containerTask) wantedImage() (gjson.Result, error) {
 	name := t.args.String("image")
-	image, err := t.inspectImage(name)
+	image, err := t.inspectImageFor(name, t.args.String("platform"))
 	switch {
 	case err != nil || image.Exists() && suits(image, parsePlatform(t.args.String("platform"))):
 		return image, err
@@ -222,9 +232,12 @@ func (t *containerTask) decide() (*work, error) {
 
 func (t *containerTask) decideExisting(todo *work, found, image gjson.Result) (err error) {
 	t.compareImage(todo, found, image)
+	t.comparePlatform(todo, found)
 	replacing := len(todo.differences) > 0 || t.args.Bool("recreate")
-	if !image.Exists() || t.args.String("image_comparison") == "current-image" {
-		if image, err = t.inspectImage(found.Get("Image").Str); err != nil {
+	// A container that stays on another platform of the image has that platform's variables and labels.
+	otherPlatform := !replacing && !suits(image, parsePlatform(platformOf(found)))
+	if !image.Exists() || otherPlatform || t.args.String("image_comparison") == "current-image" {
+		if image, err = t.inspectImageFor(found.Get("Image").Str, platformOf(found)); err != nil {
 			return err
 		}
 	}
@@ -236,6 +249,11 @@ func (t *containerTask) decideExisting(todo *work, found, image gjson.Result) (e
 		todo.differences.Add(m.Name, m.have, m.want)
 		replacing = replacing || !m.inPlace
 	}
+	var networks work
+	if !replacing && t.comparisons["networks"] != ignoring {
+		replacing = t.decideNetworks(&networks, found)
+		todo.differences = append(todo.differences, networks.differences...)
+	}
 	if replacing {
 		todo.add("replace "+t.name, func() error { return t.replace(found) })
 		return nil
@@ -243,9 +261,7 @@ func (t *containerTask) decideExisting(todo *work, found, image gjson.Result) (e
 	if len(mismatches) > 0 {
 		todo.add("update "+t.name, func() error { return t.update(found, mismatches) })
 	}
-	if t.comparisons["networks"] != ignoring {
-		t.decideNetworks(todo, found)
-	}
+	todo.steps = append(todo.steps, networks.steps...)
 	t.decideState(todo, describe(found))
 	return nil
 }
@@ -259,6 +275,14 @@ func (t *containerTask) compareImage(todo *work, found, image gjson.Result) {
 		todo.differences.Add("image", have+" "+haveID, strings.TrimSpace(want+" "+idOf(image)))
 	} else if t.args.String("image_name_mismatch") == "recreate" && fullImageName(have) != fullImageName(want) {
 		todo.differences.Add("image", have, want)
+	}
+}
+
+// comparePlatform is for the containerd image store, where the platforms of an image share one ID.
+func (t *containerTask) comparePlatform(todo *work, found gjson.Result) {
+	have, want := platformOf(found), t.args.String("platform")
+	if have != "" && t.comparisons["platform"] != ignoring && !agree(parsePlatform(have), parsePlatform(want)) {
+		todo.differences.Add("platform", have, want)
 	}
 }
 
@@ -290,15 +314,7 @@ func (t *containerTask) observe() (gjson.Result, error) {
 	if err != nil || t.state == "absent" || !found.Exists() && t.run == nil {
 		return found, err
 	}
-	shown := object{}
-	for key, item := range found.Map() {
-		shown[key] = verbatim(item)
-	}
-	if settings, isObject := found.Get("NetworkSettings").Value().(object); isObject && settings["IPAddress"] == nil {
-		// API 1.52 dropped the address that roles have always read.
-		settings["IPAddress"] = found.Get("NetworkSettings.Networks.bridge.IPAddress").Str
-		shown["NetworkSettings"] = settings
-	}
+	shown := showContainer(found)
 	if t.run != nil {
 		shown["Output"] = t.run.output.String()
 	}

@@ -81,7 +81,14 @@ func spellPositive(found gjson.Result) string {
 	return found.Raw
 }
 
-func plainMAC(address string) string { return strings.ToLower(strings.ReplaceAll(address, "-", ":")) }
+// spellAddresses is for a list of IP addresses, which the daemon respells since API 1.52.
+func spellAddresses(found gjson.Result) string {
+	addresses := stringsOf(found)
+	for i, address := range addresses {
+		addresses[i] = plainAddress(address)
+	}
+	return plain(asJSON(addresses))
+}
 
 // unless spells Docker's default as unset.
 func unless(byDefault, spelt string) string {

@@ -24,6 +24,9 @@ import (
 	"gopack/internal/option"
 )
 
+// shortID is the number of digits in the short form of an ID.
+const shortID = 12
+
 // object is a JSON object on its way to the daemon.
 type object = map[string]any
 
@@ -72,14 +75,18 @@ func (d *daemon) within(expected time.Duration, request func(context.Context) er
 
 // post sends JSON as it stands. The client's types follow the newest API, and drop fields that
 // older daemons still depend on, such as a container's MacAddress and a network's CheckDuplicate.
-func (d *daemon) post(path string, body any) (answer gjson.Result, err error) {
+func (d *daemon) post(path string, body any) (gjson.Result, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
-		return answer, err
+		return gjson.Result{}, err
 	}
+	return d.send(http.MethodPost, d.api.ClientVersion(), path, encoded)
+}
+
+// send makes a request in a given version of the API.
+func (d *daemon) send(method, version, path string, body []byte) (answer gjson.Result, err error) {
 	err = d.within(0, func(ctx context.Context) error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost,
-			"http://"+client.DummyHost+"/v"+d.api.ClientVersion()+path, bytes.NewReader(encoded))
+		request, err := http.NewRequestWithContext(ctx, method, "http://"+client.DummyHost+"/v"+version+path, bytes.NewReader(body))
 		if err != nil {
 			return err
 		}
@@ -107,9 +114,14 @@ func (d *daemon) post(path string, body any) (answer gjson.Result, err error) {
 	return answer, err
 }
 
+// speaks reports whether we talk to the daemon in this version of the API, or a later one.
+func (d *daemon) speaks(version string) bool {
+	return !versions.LessThan(d.api.ClientVersion(), version)
+}
+
 // needsAPI refuses an option that the daemon would pass over in silence.
 func (d *daemon) needsAPI(version, name string) error {
-	if versions.LessThan(d.api.ClientVersion(), version) {
+	if !d.speaks(version) {
 		return fmt.Errorf("%s needs Docker API %s, and the daemon speaks %s; upgrade Docker or drop the option",
 			name, version, d.api.ClientVersion())
 	}
@@ -120,8 +132,24 @@ func (d *daemon) needsAPI(version, name string) error {
 
 func (d *daemon) inspectContainer(name string) (gjson.Result, error) {
 	name = strings.TrimPrefix(name, "/")
-	found, err := ask(d, d.api.ContainerInspect, name, client.ContainerInspectOptions{})
-	return exactly("container", name, found.Raw, err)
+	answer, err := ask(d, d.api.ContainerInspect, name, client.ContainerInspectOptions{})
+	found, err := exactly("container", name, answer.Raw, err)
+	if d.speaks("1.52") && hidesMAC(found, mainNetwork(found)) {
+		// Only the older API tells a stopped container's MAC address. A daemon that has dropped it leaves that open.
+		if older, err := d.inspectOnAPI151(idOf(found)); err == nil && idOf(older) == idOf(found) {
+			return older, nil
+		}
+	}
+	return found, err
+}
+
+// inspectOnAPI151 uses the last version of the API that shows Config.MacAddress, or the daemon's if that is older.
+func (d *daemon) inspectOnAPI151(name string) (gjson.Result, error) {
+	version := d.api.ClientVersion()
+	if d.speaks("1.52") {
+		version = "1.51"
+	}
+	return d.send(http.MethodGet, version, "/containers/"+name+"/json", nil)
 }
 
 func (d *daemon) inspectNetwork(name string) (gjson.Result, error) {
@@ -136,7 +164,6 @@ func (d *daemon) inspectVolume(name string) (gjson.Result, error) {
 
 // exactly passes over what the daemon matched by a short prefix of its ID: `db` is a name, though it is hexadecimal too.
 func exactly(kind, name string, raw []byte, err error) (gjson.Result, error) {
-	const shortID = 12
 	if errdefs.IsNotFound(err) || err != nil && len(name) < shortID && isAmbiguousPrefix(err) {
 		return gjson.Result{}, nil
 	}
@@ -206,6 +233,26 @@ func (d *daemon) containersWith(kind, name string) (names []string, err error) {
 	})
 	slices.Sort(names)
 	return names, err
+}
+
+// planBadName answers a task whose name Docker cannot be asked about. To remove nothing is no failure.
+// Docker and its volume drivers take some such names, so a list of what it has must show that there is none.
+func planBadName(call *module.Call, refusal error, listPath, namesQuery, name string) (*module.Plan, error) {
+	if call.Args.String("state") != "absent" {
+		return nil, refusal
+	}
+	d, err := connect(call)
+	if err != nil {
+		return nil, err
+	}
+	list, err := d.send(http.MethodGet, d.api.ClientVersion(), listPath, nil)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(stringsOf(list.Get(namesQuery)), name) {
+		return nil, refusal
+	}
+	return &module.Plan{}, nil
 }
 
 // checkName applies Docker's rule for the names of containers and volumes.

@@ -22,11 +22,11 @@ func endpointsOf(container gjson.Result) map[string]object {
 			}
 		}
 		// The daemon adds the short ID by itself.
-		own := func(alias string) bool { return len(alias) == 12 && strings.HasPrefix(idOf(container), alias) }
+		own := func(alias string) bool { return len(alias) == shortID && strings.HasPrefix(idOf(container), alias) }
 		if aliases := slices.DeleteFunc(stringsOf(found.Get("Aliases")), own); len(aliases) > 0 {
 			endpoint["Aliases"] = aliases
 		}
-		endpoints[name] = endpoint
+		endpoints[name] = withMAC(endpoint, macToKeep(container, name))
 	}
 	return endpoints
 }

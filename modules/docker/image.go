@@ -16,16 +16,38 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func (d *daemon) inspectImage(name string) (gjson.Result, error) {
+func (d *daemon) inspectImage(name string, options ...client.ImageInspectOption) (gjson.Result, error) {
 	var raw bytes.Buffer
 	err := d.within(0, func(ctx context.Context) error {
-		_, err := d.api.ImageInspect(ctx, name, client.ImageInspectWithRawResponse(&raw))
+		_, err := d.api.ImageInspect(ctx, name, append(options, client.ImageInspectWithRawResponse(&raw))...)
 		return err
 	})
 	if err != nil && !errdefs.IsNotFound(err) {
 		return gjson.Result{}, fmt.Errorf("cannot inspect the image %s: %w", name, err)
 	}
 	return gjson.ParseBytes(raw.Bytes()), nil
+}
+
+// inspectImageFor describes one platform of an image, if the image has it. In the containerd image store
+// an image may have several, and a plain inspect describes the host's.
+func (d *daemon) inspectImageFor(name, platform string) (gjson.Result, error) {
+	whole, err := d.inspectImage(name)
+	wanted := parsePlatform(platform)
+	if err != nil || !whole.Get("Descriptor").Exists() || suits(whole, wanted) || !d.speaks("1.49") {
+		return whole, err
+	}
+	part, err := d.inspectImage(name, client.ImageInspectWithPlatform(wanted))
+	// A platform that the index lists, but that was never pulled, has no architecture.
+	if err != nil || part.Get("Architecture").Str == "" {
+		return whole, err
+	}
+	// A container names its image by the ID of the whole.
+	fields := object{}
+	for key, item := range part.Map() {
+		fields[key] = verbatim(item)
+	}
+	fields["Id"] = idOf(whole)
+	return asJSON(fields), nil
 }
 
 // fullImageName spells out the registry and tag that a name leaves to Docker's defaults.
@@ -90,10 +112,19 @@ func parsePlatform(text string) *ocispec.Platform {
 	return &ocispec.Platform{OS: parts[0], Architecture: cmp.Or(kernelNames[parts[1]], parts[1]), Variant: parts[2]}
 }
 
+// platformOf returns a container's platform, which only a daemon with the containerd image store tells.
+func platformOf(container gjson.Result) string {
+	platform := container.Get("ImageManifestDescriptor.platform")
+	return strings.TrimRight(platform.Get("os").Str+"/"+platform.Get("architecture").Str+"/"+platform.Get("variant").Str, "/")
+}
+
 // suits reports whether an image is built for the platform, as far as both say.
 func suits(image gjson.Result, platform *ocispec.Platform) bool {
-	agree := func(key, want string) bool {
-		return want == "" || image.Get(key).Str == "" || image.Get(key).Str == want
-	}
-	return platform == nil || agree("Os", platform.OS) && agree("Architecture", platform.Architecture) && agree("Variant", platform.Variant)
+	return agree(&ocispec.Platform{OS: image.Get("Os").Str, Architecture: image.Get("Architecture").Str, Variant: image.Get("Variant").Str}, platform)
+}
+
+// agree reports whether two platforms are the same in the parts that both give. The second may be nil.
+func agree(have, want *ocispec.Platform) bool {
+	same := func(a, b string) bool { return a == "" || b == "" || a == b }
+	return want == nil || same(have.OS, want.OS) && same(have.Architecture, want.Architecture) && same(have.Variant, want.Variant)
 }

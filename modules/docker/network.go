@@ -87,7 +87,8 @@ func planNetwork(call *module.Call) (*module.Plan, error) {
 	task := &networkTask{name: call.Args.String("name")}
 	if strings.TrimSpace(task.name) != task.name || task.name == "" || strings.ContainsFunc(task.name, unicode.IsControl) {
 		// Docker would take a line break, and then never find the network by its name.
-		return nil, fmt.Errorf("%q cannot name a network: it is empty, holds a control character, or begins or ends with a space", task.name)
+		err := fmt.Errorf("%q cannot name a network: it is empty, holds a control character, or begins or ends with a space", task.name)
+		return planBadName(call, err, "/networks", "#.Name", task.name)
 	}
 	var err error
 	if task.request, err = networkRequest(call.Args); err != nil {
@@ -179,6 +180,9 @@ func (t *networkTask) decide() (*work, error) {
 	case doomed && !wanted:
 		todo.add("remove the network "+t.name, t.remove)
 	case doomed:
+		if err := t.warnOfLostMACs(); err != nil {
+			return nil, err
+		}
 		todo.add("replace the network "+t.name, func() error { return t.replace(found) })
 	case wanted && !found.Exists():
 		todo.add("create the network "+t.name, func() error { return t.create(t.request, nil) })

@@ -35,6 +35,23 @@ func (t *networkTask) members() (map[string]object, error) {
 	return members, nil
 }
 
+// warnOfLostMACs names the members whose fixed MAC address the daemon will not give back.
+// Inspect tells a fixed address from a random one only on a container's main network.
+func (t *networkTask) warnOfLostMACs() error {
+	if !t.connectingDropsMAC() {
+		return nil
+	}
+	names, err := t.containersWith("network", t.name)
+	for _, name := range names {
+		container, err := t.inspectOnAPI151(name)
+		if mac := container.Get("Config.MacAddress").Str; err == nil && mac != "" && mainNetwork(container) == t.name {
+			t.call.Warn("The container %s loses its MAC address %s when the network %s is made again: keeping it needs Docker API 1.54. "+
+				"Run the container's task again, which replaces it.", name, mac, t.name)
+		}
+	}
+	return err
+}
+
 // remove disconnects stopped containers too, which could not start with their network gone.
 func (t *networkTask) remove() error {
 	members, err := t.members()

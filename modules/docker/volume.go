@@ -56,7 +56,7 @@ func planVolume(call *module.Call) (*module.Plan, error) {
 	task := &volumeTask{name: call.Args.String("volume_name"), options: texts(call.Args.Dict("driver_options"))}
 	err := checkName("volume", task.name)
 	if err != nil {
-		return nil, err
+		return planBadName(call, err, "/volumes", "Volumes.#.Name", task.name)
 	}
 	if task.labels, err = labels(call.Args.Dict("labels")); err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ notes:
   - Needs no Python on the host.
   - Serves C(community.docker.docker_container) where gopack is the host's interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.docker).
-  - 'Refuses these options of the Python module: C(kernel_memory), C(mounts.tmpfs_options).'
+  - 'Refuses these options of the Python module: C(kernel_memory).'
 options:
   api_version:
     description: The version of the Engine API to speak. C(auto) takes the newest that both sides know. Unset, it is read from C(DOCKER_API_VERSION).
@@ -48,7 +48,7 @@ options:
     description: The cgroup to run under.
     type: str
   cgroupns_mode:
-    description: The cgroup namespace.
+    description: The cgroup namespace. Needs API 1.41.
     type: str
     choices:
       - private
@@ -410,11 +410,15 @@ options:
       tmpfs_mode:
         description: For a tmpfs, its mode in octal.
         type: str
+      tmpfs_options:
+        description: For a tmpfs, further mount options, each a mapping of one name to text or to null. Needs API 1.46.
+        type: list
+        elements: dict
       tmpfs_size:
         description: For a tmpfs, its size, such as C(64M).
         type: str
       type:
-        description: The kind of mount.
+        description: The kind of mount. C(cluster) needs API 1.42, and C(image) 1.48.
         type: str
         default: volume
         choices:
@@ -493,7 +497,7 @@ options:
     description: The most processes. -1 is no limit.
     type: int
   platform:
-    description: The platform that the image must be built for, such as C(linux/arm64).
+    description: The platform that the image must be built for, such as C(linux/arm64). Needs API 1.41.
     type: str
   privileged:
     description: Give the container all capabilities and devices.

@@ -163,6 +163,7 @@ def test_a_limit_that_the_kernel_lacks_settles(task):
     assert again["container"]["HostConfig"]["Memory"] or "memory has no effect" in str(again["warnings"])
 
 
+@pytest.mark.versions
 def test_the_life_of_a_container(lab, task):
     assert task(check=True)["changed"]
     assert not lab.succeeds(f"docker container inspect {NAME}")
@@ -197,6 +198,7 @@ def test_comparisons(task):
         ({"env": {"B": "1"}, "labels": {"x": "1"}, "comparisons": strict}, True),
         ({"env": {"B": "1"}, "labels": {"x": "1"}, "comparisons": strict, "module": PEER}, False),
         ({"env": {}, "comparisons": {"env": "strict"}}, True),
+        ({"labels": {"x": "1", "from": "image"}, "comparisons": {"labels": "strict"}}, False),
         ({"image": "localhost/bb"}, True),
         ({"image": "localhost/bb", "comparisons": {"image": "ignore"}}, False),
     ]:
@@ -209,6 +211,52 @@ def test_a_moved_tag_replaces_the_container(lab, task):
         assert [task(image="localhost/dk-moving", state="present")["changed"] for _ in changes] == changes
 
 
+MACS = {"dk-cnet1": "02:00:00:00:45:01", "dk-cnet2": "02:00:00:00:45:02"}
+
+
+def macs(lab):
+    return set(lab.sh(f"docker exec {NAME} sh -c 'cat /sys/class/net/eth*/address'").split())
+
+
+@pytest.mark.versions
+def test_the_containers_mac_address_is_kept(lab, task):
+    options = {"mac_address": MACS["dk-cnet1"], "networks": [{"name": "dk-cnet1"}]}
+    assert "deprecated" not in str(task(**options).get("warnings"))
+    assert [task(**options, state="stopped")["changed"] for _ in range(2)] == [True, False]
+    for change in (options, {**options, "networks": [{"name": "dk-cnet1", "aliases": ["db"]}]}):
+        assert [task(**change)["changed"] for _ in range(2)] == [True, False]
+        assert macs(lab) == {MACS["dk-cnet1"]}
+    assert task(image=None, env={"A": "1"})["changed"]
+    assert macs(lab) == {MACS["dk-cnet1"]}
+    assert task(image=None, mac_address=MACS["dk-cnet2"])["changed"]
+    assert macs(lab) == {MACS["dk-cnet2"]}
+
+
+@pytest.mark.only_on("forky")
+def test_the_mac_address_on_each_network_is_kept(lab, task):
+    networks = [{"name": name, "mac_address": mac} for name, mac in MACS.items()]
+    assert [task(networks=networks)["changed"] for _ in range(2)] == [True, False]
+    assert task(image=None, env={"A": "1"})["changed"]
+    assert macs(lab) == set(MACS.values())
+    replaced = {"name": "dk-cnet1", "ipam_config": [{"subnet": "10.45.1.0/24"}], "force": True}
+    warnings = str(lab.module("docker_network", replaced).get("warnings"))
+    # Before API 1.54, the daemon takes a MAC address only for a new container.
+    lost = float(lab.sh("docker version -f '{{.Server.APIVersion}}'")) < 1.54
+    assert (macs(lab) != set(MACS.values()), "loses its MAC address" in warnings) == (lost, lost)
+    assert task(networks=networks)["changed"] == lost
+    assert [task(networks=networks, state="stopped")["changed"] for _ in range(2)] == [True, False]
+    assert [task(networks=networks)["changed"] for _ in range(2)] == [True, False]
+    assert macs(lab) == set(MACS.values())
+
+
+@pytest.mark.only_on("forky")
+def test_tmpfs_options(lab, task):
+    for flag in ("exec", "noexec"):
+        mounts = [{"target": "/m", "type": "tmpfs", "tmpfs_options": [{flag: None}]}]
+        assert [task(mounts=mounts)["changed"] for _ in range(2)] == [True, False]
+        assert ("noexec" in lab.sh(f"docker exec {NAME} grep ' /m ' /proc/mounts")) == (flag == "noexec")
+
+
 def test_a_task_with_no_image_keeps_the_rest(lab, task):
     task(hostname="kept", networks=[{"name": "dk-cnet1", "aliases": ["kept"]}])
     assert task(image=None, command=None, env={"A": "2"})["changed"]
@@ -216,6 +264,7 @@ def test_a_task_with_no_image_keeps_the_rest(lab, task):
     assert "kept" in inspect(lab)["NetworkSettings"]["Networks"]["dk-cnet1"]["Aliases"]
 
 
+@pytest.mark.versions
 def test_networks_change_in_place(lab, task):
     one, two = {"name": "dk-cnet1", "ipv4_address": "10.45.1.9"}, {"name": "dk-cnet2", "aliases": ["db"]}
     made = task(networks=[one])["container"]["Id"]
@@ -306,13 +355,14 @@ def test_running_attached(lab, task, options):
         ({"comparisons": {"user": "allow_more_present"}}, "user is one value"),
         ({"published_ports": ["web:80:80"]}, "not an IP address"),
         ({"memory": "lots"}, "memory"),
-        ({"mounts": [{"target": "/d", "subpath": "x"}]}, "needs Docker API 1.45"),
+        ({"mounts": [{"target": "/d", "subpath": "x"}], "api_version": "1.41"}, "needs Docker API 1.45"),
     ],
 )
 def test_bad_input_is_named(task, options, cause):
     assert cause in task(fails=True, **options)["msg"]
 
 
+@pytest.mark.versions
 def test_containers_of_the_python_module_are_adopted(lab):
     options = {option: first for option, first, *_ in OPTIONS}
     for clash in ("network_mode", "links", "mounts", "device_requests", "entrypoint", "cgroup_parent", "mac_address"):

@@ -30,6 +30,7 @@ def test_a_network_and_a_volume_through_a_play(lab):
     assert not lab.sh("docker network ls -qf name=dk-net; docker volume ls -qf name=dk-vol")
 
 
+@pytest.mark.versions
 def test_a_changed_network_keeps_its_members(lab):
     lab.module("docker_network", NET)
     lab.sh("""
@@ -44,6 +45,13 @@ def test_a_changed_network_keeps_its_members(lab):
         assert not lab.module("docker_network", changed)["changed"]
     assert endpoint(lab, "dk-r1")["IPAddress"] == "10.46.1.7"
     lab.sh("docker start dk-r2; docker exec dk-r2 ping -c1 db")
+
+
+def test_a_name_that_nothing_can_have_is_absent(lab):
+    for module in ("docker_container", "docker_network", "docker_volume"):
+        result = lab.module(module, {"name": "no such\nname", "state": "absent"})
+        assert not result["failed"] and not result["changed"], result
+        assert "cannot name" in lab.module(module, {"name": "no such\nname"})["msg"]
 
 
 def test_connected(lab):
