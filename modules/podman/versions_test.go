@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"gopack/internal/module"
 	"gopack/internal/value"
 	"gopack/modules/podman/grammar"
@@ -132,5 +134,18 @@ func TestNetworksOnPodman6(t *testing.T) {
 		if commands, _ := json.Marshal(result["podman_actions"]); !strings.Contains(string(commands), want) {
 			t.Errorf("%s: %s", task, commands)
 		}
+	}
+}
+
+func TestARangeLeftOutOfNetConfigIsAChangeUnderThePeersName(t *testing.T) {
+	subnet := value.NewDict().Set("subnet", "10.0.0.0/24").Set("gateway", "10.0.0.1")
+	wanted, err := wantedNetwork(callWith(t, Network, value.NewDict().Set("net_config", []any{subnet})).Args)
+	if err != nil {
+		t.Fatal(err)
+	}
+	have := observedNetwork(gjson.Parse(`{"subnets": [{"subnet": "10.0.0.0/24", "gateway": "10.0.0.1",
+		"lease_range": {"start_ip": "10.0.0.2", "end_ip": "10.0.0.9"}}]}`))
+	if got := wanted.differences(have, true).Options(); !slices.Equal(got, []string{"subnet"}) {
+		t.Errorf("differs in %v", got)
 	}
 }
