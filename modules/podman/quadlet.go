@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ var quadletOptions = option.Table{
 	{Name: "quadlet_file_mode", Type: option.Raw,
 		Doc: "The Quadlet file's mode, octal or symbolic. Unset, a new file gets `0640` and an existing one keeps its own."},
 	{Name: "quadlet_options", Type: option.List, Elements: option.Str,
-		Doc: "Lines to add at the end of the Quadlet file, as they are. They may open sections such as `[Install]`."},
+		Doc: "Lines to add to the Quadlet file, as they are. They may open sections such as `[Install]`. Quadlet's own keys go in the main section."},
 	{Name: "quadlet_state", Choices: []string{"started", "stopped"},
 		Doc: "With `state: quadlet`, also reload systemd and start or stop the service. A running service is restarted on a change, " +
 			"and the old file is put back if it then fails. Unset, only the file is written."},
@@ -64,13 +63,19 @@ func planQuadlet(call *module.Call, args option.Args, kind quadletKind) (*module
 		return nil, err
 	}
 	call.Result["quadlet_path"], call.Result["quadlet_service"] = file.path, units.ServiceOf(filepath.Base(file.path), file.after)
+	plan := &module.Plan{Apply: func() error { file.mark(); return nil }}
 	if args.Has("quadlet_state") {
-		return planQuadletService(call, args, file)
+		if plan, err = planQuadletService(call, args, file); err != nil {
+			return nil, err
+		}
+	} else if file.changed() {
+		plan = &module.Plan{Changed: true, Diffs: file.diffs(), Apply: file.write}
 	}
-	if !file.changed() {
-		return &module.Plan{Apply: func() error { file.mark(); return nil }}, nil
+	if diffs := file.diffs(); len(diffs) > 0 {
+		// The peer returns the file's change without --diff too, and plays read it.
+		call.Result["diff"] = diffs[0]
 	}
-	return &module.Plan{Changed: true, Diffs: file.diffs(), Apply: file.write}, nil
+	return plan, nil
 }
 
 func quadletPath(args option.Args, kind string) (string, error) {
@@ -104,8 +109,11 @@ func prepareQuadlet(call *module.Call, args option.Args, kind quadletKind) (*qua
 	if err != nil {
 		return nil, err
 	}
-	text := &quadletText{args: args, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer}
-	ours, peers, err := text.render(kind)
+	text := &quadletText{args: args, dir: filepath.Dir(path), filename: filepath.Base(path), asPeer: call.AsPeer, generator: hostQuadlet(call)}
+	ours, _, err := text.render(kind)
+	if err == nil {
+		err = text.checkFlags()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -121,24 +129,22 @@ func prepareQuadlet(call *module.Call, args option.Args, kind quadletKind) (*qua
 			return nil, fmt.Errorf("quadlet_file_mode: %w", err)
 		}
 	}
-	switch have := unitSubstance(file.before); {
-	case !file.exists:
-	case have == unitSubstance(ours):
+	if !file.exists {
+		return file, nil
+	}
+	if readQuadlet(file.before).equal(readQuadlet(ours)) {
 		file.after = file.before
-	case have == unitSubstance(peers) && !file.isOurs():
-		file.after, file.companion, file.kept = file.before, nil, true
-		if len(text.departures) > 0 {
-			call.Warn("%s is as containers.podman writes it for this task, and was kept. Podman may not get from it exactly what the task gives for: %s. "+
-				"Remove the file to have it written anew.", path, strings.Join(text.departures, ", "))
+	} else if found, ok := text.adopt(file); ok {
+		file.after, file.kept = file.before, found.byPeer
+		if found.byPeer {
+			file.companion = nil
+		}
+		if len(found.departures) > 0 {
+			call.Warn("%s is as %s writes it for this task, and was kept. Podman may not get from it exactly what the task gives for: %s. "+
+				"Remove the file to have it written anew.", path, found.writer, strings.Join(found.departures, ", "))
 		}
 	}
 	return file, nil
-}
-
-// unitSubstance is a unit file without its comment lines, and whatever its line endings.
-func unitSubstance(text string) string {
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
-	return strings.TrimRight(strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "#") }), "\n"), "\n")
 }
 
 func (f *quadletFile) read() error {

@@ -48,12 +48,12 @@ func containerQuadletKeys() []quadletRow {
 		{option: "gidmap", key: "GIDMap", form: formFields},
 		{option: "log_level", key: "GlobalArgs", write: func(q *quadletText, row quadletRow) {
 			if level := q.args.String("log_level"); level != "" {
-				q.both("GlobalArgs=--log-level " + level)
+				q.writeLogLevel(level)
 			}
 		}},
 		quadletDebugRow(),
 		{option: "user", key: "Group", write: func(q *quadletText, row quadletRow) {
-			if _, group, found := strings.Cut(q.args.String("user"), ":"); found && isBareWord(q.args.String("user")) {
+			if _, group, found := strings.Cut(q.args.String("user"), ":"); found && isBareWord(q.args.String("user")) && !q.misreadsUser() {
 				q.writeRow(row, group)
 			}
 		}},
@@ -72,6 +72,8 @@ func containerQuadletKeys() []quadletRow {
 		{option: "hostname", key: "HostName"},
 		{option: "image", key: "Image", write: func(q *quadletText, row quadletRow) {
 			if !q.args.Bool("rootfs") {
+				extension := filepath.Ext(q.args.String("image"))
+				q.need(map[string]quadletRelease{".image": 408, ".build": 502}[extension], "an `image` that names a "+extension+" file")
 				writeQuadletName(q, row)
 			}
 		}},
@@ -96,14 +98,19 @@ func containerQuadletKeys() []quadletRow {
 		{option: "read_only", key: "ReadOnly"},
 		{option: "read_only_tmpfs", key: "ReadOnlyTmpfs"},
 		{option: "rootfs", key: "Rootfs", write: func(q *quadletText, row quadletRow) {
-			if q.args.Bool("rootfs") {
-				writeQuadletName(q, quadletRow{option: "image", key: row.key})
-			} else {
+			switch {
+			case !q.args.Bool("rootfs"):
 				q.writePeers(row, q.args.Value("rootfs"))
+			case q.lacks(row.key):
+				// The flag makes Podman take the image's name for a path.
+				writeQuadletName(q, quadletRow{option: "image", key: "Image"})
+				q.podmanArgs(row, row.flag)
+			default:
+				writeQuadletName(q, quadletRow{option: "image", key: row.key})
 			}
 		}},
 		{option: "init", key: "RunInit"},
-		{option: "secrets", key: "Secret", form: formWords},
+		{option: "secrets", key: "Secret", flag: "--secret", form: formWords},
 		{option: "shm_size", key: "ShmSize"},
 		{option: "stop_signal", key: "StopSignal"},
 		{option: "stop_timeout", key: "StopTimeout"},
@@ -113,9 +120,18 @@ func containerQuadletKeys() []quadletRow {
 		{option: "timezone", key: "Timezone", flag: "--tz"},
 		{option: "tmpfs", key: "Tmpfs", write: writeQuadletTmpfs},
 		{option: "uidmap", key: "UIDMap", form: formFields},
-		{option: "ulimit", key: "Ulimit"},
+		{option: "ulimit", key: "Ulimit", write: func(q *quadletText, row quadletRow) {
+			q.writePeers(row, q.args.Value("ulimit"))
+			if len(q.args.Strings("ulimit")) > 1 && q.before(500) {
+				// Those generators heed only the last line with this key.
+				row = row.asFlag()
+			}
+			q.writeOurs(row, q.args.Value("ulimit"))
+		}},
 		{option: "user", key: "User", write: func(q *quadletText, row quadletRow) {
-			if user, _, found := strings.Cut(q.args.String("user"), ":"); found && isBareWord(q.args.String("user")) {
+			if q.misreadsUser() {
+				q.writeOurs(row.asFlag(), q.args.Value("user"))
+			} else if user, _, found := strings.Cut(q.args.String("user"), ":"); found && isBareWord(q.args.String("user")) {
 				q.writeRow(row, user)
 			} else {
 				q.writeRow(row, q.args.Value("user"))
@@ -191,10 +207,22 @@ func containerQuadletFlags() []quadletRow {
 	)
 }
 
+// misreadsUser reports a user or group given by name, for a generator that reads any name as root.
+func (q *quadletText) misreadsUser() bool {
+	return strings.Trim(q.args.String("user"), "0123456789:") != "" && q.before(408)
+}
+
 // writeQuadletName writes a key that has no flag to fall back on.
 func writeQuadletName(q *quadletText, row quadletRow) {
 	if text := q.args.String(row.option); !survivesWhole(text) {
 		q.err = fmt.Errorf("%s %q cannot stand in a Quadlet file: remove the blanks, quotes or control characters", row.option, text)
+	}
+	if q.lacks(row.key) {
+		// Such a generator names a network or a volume after its file.
+		if own := "systemd-" + strings.TrimSuffix(q.filename, "."+q.kind.name); q.args.String(row.option) != own {
+			q.need(q.kind.since(row.key), fmt.Sprintf("a %s that is not named systemd-FILE after its Quadlet file", q.kind.name))
+		}
+		return
 	}
 	q.writeRow(row, q.args.Value(row.option))
 }
@@ -307,6 +335,11 @@ func writeQuadletNotify(q *quadletText, row quadletRow) {
 	case "container":
 		// Quadlet reads the key as a boolean or `healthy`, and any other word as `conmon`.
 		mode = true
+	case "healthy":
+		q.need(407, "`sdnotify: healthy`")
+		if q.before(500) {
+			row = row.asFlag()
+		}
 	case "ignore":
 		q.warnings = append(q.warnings, "Quadlet has no `sdnotify: ignore`: systemd must hear that the service has started, so conmon tells it.")
 	}
@@ -317,7 +350,9 @@ func writeQuadletNotify(q *quadletText, row quadletRow) {
 func writeQuadletPod(q *quadletText, row quadletRow) {
 	pod := q.args.String("pod")
 	q.writePeers(row, q.args.Value("pod"))
-	if fileattr.Exists(filepath.Join(q.dir, pod+".pod")) {
+	if strings.HasSuffix(pod, ".pod") {
+		q.need(q.kind.since(row.key), "a `pod` that names a .pod file")
+	} else if fileattr.Exists(filepath.Join(q.dir, pod+".pod")) && !q.lacks(row.key) {
 		pod += ".pod"
 	}
 	if !strings.HasSuffix(pod, ".pod") {

@@ -63,7 +63,14 @@ func networkQuadlet() quadletKind {
 		{option: "ipam_driver", key: "IPAMDriver"},
 		quadletDebugRow(),
 		{option: "interface_name", peerLine: peerOmits},
-		{option: "macvlan", peerLine: peerOmits},
+		{option: "macvlan", write: func(q *quadletText, row quadletRow) {
+			if parent := q.args.String(row.option); parent != "" && q.release() >= 600 {
+				// Podman 6 has no --macvlan.
+				q.podmanArgs(row, "--driver", "macvlan", "--opt", "parent="+parent)
+			} else {
+				q.writeOurs(row, parent)
+			}
+		}},
 		{option: "route", peerLine: peerOmits},
 	}}
 }
@@ -72,7 +79,12 @@ func networkQuadlet() quadletKind {
 func writeQuadletNetworkOptions(q *quadletText, row quadletRow) {
 	for _, name := range q.args.Sub("opt").Raw().Keys() {
 		if v := q.args.Sub("opt").Value(name); v != nil {
-			q.writeOurs(row, networkOptName(name)+"="+value.Str(v))
+			text := value.Str(v)
+			if q.release() >= 600 {
+				// Its netavark takes no `True` or `False`.
+				text = canonicalNetworkOption(name, text)
+			}
+			q.writeOurs(row, networkOptName(name)+"="+text)
 			q.writePeers(row, name+"="+value.Str(v))
 		}
 	}

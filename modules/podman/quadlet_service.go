@@ -48,6 +48,9 @@ func planQuadletService(call *module.Call, args option.Args, file *quadletFile) 
 	if s.systemd, err = units.Open(call.Context, settings); err != nil {
 		return nil, err
 	}
+	if first := (quadletKind{name: file.kind}).releases()[0]; first > firstQuadlet && s.systemd.Online() && !units.HasQuadlet(settings.Scope) {
+		return nil, fmt.Errorf("a .%s file needs Podman %s or later, and this host has no Quadlet; nothing was changed", file.kind, first)
+	}
 	state := units.State(args.String("quadlet_state"))
 	if state == units.Started && s.systemd.Online() {
 		if err := s.observe(); err != nil {

@@ -22,6 +22,10 @@ type quadletKind struct {
 	restarts bool
 }
 
+func (k quadletKind) section() string {
+	return "[" + strings.ToUpper(k.name[:1]) + k.name[1:] + "]"
+}
+
 // quadletRow says how one option becomes lines.
 type quadletRow struct {
 	option string
@@ -60,8 +64,16 @@ type quadletText struct {
 	args          option.Args
 	dir, filename string
 	asPeer        bool
+	// generator gives the release that the file is for. It may be nil.
+	generator func() quadletRelease
 
+	kind quadletKind
+	// ours and peers hold the main section up to the tail.
 	ours, peers []string
+	// linesOf holds our lines for each option.
+	linesOf map[string]string
+	// flags holds the values that the file gives each of Podman's flags, by a key or not.
+	flags map[string][]string
 	// departures names the options that the peer's file does not pass on as the task gives them.
 	departures []string
 	// companion is the content of a private file that the Quadlet file refers to, if any.
@@ -71,7 +83,9 @@ type quadletText struct {
 }
 
 func (q *quadletText) render(kind quadletKind) (ours, peers string, err error) {
-	q.both("[" + strings.ToUpper(kind.name[:1]) + kind.name[1:] + "]")
+	q.kind, q.linesOf, q.flags = kind, map[string]string{}, map[string][]string{}
+	q.need(kind.releases()[0], "a ."+kind.name+" file")
+	q.both(kind.section())
 	for _, row := range kind.rows {
 		row.flag = cmp.Or(row.flag, "--"+strings.ReplaceAll(row.option, "_", "-"))
 		oursBefore, peersBefore := len(q.ours), len(q.peers)
@@ -81,12 +95,16 @@ func (q *quadletText) render(kind quadletKind) (ours, peers string, err error) {
 			q.writeRow(row, q.args.Value(row.option))
 		}
 		added, peerAdded := strings.Join(q.ours[oursBefore:], "\n"), strings.Join(q.peers[peersBefore:], "\n")
+		q.linesOf[row.option] += added
+		if strings.Contains("\n"+added, "\nPodmanArgs=") {
+			q.need(kind.since("PodmanArgs"), fmt.Sprintf("`%s` in a .%s file", row.option, kind.name))
+		}
 		if !sameToSystemd(added, peerAdded) && !slices.Contains(q.departures, row.option) {
 			q.departures = append(q.departures, row.option)
 		}
 	}
-	q.writeTail(kind)
-	return strings.Join(q.ours, "\n") + "\n", strings.Join(q.peers, "\n") + "\n", q.err
+	ours = joinLines(q.ours, q.ourTail())
+	return ours, joinLines(q.peers, q.tail().peer()), q.err
 }
 
 // sameToSystemd allows for a $ inside a word, which systemd leaves alone whether it is doubled or not.
@@ -104,6 +122,9 @@ func (q *quadletText) writeRow(row quadletRow, v any) {
 }
 
 func (q *quadletText) writeOurs(row quadletRow, v any) {
+	if v != nil && q.lacks(row.key) {
+		row = row.asFlag()
+	}
 	truth, isBool := v.(bool)
 	switch {
 	case v == nil, row.key == "" && isZeroValue(v) && (!row.zeroCounts || v == ""):
@@ -128,6 +149,8 @@ func (q *quadletText) writeOurs(row quadletRow, v any) {
 }
 
 func (q *quadletText) writeItem(row quadletRow, item string) {
+	flag := strings.TrimPrefix(row.flag, "--")
+	q.flags[flag] = append(q.flags[flag], item)
 	text := q.protect(row, item)
 	switch {
 	case row.key == "", row.form == formWhole && !survivesWhole(text), row.form == formFields && !isBareWord(text):
@@ -224,53 +247,6 @@ func isZeroValue(v any) bool {
 	return v == false || v == "" || v == int64(0) || (isDict && dict.Len() == 0)
 }
 
-// writeTail adds the restart policy and `quadlet_options`, in the peer's order.
-func (q *quadletText) writeTail(kind quadletKind) {
-	custom := q.args.Strings("quadlet_options")
-	var policy string
-	if kind.restarts {
-		policy = strings.Replace(q.args.String("restart_policy"), "unless-stopped", "always", 1)
-	}
-	restart, retries, limited := strings.Cut(strings.Replace(policy, "never", "no", 1), ":")
-	service := []string{"", "[Service]", "Restart=" + restart}
-	if limited {
-		service = append(service, "StartLimitBurst="+retries)
-	}
-	if !isBareWord(policy) {
-		q.err = fmt.Errorf("restart_policy %q is not a restart policy", policy)
-	}
-	customText := "\n" + strings.Join(custom, "\n")
-	ownSection := strings.Contains(customText, "[Service]")
-	if policy != "" && !ownSection {
-		q.ours, q.peers = append(q.ours, service...), append(q.peers, "", "[Service]", "Restart="+policy)
-		q.warnOfStrayKey(kind, customText)
-	}
-	for _, line := range custom {
-		q.both(line)
-	}
-	omitted := policy != "" && ownSection && !strings.Contains(customText, "\nRestart=")
-	if omitted {
-		q.ours = append(q.ours, service...)
-	}
-	if omitted || (restart != policy && !ownSection) {
-		q.departures = append(q.departures, "restart_policy")
-	}
-}
-
-// warnOfStrayKey notices a line that was meant for the main section, and lands in the [Service] that restart_policy opened.
-func (q *quadletText) warnOfStrayKey(kind quadletKind, custom string) {
-	head, _, _ := strings.Cut(custom, "\n[")
-	for line := range strings.SplitSeq(head, "\n") {
-		key, _, _ := strings.Cut(line, "=")
-		isSystemds := slices.Contains([]string{"", "Environment", "EnvironmentFile", "User", "Group"}, key)
-		isQuadlets := key == "AutoUpdate" || key == "PodmanArgs" || slices.ContainsFunc(kind.rows, func(row quadletRow) bool { return row.key == key })
-		if isQuadlets && !isSystemds {
-			q.warnings = append(q.warnings, fmt.Sprintf("With restart_policy, quadlet_options begin in the [Service] section, where %s has no effect. "+
-				"Put the line %s before it.", key, q.ours[0]))
-		}
-	}
-}
-
 // quadletFlagRows makes rows for options that go in PodmanArgs under their own names.
 func quadletFlagRows(names string) (rows []quadletRow) {
 	for name := range strings.FieldsSeq(names) {
@@ -282,7 +258,16 @@ func quadletFlagRows(names string) (rows []quadletRow) {
 func quadletDebugRow() quadletRow {
 	return quadletRow{option: "debug", write: func(q *quadletText, _ quadletRow) {
 		if q.args.Bool("debug") {
-			q.both("GlobalArgs=--log-level debug")
+			q.writeLogLevel("debug")
 		}
 	}}
+}
+
+// writeLogLevel counts on Podman taking this global flag after the subcommand too.
+func (q *quadletText) writeLogLevel(level string) {
+	key := "GlobalArgs"
+	if q.lacks(key) {
+		key = "PodmanArgs"
+	}
+	q.ours, q.peers = append(q.ours, key+"=--log-level "+level), append(q.peers, "GlobalArgs=--log-level "+level)
 }

@@ -230,7 +230,7 @@ options:
     description: The Quadlet file's name, with or without its extension. Unset, it comes from C(name).
     type: str
   quadlet_options:
-    description: Lines to add at the end of the Quadlet file, as they are. They may open sections such as C([Install]).
+    description: Lines to add to the Quadlet file, as they are. They may open sections such as C([Install]). Quadlet's own keys go in the main section.
     type: list
     elements: str
   quadlet_state:
