@@ -14,10 +14,11 @@ func Describe(registry module.Registry, out io.Writer) error {
 		Peers, Lacks []string
 		Options      option.Table
 		Returns      []module.Return
+		Converges    bool
 	}
 	all := map[string]description{}
 	for _, m := range registry {
-		all[m.Name] = description{Peers: m.Peers, Lacks: m.Lacks, Options: m.Options, Returns: m.Returns}
+		all[m.Name] = description{Peers: m.Peers, Lacks: m.Lacks, Options: m.Options, Returns: m.Returns, Converges: m.Logic.Converges}
 	}
 	return json.NewEncoder(out).Encode(all)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gopack/internal/converge"
+	"gopack/internal/host"
 	"gopack/internal/option"
 	"gopack/internal/value"
 )
@@ -35,8 +37,10 @@ type Result map[string]any
 // Call is one run of a module.
 type Call struct {
 	Request
+	Host    *host.Host
 	Context context.Context
-	Args    option.Args
+	// Args is for the tables that forward options to an engine. Other code reads its struct of options.
+	Args option.Args
 	// AsPeer reports that the module was called by its peer's name.
 	AsPeer bool
 	// Result holds the module's return keys. They are reported after a failure too, and a `changed`
@@ -45,6 +49,10 @@ type Call struct {
 
 	warnings, secrets []string
 	invocation        map[string]any
+	changed           bool
+	diffs             []converge.Diff
+	// started reports that the host may have been touched, so the task can no longer go to Python.
+	started bool
 }
 
 // Warn adds a warning to the result.

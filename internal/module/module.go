@@ -1,7 +1,10 @@
 // Package module says what a module is, and runs one: validate, plan, apply, report.
 package module
 
-import "gopack/internal/option"
+import (
+	"gopack/internal/converge"
+	"gopack/internal/option"
+)
 
 // Module is everything about one module. Validation, documentation and routing are derived from it.
 type Module struct {
@@ -28,7 +31,8 @@ type Module struct {
 	Examples string
 	Returns  []Return
 
-	// Plan observes the host and decides. It changes nothing: that is left to the plan's Apply.
+	Logic Logic
+	// Plan is the former way to give a module's code. Use Logic.
 	Plan func(*Call) (*Plan, error)
 }
 
@@ -41,18 +45,5 @@ type Return struct {
 	Doc  string
 }
 
-// Plan is what a module has decided. Check mode reports it and stops; a real run goes on to Apply.
-type Plan struct {
-	Changed bool
-	Diffs   []Diff
-	// Apply, unless nil, does the work. It may correct Changed and Diffs with what only doing it shows.
-	Apply func() error
-}
-
-// Diff is one entry of --diff. Before and After are both text, or both mappings.
-type Diff struct {
-	Before       any    `json:"before"`
-	After        any    `json:"after"`
-	BeforeHeader string `json:"before_header,omitempty"`
-	AfterHeader  string `json:"after_header,omitempty"`
-}
+// Diff is one entry of --diff.
+type Diff = converge.Diff

@@ -1,60 +1,60 @@
 package module
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"runtime/debug"
 	"slices"
 
+	"gopack/internal/host"
 	"gopack/internal/option"
 )
 
 // Run answers a request. The result is always complete, a failure or a panic included.
 // declined is set as well when the task is beyond us and nothing was touched.
-func (r Registry) Run(ctx context.Context, request Request) (result Result, declined *NotServedError) {
-	call := &Call{Request: request, Context: ctx, Result: Result{}}
+func (r Registry) Run(h *host.Host, request Request) (result Result, declined *NotServedError) {
+	call := &Call{Request: request, Host: h, Context: h.Context, Result: Result{}}
+	defer h.SetReadOnly(h.SetReadOnly(true))
 	defer func() {
 		if cause := recover(); cause != nil {
 			call.Result = Result{"exception": string(debug.Stack())}
-			result = call.report(nil, fmt.Errorf("%s stopped on a bug in gopack, please report it: %v", request.Name, cause))
+			result = call.report(fmt.Errorf("%s stopped on a bug in gopack, please report it: %v", request.Name, cause))
 		}
 	}()
-	plan, err := r.plan(call)
-	if err != nil {
+	err := r.run(call)
+	if !call.started {
 		errors.As(err, &declined)
-		return call.report(nil, err), declined
 	}
-	if !call.Check && plan.Apply != nil {
-		err = plan.Apply()
-	}
-	return call.report(plan, err), nil
+	return call.report(err), declined
 }
 
-func (r Registry) plan(call *Call) (*Plan, error) {
+func (r Registry) run(call *Call) error {
 	m, asPeer := r.Find(call.Name)
 	if m == nil {
-		return nil, NotServed("gopack has no module named %s", call.Name)
+		return NotServed("gopack has no module named %s", call.Name)
 	}
-	parser := option.Parser{AsPeer: asPeer}
+	parser := option.Parser{Host: call.Host, AsPeer: asPeer}
 	args, err := parser.Parse(m.Options, m.Rules, call.Arguments)
 	call.Args, call.AsPeer, call.secrets, call.warnings = args, asPeer, parser.Secrets, parser.Warnings
 
 	var unknown *option.UnknownError
 	if errors.As(err, &unknown) {
 		if slices.Contains(m.Lacks, regexp.MustCompile(`\[\d+]`).ReplaceAllString(unknown.Name, "")) {
-			return nil, NotServed("%s: gopack does not support the option %s", call.Name, unknown.Name)
+			return NotServed("%s: gopack does not support the option %s", call.Name, unknown.Name)
 		}
-		return nil, NotServed("%s: %v", call.Name, unknown)
+		return NotServed("%s: %v", call.Name, unknown)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if call.WithInvocation {
 		call.invocation = map[string]any{"module_args": echo(m.Options, args)}
 	}
-	return m.Plan(call)
+	if m.Plan != nil {
+		return Plans(func(call *Call, _ *struct{}) (*Plan, error) { return m.Plan(call) }).run(call)
+	}
+	return m.Logic.run(call)
 }
 
 // echo returns the options that have a value, each under its name and under any alias that the task used.
@@ -78,17 +78,17 @@ func echo(table option.Table, args option.Args) map[string]any {
 	return echoed
 }
 
-func (c *Call) report(plan *Plan, failure error) Result {
+func (c *Call) report(failure error) Result {
 	result := c.Result
 	if _, decided := result["changed"]; !decided {
-		result["changed"] = failure == nil && plan.Changed
+		result["changed"] = c.changed
 	}
 	if failure != nil {
 		result["failed"], result["msg"] = true, failure.Error()
-	} else if c.Diff && len(plan.Diffs) == 1 {
-		result["diff"] = plan.Diffs[0]
-	} else if c.Diff && len(plan.Diffs) > 1 {
-		result["diff"] = plan.Diffs
+	} else if c.Diff && len(c.diffs) == 1 {
+		result["diff"] = c.diffs[0]
+	} else if c.Diff && len(c.diffs) > 1 {
+		result["diff"] = c.diffs
 	}
 	if len(c.warnings) > 0 {
 		result["warnings"] = c.warnings

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"gopack/internal/host/hosttest"
 	"gopack/internal/option"
 	"gopack/internal/value"
 )
@@ -13,7 +14,7 @@ import (
 func runWith(t *testing.T, request Request, plan func(*Call) (*Plan, error)) (string, *NotServedError) {
 	request.Name = "gopack.core.m"
 	registry := Registry{{Name: "m", Options: option.Table{{Name: "password", Secret: true}}, Lacks: []string{"rare"}, Plan: plan}}
-	result, declined := registry.Run(t.Context(), request)
+	result, declined := registry.Run(hosttest.New(t).Host, request)
 	encoded, err := json.Marshal(result)
 	if err != nil {
 		t.Fatal(err)

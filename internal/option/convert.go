@@ -11,10 +11,8 @@ import (
 // Convert reads a value as the given type, by Ansible's rules, and reports whether it can.
 func Convert(kind Type, v any) (any, bool) {
 	switch kind {
-	case Str:
+	case Str, Path:
 		return value.Str(v), v != nil
-	case Path:
-		return ExpandPath(value.Str(v)), v != nil
 	case Bool:
 		return toBool(v)
 	case Int:

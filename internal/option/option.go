@@ -36,6 +36,8 @@ type Option struct {
 	Choices []string
 	// Secret values are masked wherever they turn up in a result.
 	Secret bool
+	// Forwarded marks an option that a table hands to an engine, so the module's struct needs no field for it.
+	Forwarded bool
 	// Doc is one or more sentences, with `backticks` around literal text.
 	Doc string
 	// Options and Rules describe the keys of a Dict, or of each item of a List of Dict.

@@ -2,15 +2,17 @@ package option
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"gopack/internal/host"
 	"gopack/internal/value"
 )
 
 // Parser reads arguments, and gathers what it learns on the way.
 type Parser struct {
+	// Host supplies the environment and the homes that options refer to.
+	Host *host.Host
 	// AsPeer selects each option's PeerDefault.
 	AsPeer bool
 	// Secrets holds the text of every Secret option seen, also after a failure.
@@ -77,7 +79,7 @@ func (p *Parser) supplied(row *Option, raw *value.Dict, prefix string) any {
 		}
 	}
 	for _, name := range row.Env {
-		if text, set := os.LookupEnv(name); set && v == nil {
+		if text, set := p.Host.LookupEnv(name); set && v == nil {
 			v = text
 		}
 	}
@@ -127,6 +129,9 @@ func (p *Parser) readOne(row *Option, kind Type, v any, path string) (any, error
 	converted, ok := Convert(kind, v)
 	if !ok {
 		return nil, typeError(row, kind, v, path)
+	}
+	if kind == Path {
+		converted = p.Host.ExpandPath(converted.(string))
 	}
 	if row.Options != nil {
 		return p.parse(row.Options, row.Rules, converted.(*value.Dict), path+".")

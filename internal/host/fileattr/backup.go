@@ -6,12 +6,13 @@ import (
 	"os"
 	"time"
 
-	"gopack/internal/safefile"
+	"gopack/internal/host"
+	"gopack/internal/host/safefile"
 )
 
 // Backup copies a file, with its attributes, to Ansible's name for a backup: PATH.PID.DATE@TIME~.
-func Backup(path string) (string, error) {
-	name := fmt.Sprintf("%s.%d.%s~", path, os.Getpid(), time.Now().Format("2006-01-02@15:04:05"))
+func Backup(h *host.Host, path string) (string, error) {
+	name := fmt.Sprintf("%s.%d.%s~", path, os.Getpid(), h.Now().Format("2006-01-02@15:04:05"))
 	if err := copyAs(path, name); err != nil {
 		return "", fmt.Errorf("cannot back up %s, which is left as it was: %w", path, err)
 	}

@@ -1,11 +1,9 @@
 package fileattr
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/program"
+	"gopack/internal/host"
 )
 
 // contextParts counts user, role, type and level. The level may hold colons itself.
@@ -52,12 +50,8 @@ func splitContext(text string) []string {
 }
 
 // policyContext returns what the policy prescribes for a path, or nil where it prescribes nothing.
-func policyContext(path string) ([]string, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	output, err := program.Command{Argv: []string{"matchpathcon", "-n", absolute}, Timeout: time.Minute}.Run(context.Background())
+func policyContext(h *host.Host, path string) ([]string, error) {
+	output, err := h.Run(host.Command{Argv: []string{"matchpathcon", "-n", h.Abs(path)}, Timeout: time.Minute})
 	if err != nil {
 		return nil, fmt.Errorf("cannot ask the SELinux policy about %s: %w", path, err)
 	}
@@ -72,7 +66,7 @@ func (w Wanted) contextFor(path string, current []string) ([]string, error) {
 	var policy []string
 	if current == nil || slices.Contains(w.context[:], "_default") {
 		var err error
-		if policy, err = policyContext(path); err != nil {
+		if policy, err = policyContext(w.host, path); err != nil {
 			return nil, err
 		}
 	}

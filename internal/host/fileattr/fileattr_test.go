@@ -9,10 +9,13 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"gopack/internal/host"
+
 	"golang.org/x/sys/unix"
 )
 
 func TestModes(t *testing.T) {
+	local := host.Local(t.Context())
 	for _, c := range []struct {
 		mode          any
 		before, after uint32
@@ -21,15 +24,15 @@ func TestModes(t *testing.T) {
 		{"0644", 0o777, 0o644, false}, {"755", 0o2700, 0o755, true}, {int64(0o1777), 0, 0o1777, true},
 		{"u=rwx,go=rX", 0o600, 0o755, false}, {"go=rX", 0o600, 0o644, false}, {"go=rX", 0o600, 0o655, true},
 		{"a+s,+t", 0o700, 0o7700, true}, {"g=u,o=g-w", 0o600, 0o664, false}, {"u=", 0o4755, 0o055, false},
-		{"+rwx", 0, 0o777 &^ Umask(), false},
+		{"+rwx", 0, 0o777 &^ uint32(local.Umask), false},
 	} {
-		mode, err := ParseMode(c.mode)
+		mode, err := ParseMode(local, c.mode)
 		if got := mode.Applied(c.before, c.isDir); got != c.after || err != nil {
 			t.Errorf("%v on %o: got %o, %v", c.mode, c.before, got, err)
 		}
 	}
 	for _, bad := range []any{"0888", "rwx", "u=rw, g=r", "-644", int64(4755), int64(-1), 6.44, true} {
-		if _, err := ParseMode(bad); err == nil {
+		if _, err := ParseMode(local, bad); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}
 	}
@@ -41,7 +44,7 @@ func TestABrokenSourceLeavesOnlyTheOldFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	cut := errors.New("cut")
-	_, err := Replacement{Path: path, Backup: true}.Run(t.Context(), io.MultiReader(strings.NewReader("new"), iotest.ErrReader(cut)))
+	_, err := Replacement{Path: path, Backup: true}.Run(host.Local(t.Context()), io.MultiReader(strings.NewReader("new"), iotest.ErrReader(cut)))
 	content, _ := os.ReadFile(path)
 	if entries, _ := os.ReadDir(filepath.Dir(path)); !errors.Is(err, cut) || string(content) != "old" || len(entries) != 1 {
 		t.Errorf("got %v, leaving %q and %v", err, content, entries)
@@ -68,10 +71,10 @@ func TestSELinuxContexts(t *testing.T) {
 			t.Fatalf("got %s, %v; want %s", got, err, label)
 		}
 	}
-	_, err := Replacement{Path: path}.Run(t.Context(), strings.NewReader("new"))
+	_, err := Replacement{Path: path}.Run(host.Local(t.Context()), strings.NewReader("new"))
 	expect(err, "system_u:object_r:etc_t:s0")
 
-	wanted := Wanted{context: [contextParts]string{2: "bin_t", 3: "s0:c1,c2"}}
+	wanted := Wanted{host: host.Local(t.Context()), context: [contextParts]string{2: "bin_t", 3: "s0:c1,c2"}}
 	_, err = wanted.Compare(path)
 	expect(err, "system_u:object_r:etc_t:s0")
 	_, err = wanted.Apply(path)
@@ -79,9 +82,9 @@ func TestSELinuxContexts(t *testing.T) {
 	if difference, _ := wanted.Compare(path); difference.Any() {
 		t.Errorf("still differs: %v", difference)
 	}
-	_, err = Replacement{Path: path}.Run(t.Context(), strings.NewReader("newer"))
+	_, err = Replacement{Path: path}.Run(host.Local(t.Context()), strings.NewReader("newer"))
 	expect(err, "system_u:object_r:bin_t:s0:c1,c2")
-	_, err = Replacement{Path: path, Wanted: Wanted{context: [contextParts]string{2: "_default"}}}.Run(t.Context(), strings.NewReader(""))
+	_, err = Replacement{Path: path, Wanted: Wanted{host: host.Local(t.Context()), context: [contextParts]string{2: "_default"}}}.Run(host.Local(t.Context()), strings.NewReader(""))
 	expect(err, "system_u:object_r:etc_t:s0:c1,c2")
 }
 

@@ -1,7 +1,7 @@
 package fileattr
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	"gopack/internal/safefile"
+	"gopack/internal/host"
+	"gopack/internal/host/safefile"
 )
 
 // Replacement gives a file new content, or creates it. The file keeps the attributes that Wanted does
@@ -19,6 +20,8 @@ import (
 type Replacement struct {
 	Path   string
 	Wanted Wanted
+	// Perm is the mode of a new file, before the umask, where Wanted sets none. Zero means 0666.
+	Perm fs.FileMode
 	// Backup keeps a dated copy of the old file beside it.
 	Backup bool
 	// Validate, unless nil, must accept the content first.
@@ -28,7 +31,7 @@ type Replacement struct {
 }
 
 // Run streams content into the file, and returns the backup's name if it made one.
-func (r Replacement) Run(ctx context.Context, content io.Reader) (backup string, err error) {
+func (r Replacement) Run(h *host.Host, content io.Reader) (backup string, err error) {
 	if err := CheckReplaceable(r.Path); err != nil {
 		return "", err
 	}
@@ -36,7 +39,7 @@ func (r Replacement) Run(ctx context.Context, content io.Reader) (backup string,
 		return "", err
 	}
 	if r.Validate != nil {
-		accepted, cleanUp, err := r.Validate.check(ctx, r.Path, r.Wanted, content)
+		accepted, cleanUp, err := r.Validate.check(h, r.Path, r.Wanted, content)
 		defer cleanUp()
 		if err != nil {
 			return "", err
@@ -44,11 +47,11 @@ func (r Replacement) Run(ctx context.Context, content io.Reader) (backup string,
 		content = accepted
 	}
 	if r.Backup && Exists(r.Path) {
-		if backup, err = Backup(r.Path); err != nil {
+		if backup, err = Backup(h, r.Path); err != nil {
 			return "", err
 		}
 	}
-	inPlace, err := r.write(content)
+	inPlace, err := r.write(h, content)
 	if err != nil && backup != "" && !inPlace {
 		// The old file is whole, so its copy would only be litter.
 		_ = os.Remove(backup)
@@ -73,8 +76,8 @@ func CheckReplaceable(path string) error {
 	return nil
 }
 
-func (r Replacement) write(content io.Reader) (inPlace bool, err error) {
-	perm := fs.FileMode(0o666)
+func (r Replacement) write(h *host.Host, content io.Reader) (inPlace bool, err error) {
+	perm := cmp.Or(r.Perm, 0o666)
 	if r.Wanted.Mode != nil {
 		perm = 0o600
 	}
@@ -94,7 +97,7 @@ func (r Replacement) write(content io.Reader) (inPlace bool, err error) {
 	if _, err := io.Copy(pending.File, content); err != nil {
 		return false, fmt.Errorf("cannot write %s, which is left as it was: %w", r.Path, err)
 	}
-	if err := r.dress(pending); err != nil {
+	if err := r.dress(h, pending); err != nil {
 		return false, err
 	}
 	err = pending.Commit()
@@ -111,14 +114,14 @@ func (r Replacement) write(content io.Reader) (inPlace bool, err error) {
 }
 
 // dress gives the new file the old one's attributes and then the wanted ones.
-func (r Replacement) dress(pending *safefile.Pending) error {
+func (r Replacement) dress(h *host.Host, pending *safefile.Pending) error {
 	w := r.Wanted
 	old, err := os.Lstat(r.Path)
 	replacing := err == nil && old.Mode().IsRegular()
 	if err := pending.KeepOwnership(); err != nil {
 		return err
 	}
-	if err := r.label(pending.Name(), replacing); err != nil {
+	if err := r.label(h, pending.Name(), replacing); err != nil {
 		return err
 	}
 	if !r.Modified.IsZero() {
@@ -139,7 +142,7 @@ func (r Replacement) dress(pending *safefile.Pending) error {
 	if !replacing && w.Mode == nil {
 		return nil
 	}
-	bits := 0o666 &^ Umask()
+	bits := 0o666 &^ uint32(h.Umask)
 	if replacing {
 		bits = Permissions(old)
 		// As chown does: a program must not become set-ID to someone else unasked.
@@ -155,13 +158,13 @@ func (r Replacement) dress(pending *safefile.Pending) error {
 	return nil
 }
 
-func (r Replacement) label(newFile string, replacing bool) error {
+func (r Replacement) label(h *host.Host, newFile string, replacing bool) error {
 	if !selinuxEnabled() {
 		return nil
 	}
 	if !replacing {
 		// Where the policy cannot be asked or the label not set, the one inherited from the folder stays.
-		if context, _ := policyContext(r.Path); context != nil {
+		if context, _ := policyContext(h, r.Path); context != nil {
 			_ = setContext(newFile, context)
 		}
 	}

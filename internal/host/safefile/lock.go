@@ -11,9 +11,9 @@ import (
 // Lock is an exclusive lock among processes. The kernel releases it when its holder dies.
 type Lock struct{ File *os.File }
 
-// Acquire waits up to patience for the lock whose file is path.
-func Acquire(path string, patience time.Duration) (*Lock, error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+// Acquire waits up to timeout for the lock whose file is path.
+func Acquire(path string, timeout time.Duration) (*Lock, error) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(10 * time.Millisecond) {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
 		if err != nil {
 			return nil, err
@@ -27,15 +27,18 @@ func Acquire(path string, patience time.Duration) (*Lock, error) {
 			return nil, fmt.Errorf("cannot lock %s: %w", path, err)
 		}
 		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("another run has held the lock %s for %s; try again when it has finished", path, patience)
+			return nil, fmt.Errorf("another run has held the lock %s for %s; try again when it has finished", path, timeout)
 		}
 	}
 }
 
+// LockName returns the name of the lock for changing target. It is beside target, so every user finds the same one.
+func LockName(target string) string { return beside(target, lockSuffix) }
+
 // Exclusively runs change while no other run changes target. Where no lock file can be made
 // beside target, change runs all the same: it will either fail with a better error or write in place.
 func Exclusively(target string, change func() error) error {
-	lock, err := Acquire(beside(target, lockSuffix), 10*time.Minute)
+	lock, err := Acquire(LockName(target), 10*time.Minute)
 	if err == nil {
 		defer lock.Release()
 	} else if _, refused := errors.AsType[syscall.Errno](err); !refused {

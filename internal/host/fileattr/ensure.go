@@ -6,8 +6,6 @@ import (
 	"os"
 	"slices"
 	"syscall"
-
-	"gopack/internal/module"
 )
 
 // Difference holds the attributes that differ, under Ansible's names for them.
@@ -23,11 +21,6 @@ func (d Difference) Add(name string, before, after any) {
 
 // Any reports whether anything differs.
 func (d Difference) Any() bool { return len(d.After) > 0 }
-
-// Diff returns the difference as an entry of --diff.
-func (d Difference) Diff(header string) module.Diff {
-	return module.Diff{Before: d.Before, After: d.After, BeforeHeader: header, AfterHeader: header}
-}
 
 // Compare returns what Apply would change on an existing path.
 func (w Wanted) Compare(path string) (Difference, error) { return w.reconcile(path, false) }
@@ -80,7 +73,7 @@ func (w Wanted) fixes(path string) ([]fix, error) {
 	}
 	// A symbolic link has no permissions of its own.
 	if before, after := Permissions(info), w.Mode.Applied(Permissions(info), info.IsDir()); before != after && !IsLink(info) {
-		fixes = append(fixes, fix{"mode", spellMode(before), spellMode(after), func() error { return w.chmod(path) }})
+		fixes = append(fixes, fix{"mode", SpellMode(before), SpellMode(after), func() error { return w.chmod(path) }})
 	}
 	if w.flags != nil && !IsLink(info) {
 		before := ReadFlags(path)

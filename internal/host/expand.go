@@ -1,21 +1,18 @@
-package option
+package host
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"sync"
-
-	"gopack/internal/account"
 )
 
 var variablePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\w+|\{[^}]*\})`) })
 
 // ExpandPath expands $VAR, ${VAR} and a leading ~ or ~user. As in Python, what is not defined stays as written.
-func ExpandPath(path string) string {
+func (h *Host) ExpandPath(path string) string {
 	if strings.Contains(path, "$") {
 		path = variablePattern().ReplaceAllStringFunc(path, func(reference string) string {
-			if text, set := os.LookupEnv(strings.Trim(reference, "${}")); set {
+			if text, set := h.LookupEnv(strings.Trim(reference, "${}")); set {
 				return text
 			}
 			return reference
@@ -25,7 +22,7 @@ func ExpandPath(path string) string {
 		return path
 	}
 	name, _, _ := strings.Cut(path[1:], "/")
-	home, err := homeOf(name)
+	home, err := h.homeOf(name)
 	if err != nil {
 		return path
 	}
@@ -35,10 +32,10 @@ func ExpandPath(path string) string {
 	return "/"
 }
 
-func homeOf(name string) (string, error) {
+func (h *Host) homeOf(name string) (string, error) {
 	if name == "" {
-		return account.Home()
+		return h.Home()
 	}
-	user, err := account.UserByName(name)
+	user, err := h.UserByName(name)
 	return user.Home, err
 }

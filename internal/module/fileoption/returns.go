@@ -1,13 +1,13 @@
-package fileattr
+package fileoption
 
 import (
-	"io/fs"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gopack/internal/account"
+	"gopack/internal/host"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -28,34 +28,34 @@ func WithReturns(own []module.Return) []module.Return {
 }
 
 // Describe adds to a result what Ansible adds to every result with a `path` or `dest` that exists.
-func Describe(result module.Result, path string) {
+func Describe(h *host.Host, result module.Result, path string) {
 	info, err := os.Lstat(path)
-	if err != nil || (IsLink(info) && !Exists(path)) {
+	if err != nil || (fileattr.IsLink(info) && !fileattr.Exists(path)) {
 		return
 	}
-	status := Status(info)
+	status := fileattr.Status(info)
 	result["uid"], result["owner"] = status.Uid, strconv.FormatUint(uint64(status.Uid), 10)
 	result["gid"], result["group"] = status.Gid, strconv.FormatUint(uint64(status.Gid), 10)
-	if user, err := account.UserByID(int(status.Uid)); err == nil {
+	if user, err := h.UserByID(int(status.Uid)); err == nil {
 		result["owner"] = user.Name
 	}
-	if group, err := account.GroupByID(int(status.Gid)); err == nil {
+	if group, err := h.GroupByID(int(status.Gid)); err == nil {
 		result["group"] = group.Name
 	}
-	result["mode"], result["state"], result["size"] = spellMode(Permissions(info)), State(info), info.Size()
-	if context := Context(path); context != nil {
+	result["mode"], result["state"], result["size"] = fileattr.SpellMode(fileattr.Permissions(info)), State(info), info.Size()
+	if context := fileattr.Context(path); context != nil {
 		result["secontext"] = strings.Join(context, ":")
 	}
 }
 
 // State is Ansible's word for a kind of file: link, directory, hard or file.
-func State(info fs.FileInfo) string {
+func State(info os.FileInfo) string {
 	switch {
-	case IsLink(info):
+	case fileattr.IsLink(info):
 		return "link"
 	case info.IsDir():
 		return "directory"
-	case Status(info).Nlink > 1:
+	case fileattr.Status(info).Nlink > 1:
 		return "hard"
 	default:
 		return "file"

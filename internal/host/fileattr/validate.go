@@ -1,7 +1,6 @@
 package fileattr
 
 import (
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,17 +9,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gopack/internal/option"
-	"gopack/internal/program"
-	"gopack/internal/safefile"
-	"gopack/internal/shellwords"
+	"gopack/internal/host"
+	"gopack/internal/host/safefile"
+	"gopack/internal/python/shellwords"
 )
 
 // Validator is the command of a `validate` option.
 type Validator struct{ words []string }
 
 // RejectedError reports content that the Validator did not accept.
-type RejectedError struct{ program.Output }
+type RejectedError struct{ host.Output }
 
 func (e *RejectedError) Error() string {
 	return fmt.Sprintf("failed to validate: rc:%d error:%s", e.Status, e.Stderr)
@@ -43,8 +41,8 @@ func ParseValidator(command string) (*Validator, error) {
 
 // check runs the command on a private copy of content, and returns that copy. The copy is not beside the
 // target, where a service might load it, and its name has nothing that `sh -c '… %s'` would interpret.
-func (v *Validator) check(ctx context.Context, target string, wanted Wanted, content io.Reader) (accepted io.Reader, cleanUp func(), err error) {
-	dir, err := scratchDir(target)
+func (v *Validator) check(h *host.Host, target string, wanted Wanted, content io.Reader) (accepted io.Reader, cleanUp func(), err error) {
+	dir, err := scratchDir(h, target)
 	if err != nil {
 		return nil, func() {}, fmt.Errorf("cannot make a folder to validate in: %w", err)
 	}
@@ -67,10 +65,10 @@ func (v *Validator) check(ctx context.Context, target string, wanted Wanted, con
 	}
 	argv := make([]string, len(v.words))
 	for i, word := range v.words {
-		argv[i] = strings.NewReplacer("%%", "%", "%s", name).Replace(option.ExpandPath(word))
+		argv[i] = strings.NewReplacer("%%", "%", "%s", name).Replace(h.ExpandPath(word))
 	}
-	output, err := program.Command{Argv: argv}.Run(ctx)
-	if _, ran := errors.AsType[*program.ExitError](err); ran {
+	output, err := h.Run(host.Command{Argv: argv})
+	if _, ran := errors.AsType[*host.ExitError](err); ran {
 		return nil, cleanUp, &RejectedError{output}
 	} else if err != nil {
 		return nil, cleanUp, fmt.Errorf("failed to validate: %w", err)
@@ -81,29 +79,29 @@ func (v *Validator) check(ctx context.Context, target string, wanted Wanted, con
 }
 
 // scratchName follows from the target's name, so that a run can remove what a killed one left.
-func scratchName(target string) (dir string, exists bool) {
+func scratchName(h *host.Host, target string) (dir string, exists bool) {
 	sum := sha256.Sum256([]byte(RealPath(target)))
-	dir = filepath.Join(os.TempDir(), fmt.Sprintf("gopack-validate-%d-%x", os.Geteuid(), sum[:8]))
+	dir = filepath.Join(h.TempDir(), fmt.Sprintf("gopack-validate-%d-%x", os.Geteuid(), sum[:8]))
 	info, err := os.Lstat(dir)
 	return dir, err == nil && int(Status(info).Uid) == os.Geteuid()
 }
 
 // scratchDir makes a private folder. The caller holds the target's lock, which keeps live runs apart.
-func scratchDir(target string) (string, error) {
-	dir, exists := scratchName(target)
+func scratchDir(h *host.Host, target string) (string, error) {
+	dir, exists := scratchName(h, target)
 	if exists {
 		_ = os.RemoveAll(dir)
 	}
 	if os.Mkdir(dir, 0o700) == nil {
 		return dir, nil
 	}
-	return os.MkdirTemp("", "gopack-validate-")
+	return os.MkdirTemp(h.TempDir(), "gopack-validate-")
 }
 
 // Sweep removes what a killed Replacement of target left. It is for a run that has nothing to replace.
-func Sweep(target string) {
+func Sweep(h *host.Host, target string) {
 	safefile.Sweep(target)
-	if dir, exists := scratchName(target); exists {
+	if dir, exists := scratchName(h, target); exists {
 		_ = safefile.Exclusively(target, func() error { return os.RemoveAll(dir) })
 	}
 }

@@ -71,9 +71,12 @@ func beside(target, suffix string) string {
 
 // Sweep removes what a killed run left beside target.
 func Sweep(target string) {
-	RemoveAbandoned(beside(target, pendingSuffix))
-	RemoveAbandoned(beside(target, lockSuffix))
+	SweepPending(target)
+	RemoveAbandoned(LockName(target))
 }
+
+// SweepPending removes the half-written file that a killed run left beside target.
+func SweepPending(target string) { RemoveAbandoned(beside(target, pendingSuffix)) }
 
 func createLocked(name string, perm fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)

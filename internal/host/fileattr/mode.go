@@ -4,27 +4,21 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
+	"gopack/internal/host"
 	"gopack/internal/value"
 )
 
 // PermissionBits are the bits of a mode that chmod sets.
 const PermissionBits = 0o7777
 
-// Umask returns the process's umask.
-var Umask = sync.OnceValue(func() uint32 {
-	mask := syscall.Umask(0o077)
-	syscall.Umask(mask)
-	return uint32(mask)
-})
-
 // Mode is an octal or a symbolic mode.
 type Mode struct {
 	octal    uint32
 	symbolic bool
 	steps    []step
+	umask    uint32
 }
 
 // step is one operator of a symbolic mode, such as the `+x` of `ug=r+x`.
@@ -39,7 +33,7 @@ type step struct {
 func ExactMode(bits uint32) *Mode { return &Mode{octal: bits & PermissionBits} }
 
 // ParseMode reads a number, octal digits or a symbolic mode. Nil gives nil.
-func ParseMode(v any) (*Mode, error) {
+func ParseMode(h *host.Host, v any) (*Mode, error) {
 	switch typed := v.(type) {
 	case nil:
 		return nil, nil
@@ -54,6 +48,7 @@ func ParseMode(v any) (*Mode, error) {
 			return ExactMode(uint32(bits)), nil
 		}
 		if mode, ok := parseSymbolic(typed); ok {
+			mode.umask = uint32(h.Umask)
 			return mode, nil
 		}
 	}
@@ -89,7 +84,7 @@ func (m *Mode) Applied(current uint32, isDir bool) uint32 {
 	for _, s := range m.steps {
 		who, umask := s.who, uint32(0)
 		if who == "" {
-			who, umask = "ugo", Umask()
+			who, umask = "ugo", m.umask
 		}
 		// Class by class, as in Ansible: `X` sees what the classes before it were given.
 		for _, class := range who {
@@ -141,5 +136,5 @@ func (s step) bits(class rune, current, umask uint32, isDir bool) (bits uint32) 
 	return bits
 }
 
-// spellMode is Ansible's spelling in results: 0644, 01777.
-func spellMode(bits uint32) string { return fmt.Sprintf("0%03o", bits&PermissionBits) }
+// SpellMode is Ansible's spelling in results: 0644, 01777.
+func SpellMode(bits uint32) string { return fmt.Sprintf("0%03o", bits&PermissionBits) }

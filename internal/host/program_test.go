@@ -1,0 +1,56 @@
+package host
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func shell(script string) Command { return Command{Argv: []string{"sh", "-c", script}} }
+
+func TestProgramGetsTheHostsEnvironmentAndItsOwnDirectory(t *testing.T) {
+	h := Local(t.Context())
+	h.Env = append(h.Env, "A=host", "B=host")
+	command := shell(`echo "$A $B $(pwd)"`)
+	command.Env, command.Dir = []string{"B=command"}, "/"
+	if output, err := h.Run(command); err != nil || output.Stdout != "host command /\n" {
+		t.Errorf("got %+v, %v", output, err)
+	}
+}
+
+func TestFailuresOfAProgram(t *testing.T) {
+	h := Local(t.Context())
+	if output, err := h.Run(shell("echo why >&2; exit 3")); output.Status != 3 || err.Error() != "sh exited with status 3: why" {
+		t.Errorf("got %+v, %v", output, err)
+	}
+	if output, _ := h.Run(shell("kill -9 $$")); output.Status != -9 {
+		t.Errorf("got %+v", output)
+	}
+	if _, err := h.Run(Command{Argv: []string{"sleep", "1d"}, Timeout: time.Millisecond}); !errors.Is(err, ErrTimeout) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := h.Run(Command{Argv: []string{"no-such-program"}}); !errors.Is(err, ErrMissing) {
+		t.Errorf("got %v", err)
+	}
+	if history := h.History(); len(history) != 3 || history[0].Status != 3 {
+		t.Errorf("the history is %+v", history)
+	}
+}
+
+func TestOnlyAProgramThatAsksKeepsTheLocks(t *testing.T) {
+	h := Local(t.Context())
+	release, err := h.Lock(filepath.Join(t.TempDir(), "held"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	for _, keep := range []bool{false, true} {
+		command := shell("ls -l /proc/$$/fd")
+		command.KeepLocks = keep
+		if output, _ := h.Run(command); strings.Contains(output.Stdout, "/held") != keep {
+			t.Errorf("with KeepLocks %v: %s", keep, output.Stdout)
+		}
+	}
+}
