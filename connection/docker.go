@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"gopack/internal/dockerapi"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
 )
 

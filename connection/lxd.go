@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"github.com/canonical/lxd/shared/api"
 	"github.com/gorilla/websocket"
 	"golang.org/x/sync/errgroup"
 
 	"gopack/internal/lxdapi"
-	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 type lxdEngine struct {
@@ -56,7 +57,7 @@ func (e *lxdEngine) run(ctx context.Context, p process) error {
 func (e *lxdEngine) connect(ctx context.Context, name string) (*lxdapi.Client, string, error) {
 	target := e.Target
 	for _, path := range []*string{&target.ConfigDir, &target.ServerCert, &target.ClientCert, &target.ClientKey} {
-		*path = option.ExpandPath(*path)
+		*path = thehost.TODO().ExpandPath(*path)
 	}
 	// `local` is what an inventory says when it means no remote in particular.
 	if target.Remote == lxdapi.Local && (target.URL != "" || strings.Contains(name, ":")) {

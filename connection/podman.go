@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
+
 	"gopack/internal/program"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 type podmanEngine struct {
@@ -50,7 +51,7 @@ func (e *podmanEngine) run(ctx context.Context, p process) error {
 	}
 	cmd := exec.CommandContext(ctx, path, argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.stdin, p.stdout, p.stderr
-	cmd.Env = append(cmd.Environ(), account.SessionEnv()...)
+	cmd.Env = append(cmd.Environ(), thehost.TODO().SessionEnv()...)
 	// This bounds the wait for pipes that a killed Podman has left to its children.
 	cmd.WaitDelay = 30 * time.Second
 	if err = cmd.Run(); ctx.Err() != nil {

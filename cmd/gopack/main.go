@@ -7,9 +7,9 @@ import (
 
 	"gopack/collection"
 	"gopack/connection"
-	"gopack/internal/async"
-	"gopack/internal/cache"
-	"gopack/internal/door"
+	"gopack/internal/entry"
+	"gopack/internal/entry/async"
+	"gopack/internal/entry/cache"
 )
 
 const usage = `usage: gopack ARGS_FILE         run the module that the JSON file names in _ansible_module_name
@@ -31,13 +31,13 @@ func run(args []string) int {
 	switch {
 	case is("--task", 0):
 		cache.MarkUsed(os.Args[0])
-		return door.Respond(os.Stdout, door.Shim(registry, os.Stdin))
+		return entry.Respond(os.Stdout, entry.Shim(registry, os.Stdin))
 	case is("--connection", 0):
 		cache.MarkUsed(os.Args[0])
 		return connection.Serve(os.Stdin, os.Stdout, os.Stderr)
 	case is("--async-task", 2):
 		cache.MarkUsed(os.Args[0])
-		return door.Respond(os.Stdout, door.ShimAsync(args[1], args[2], os.Stdin))
+		return entry.Respond(os.Stdout, entry.ShimAsync(args[1], args[2], os.Stdin))
 	case is("--path", 0):
 		cache.MarkUsed(os.Args[0])
 		_, err := fmt.Println("gopack-path", os.Args[0])
@@ -50,13 +50,13 @@ func run(args []string) int {
 		return status(collection.Generate(registry, args[1]))
 	case is(async.WatchFlag, 0):
 		return async.Watch(os.Stdin)
-	case is("--help", 0), len(args) == 0 && door.AtTerminal():
+	case is("--help", 0), len(args) == 0 && entry.AtTerminal():
 		fmt.Fprint(os.Stderr, usage)
 		return 2
-	case door.IsForPython(args):
-		return door.Interpreter(registry, args)
+	case entry.IsForPython(args):
+		return entry.Interpreter(registry, args)
 	default:
-		return door.Respond(os.Stdout, door.Native(registry, args[0]))
+		return entry.Respond(os.Stdout, entry.Native(registry, args[0]))
 	}
 }
 

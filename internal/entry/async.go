@@ -1,4 +1,4 @@
-package door
+package entry
 
 import (
 	"bytes"
@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"gopack/internal/async"
+	"gopack/internal/entry/async"
 	"gopack/internal/module"
-	"gopack/internal/wrapper"
+	"gopack/internal/python/wrapper"
 )
 
 // ShimAsync is Shim for a task with `async`: the same request, answered in the background.

@@ -1,4 +1,4 @@
-package door
+package entry
 
 import (
 	"bytes"
@@ -10,10 +10,12 @@ import (
 	"strings"
 	"syscall"
 
-	"gopack/internal/hostpython"
+	thehost "gopack/internal/host"
+
 	"gopack/internal/module"
+	"gopack/internal/python/hostpython"
+	"gopack/internal/python/wrapper"
 	"gopack/internal/value"
-	"gopack/internal/wrapper"
 )
 
 // maxWrapper leaves room for arguments of MaxArguments in which every byte is escaped, and for the module's code.
@@ -90,7 +92,7 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	if request.Settings.Get("inject_invocation") == nil {
 		request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
 	}
-	result, declined := registry.Run(context.Background(), request)
+	result, declined := registry.Run(thehost.Local(context.Background()), request)
 	if declined == nil || !asPeer {
 		return Respond(os.Stdout, result)
 	}

@@ -1,4 +1,4 @@
-package door
+package entry
 
 import (
 	"bytes"
@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"gopack/internal/hostpython"
+	"gopack/internal/entry/moduleoutput"
 	"gopack/internal/module"
-	"gopack/internal/moduleoutput"
+	"gopack/internal/python/hostpython"
 )
 
 // fallback hands what we were given, untouched, to the host's Python.

@@ -1,10 +1,12 @@
-package door
+package entry
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"os"
+
+	thehost "gopack/internal/host"
 
 	"gopack/internal/module"
 )
@@ -34,6 +36,6 @@ func answer(registry module.Registry, request module.Request) module.Result {
 	if request.Name == "" {
 		return module.Failure(errors.New("the arguments name no module: set _ansible_module_name"))
 	}
-	result, _ := registry.Run(context.Background(), request)
+	result, _ := registry.Run(thehost.Local(context.Background()), request)
 	return result
 }

@@ -1,5 +1,5 @@
-// Package door turns what Ansible hands the binary into a request, and writes the result back.
-package door
+// Package entry turns what Ansible hands the binary into a request, and writes the result back.
+package entry
 
 import (
 	"bytes"

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 )
 
 // The sockets of a packaged LXD and of the snap.

@@ -12,8 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 )
 
 // Local is the built-in remote for this machine's socket.
@@ -63,7 +64,7 @@ func ConfigDir(dir string) (string, error) {
 	if dir = cmp.Or(dir, os.Getenv("LXD_CONF")); dir != "" {
 		return dir, nil
 	}
-	home, err := account.Home()
+	home, err := thehost.TODO().Home()
 	if err != nil {
 		return "", fmt.Errorf("cannot find lxc's settings: %w; set LXD_CONF", err)
 	}

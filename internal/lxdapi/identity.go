@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
 )
 
 // IdentityPaths returns where lxc keeps the client's certificate and key.
@@ -63,7 +63,7 @@ func NewCertificate(keyPEM []byte) ([]byte, error) {
 		return nil, err
 	}
 	host, _ := os.Hostname()
-	user, _ := account.UserByID(os.Getuid())
+	user, _ := thehost.TODO().UserByID(os.Getuid())
 	template := &x509.Certificate{
 		Subject: pkix.Name{Organization: []string{"LXD"}, CommonName: cmp.Or(user.Name, "gopack") + "@" + host},
 		// A server whose clock is behind ours would refuse a certificate that starts now.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"os"
 
-	"gopack/internal/safefile"
+	"gopack/internal/host/safefile"
 )
 
 // Note keeps v on disk until Forget, for replacing something other than a container. Meanwhile Interrupted is true.

@@ -11,8 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"gopack/internal/account"
-	"gopack/internal/safefile"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/safefile"
 )
 
 // lockPatience allows for another run that pulls a large image or waits for a health check.
@@ -74,7 +75,7 @@ func slotPath(scope, name string) string {
 	dir := "/run/gopack"
 	if os.Geteuid() != 0 || syscall.Access("/run", 2 /* W_OK */) != nil {
 		dir = fmt.Sprintf("/tmp/gopack-locks-%d", os.Geteuid())
-		if runtime, exists := account.RuntimeDir(); exists {
+		if runtime, exists := thehost.TODO().RuntimeDir(); exists {
 			dir = filepath.Join(runtime, "gopack")
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 )
 
 // ErrNotRestored is wrapped by the error for a failed Deployment that left something changed.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
-	"gopack/internal/safefile"
 	"gopack/internal/value"
 )
 

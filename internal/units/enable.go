@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/program"
 )

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
-	"gopack/internal/safefile"
 )
 
 // file is a file as it is, was, or should be.

@@ -4,8 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 )
 
 // userDir returns one of the running user's XDG folders.
@@ -14,7 +15,7 @@ func userDir(variable, fallback string) (string, error) {
 		return dir, nil
 	}
 	// Not $HOME, which some become methods leave as the login user's: the manager goes by the account.
-	user, err := account.UserByID(os.Geteuid())
+	user, err := thehost.TODO().UserByID(os.Geteuid())
 	return filepath.Join(user.Home, fallback), err
 }
 

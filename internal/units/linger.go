@@ -7,20 +7,21 @@ import (
 	"os"
 	"time"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/program"
 )
 
 // Lingering reports whether the running user's manager is kept without a login.
 func Lingering() (bool, error) {
-	user, err := account.UserByID(os.Geteuid())
+	user, err := thehost.TODO().UserByID(os.Geteuid())
 	return err == nil && fileattr.Taken("/var/lib/systemd/linger/"+user.Name), err
 }
 
 // Linger turns lingering on for the running user, and opens that user's manager once it is up.
 func Linger(ctx context.Context, settings Settings) (*Manager, error) {
-	user, err := account.UserByID(os.Geteuid())
+	user, err := thehost.TODO().UserByID(os.Geteuid())
 	if err != nil {
 		return nil, err
 	}

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"syscall"
 
+	thehost "gopack/internal/host"
+
 	"github.com/godbus/dbus/v5"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/program"
 )
 
@@ -81,7 +82,7 @@ func connect(ctx context.Context, settings Settings) (*Manager, error) {
 	}
 	endpoints := []endpoint{{socket: "/run/systemd/private"}, {socket: "/run/dbus/system_bus_socket", isBus: true}}
 	if m.Scope == User {
-		dir, _ := account.RuntimeDir()
+		dir, _ := thehost.TODO().RuntimeDir()
 		endpoints = []endpoint{{socket: dir + "/systemd/private"}}
 	} else if os.Geteuid() != 0 {
 		endpoints = endpoints[1:]
@@ -147,7 +148,7 @@ func (m *Manager) tool(name string, args ...string) (program.Output, error) {
 	command := program.Command{Argv: []string{name}, Timeout: answerPatience, Env: []string{"LC_ALL=C.UTF-8", "SYSTEMD_COLORS=0"}}
 	if m.Scope != System {
 		command.Argv = append(command.Argv, "--"+string(m.Scope))
-		command.Env = append(command.Env, account.SessionEnv()...)
+		command.Env = append(command.Env, thehost.TODO().SessionEnv()...)
 	}
 	if !m.Online() {
 		command.Env = append(command.Env, "SYSTEMD_OFFLINE=1")

@@ -6,8 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/program"
 )
 
@@ -57,7 +58,7 @@ func (m *Manager) quadletRemarks(file string) []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	command := program.Command{Argv: []string{generator, "-dryrun"}, Env: account.SessionEnv(), Timeout: answerPatience}
+	command := program.Command{Argv: []string{generator, "-dryrun"}, Env: thehost.TODO().SessionEnv(), Timeout: answerPatience}
 	if m.Scope != System {
 		command.Argv = append(command.Argv, "-user")
 	}

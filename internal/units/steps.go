@@ -10,7 +10,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 // codeExited is the kernel's CLD_EXITED: the status is an exit status, not a signal.

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/safefile"
 	"gopack/internal/program"
-	"gopack/internal/safefile"
 )
 
 const (
@@ -59,7 +60,7 @@ func getent(ctx context.Context, words ...string) [][]string {
 }
 
 // shadowOf returns a user's shadow entry. Numbers that are unset read as -1, as the tools spell them.
-func shadowOf(ctx context.Context, user account.User) []string {
+func shadowOf(ctx context.Context, user thehost.User) []string {
 	found := named(fileEntries(shadowFile), user.Name)
 	if found == nil {
 		found = named(getent(ctx, "shadow", user.Name), user.Name)
@@ -88,13 +89,13 @@ func groupsOf(ctx context.Context, user string) (names []string) {
 }
 
 // findGroup looks a group up by number or name.
-func findGroup(key string) (account.Group, error) {
+func findGroup(key string) (thehost.Group, error) {
 	if gid, err := strconv.Atoi(key); err == nil {
-		if group, err := account.GroupByID(gid); err == nil {
+		if group, err := thehost.TODO().GroupByID(gid); err == nil {
 			return group, nil
 		}
 	}
-	group, err := account.GroupByName(key)
+	group, err := thehost.TODO().GroupByName(key)
 	if err != nil {
 		// Playbooks match on the builtin's spelling.
 		err = fmt.Errorf("%s %s does not exist", "Group", key)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
+
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -44,13 +45,13 @@ var Group = &module.Module{
 	Plan: func(call *module.Call) (*module.Plan, error) { return planWork(call, decideGroup, reportGroup) },
 }
 
-func (w *work) currentGroup() (group account.Group, found bool, err error) {
+func (w *work) currentGroup() (group thehost.Group, found bool, err error) {
 	name := w.args.String("name")
 	if w.args.Bool("local") && named(fileEntries(groupFile), name) == nil {
 		return group, false, nil
 	}
-	group, err = account.GroupByName(name)
-	if errors.Is(err, account.ErrUnknown) {
+	group, err = thehost.TODO().GroupByName(name)
+	if errors.Is(err, thehost.ErrUnknownAccount) {
 		return group, false, nil
 	}
 	return group, err == nil, err

@@ -10,12 +10,13 @@ import (
 	"strconv"
 	"strings"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 )
 
 // createHome makes a missing home from the skeleton. It is filled under another name, so that it appears whole.
-func createHome(user account.User, skeleton string) error {
+func createHome(user thehost.User, skeleton string) error {
 	home := filepath.Clean(user.Home)
 	if fileattr.Taken(home) {
 		return nil
@@ -57,7 +58,7 @@ func homeMode(definitions string) fs.FileMode {
 	return mode
 }
 
-func copyContents(from, to string, owner account.User) error {
+func copyContents(from, to string, owner thehost.User) error {
 	if info, err := os.Stat(from); err != nil || !info.IsDir() {
 		// No skeleton, or /dev/null, asks for an empty home.
 		return nil
@@ -74,7 +75,7 @@ func copyContents(from, to string, owner account.User) error {
 	return nil
 }
 
-func copyEntry(from, to string, owner account.User) error {
+func copyEntry(from, to string, owner thehost.User) error {
 	info, err := os.Lstat(from)
 	switch {
 	case err != nil:
@@ -129,7 +130,7 @@ func moveHome(from, to string) error {
 }
 
 // handOverHome gives what a renumbered user owns in their home to the new numbers.
-func handOverHome(old, user account.User) error {
+func handOverHome(old, user thehost.User) error {
 	// A system account's home may be / or another's folder.
 	info, err := os.Stat(user.Home)
 	if err != nil || filepath.Clean(user.Home) == "/" {

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/program"
 )
 
@@ -33,7 +34,7 @@ func (w *work) clearUnfinished() {
 }
 
 // checkMinimumAge refuses password_expire_min before any effect where chage cannot set it, as in shadow-utils 4.20.
-func (w *work) checkMinimumAge(user account.User, found bool) error {
+func (w *work) checkMinimumAge(user thehost.User, found bool) error {
 	if !w.args.Has("password_expire_min") || w.toolset() != shadowUtils {
 		return nil
 	}
@@ -48,7 +49,7 @@ func (w *work) checkMinimumAge(user account.User, found bool) error {
 }
 
 // setShadow changes the password, its lock and ageing, and the account's expiry.
-func (w *work) setShadow(user account.User, isNew bool) {
+func (w *work) setShadow(user thehost.User, isNew bool) {
 	args := w.args
 	ageing := []struct {
 		option, flag string

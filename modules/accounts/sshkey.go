@@ -13,13 +13,14 @@ import (
 	"syscall"
 	"time"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/program"
-	"gopack/internal/safefile"
 )
 
-func (w *work) keyPath(user account.User) string {
+func (w *work) keyPath(user thehost.User) string {
 	path := cmp.Or(w.args.String("ssh_key_file"), ".ssh/id_"+w.args.String("ssh_key_type"))
 	if filepath.IsAbs(path) {
 		return path
@@ -28,7 +29,7 @@ func (w *work) keyPath(user account.User) string {
 }
 
 // generateKey makes the pair under a draft name, so that an old key stays until there is a new one.
-func (w *work) generateKey(old, user account.User) error {
+func (w *work) generateKey(old, user thehost.User) error {
 	path := w.keyPath(user)
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".gopack-draft")
 	now := path
@@ -61,7 +62,7 @@ func (w *work) generateKey(old, user account.User) error {
 	return nil
 }
 
-func (w *work) runKeygen(draft string, user account.User) error {
+func (w *work) runKeygen(draft string, user thehost.User) error {
 	keygen, err := program.Find("ssh-keygen")
 	if err != nil {
 		return err
@@ -114,7 +115,7 @@ func sameContent(a, b string) bool {
 	return err == nil && bytes.Equal(first, second)
 }
 
-func publish(draft, path string, mode fs.FileMode, owner account.User) error {
+func publish(draft, path string, mode fs.FileMode, owner thehost.User) error {
 	data, err := readPlain(draft)
 	if err != nil {
 		return err
@@ -134,7 +135,7 @@ func publish(draft, path string, mode fs.FileMode, owner account.User) error {
 // removePair removes the private half first, as that is what marks a pair as unfinished.
 func removePair(path string) error { return cmp.Or(os.RemoveAll(path), os.RemoveAll(path+".pub")) }
 
-func (w *work) reportKey(user account.User) {
+func (w *work) reportKey(user thehost.User) {
 	path, result := w.keyPath(user), w.call.Result
 	result["ssh_key_file"], result["ssh_public_key"], result["ssh_fingerprint"] = path, nil, ""
 	if public, err := os.ReadFile(path + ".pub"); err == nil {

@@ -9,17 +9,18 @@ import (
 	"strconv"
 	"strings"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/fileattr"
 )
 
-func (w *work) currentUser() (user account.User, found bool, err error) {
+func (w *work) currentUser() (user thehost.User, found bool, err error) {
 	name := w.args.String("name")
 	if w.args.Bool("local") && named(fileEntries(passwdFile), name) == nil {
 		return user, false, nil
 	}
-	user, err = account.UserByName(name)
-	if errors.Is(err, account.ErrUnknown) {
+	user, err = thehost.TODO().UserByName(name)
+	if errors.Is(err, thehost.ErrUnknownAccount) {
 		return user, false, nil
 	}
 	return user, err == nil, err
@@ -102,16 +103,16 @@ func (w *work) ignoresSELinuxUser() bool {
 // membership is the groups that a task asks for.
 type membership struct {
 	// primary is nil if the task leaves it open.
-	primary *account.Group
+	primary *thehost.Group
 	others  []string
 }
 
 func (w *work) wantedGroups() (wanted membership, err error) {
-	find := func(key string) (account.Group, error) {
+	find := func(key string) (thehost.Group, error) {
 		group, err := findGroup(key)
 		if err != nil && w.call.Check {
 			w.call.Warn("%v. A real run fails unless an earlier task adds it.", err)
-			return account.Group{Name: key, GID: -1}, nil
+			return thehost.Group{Name: key, GID: -1}, nil
 		}
 		return group, err
 	}
@@ -137,7 +138,7 @@ func (w *work) wantedGroups() (wanted membership, err error) {
 	return wanted, nil
 }
 
-func (w *work) removeUser(user account.User) {
+func (w *work) removeUser(user thehost.User) {
 	w.echo("force", "remove")
 	// luserdel fails on a missing home, after it has removed the account.
 	withHome := w.args.Bool("remove") && (w.toolset() != libuser || fileattr.Taken(user.Home))
@@ -153,7 +154,7 @@ func (w *work) removeUser(user account.User) {
 func (w *work) addUser(wanted membership) error {
 	w.echo("system", "create_home")
 	args, name, home := w.args, w.args.String("name"), w.args.Bool("create_home")
-	_, err := account.GroupByName(name)
+	_, err := thehost.TODO().GroupByName(name)
 	nameTaken := err == nil
 
 	var argv []string
@@ -210,7 +211,7 @@ func (w *work) addUser(wanted membership) error {
 
 // finishNewUser treats the account that was just made as any other, which sets all that its making did not.
 func (w *work) finishNewUser(wanted membership) error {
-	user, err := account.UserByName(w.args.String("name"))
+	user, err := thehost.TODO().UserByName(w.args.String("name"))
 	if err != nil {
 		return err
 	}
@@ -227,12 +228,12 @@ func (w *work) finishNewUser(wanted membership) error {
 	return nil
 }
 
-func (w *work) changeUser(user account.User, wanted membership) error {
+func (w *work) changeUser(user thehost.User, wanted membership) error {
 	w.echo("append", "move_home")
 	return w.converge(user, wanted, fileattr.Taken(w.unfinishedMark()))
 }
 
-func (w *work) converge(user account.User, wanted membership, isNew bool) error {
+func (w *work) converge(user thehost.User, wanted membership, isNew bool) error {
 	target := user
 	if w.args.Has("uid") {
 		target.UID = int(w.args.Int("uid"))
@@ -264,7 +265,7 @@ func (w *work) meansNoHome(path string) bool {
 }
 
 // setIdentity changes the passwd entry.
-func (w *work) setIdentity(user, target account.User) {
+func (w *work) setIdentity(user, target thehost.User) {
 	args := w.args
 	move := args.Bool("move_home") && target.Home != user.Home
 	if move && w.toolset() == libuser && !fileattr.Taken(user.Home) {
@@ -314,7 +315,7 @@ func (w *work) setGroups(user string, primaryGID int, wanted []string) {
 	}
 	if w.toolset() == busyBox {
 		// BusyBox's adduser lists a user in the primary group too, unasked.
-		if primary, err := account.GroupByID(primaryGID); err == nil {
+		if primary, err := thehost.TODO().GroupByID(primaryGID); err == nil {
 			leave = without(leave, []string{primary.Name})
 		}
 	}
@@ -355,7 +356,7 @@ func reportUser(w *work) error {
 	result["uid"], result["group"], result["comment"] = user.UID, user.GID, user.Comment
 	result["home"], result["shell"] = user.Home, user.Shell
 	if w.call.Core() >= 21 {
-		primary, _ := account.GroupByID(user.GID)
+		primary, _ := thehost.TODO().GroupByID(user.GID)
 		result["groups"] = strings.Join(without(groupsOf(w.call.Context, user.Name), []string{primary.Name}), ",")
 	} else if w.args.Has("groups") {
 		result["groups"] = strings.Join(w.args.Strings("groups"), ",")

@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode"
 
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/program"
-	"gopack/internal/safefile"
 )
 
 // lockPath serialises our changes to accounts. It is beside the databases so that only their owner can hold it.

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"gopack/internal/async"
+	"gopack/internal/entry/async"
+	"gopack/internal/entry/moduleoutput"
 	"gopack/internal/module"
-	"gopack/internal/moduleoutput"
 	"gopack/internal/option"
 )
 

@@ -12,9 +12,11 @@ import (
 	"syscall"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 // Command is ansible.builtin.command. Ansible sends a shell task as this module with _uses_shell.
@@ -133,7 +135,7 @@ func commandLine(call *module.Call) ([]string, error) {
 	argv := slices.Clone(words)
 	if args.Bool("expand_argument_vars") {
 		for i, word := range words {
-			argv[i] = option.ExpandPath(word)
+			argv[i] = thehost.TODO().ExpandPath(word)
 		}
 	}
 	return argv, nil

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 func TestGlobsMeanWhatTheyMeanInPython(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"gopack/internal/fnmatch"
+	"gopack/internal/python/fnmatch"
 )
 
 // anyMatch reports whether Python's glob would find something. Go's differs: it takes a backslash

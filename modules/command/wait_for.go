@@ -7,10 +7,12 @@ import (
 	"maps"
 	"time"
 
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+	"gopack/internal/module/fileoption"
+
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 // WaitFor is ansible.builtin.wait_for.
@@ -48,7 +50,7 @@ var WaitFor = &module.Module{
     port: 2379
     timeout: 60
 `,
-	Returns: fileattr.WithReturns([]module.Return{
+	Returns: fileoption.WithReturns([]module.Return{
 		{Name: "elapsed", Type: option.Int, Doc: "Whole seconds spent waiting."},
 		{Name: "match_groups", Type: option.List, Doc: "The groups of `search_regex` in a file."},
 		{Name: "match_groupdict", Type: option.Dict, Doc: "Its named groups."},
@@ -149,7 +151,7 @@ func await(call *module.Call, wanted *condition) error {
 		call.Result[name] = args.Value(name)
 	}
 	if path := args.String("path"); path != "" {
-		fileattr.Describe(call.Result, path)
+		fileoption.Describe(thehost.TODO(), call.Result, path)
 	}
 	return nil
 }

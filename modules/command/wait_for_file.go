@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"gopack/internal/module"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 // A long log is searched a window at a time. Windows overlap, so that a shorter match is always whole in one.

@@ -16,7 +16,7 @@ import (
 
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 func endpoint(args option.Args) string {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	thehost "gopack/internal/host"
+
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/option"
@@ -38,7 +40,7 @@ func buildBinds(_ *containerTask, v any) (any, error) {
 		}
 		var err error
 		if parts[0][0] == '.' || parts[0][0] == '~' {
-			parts[0], err = filepath.Abs(option.ExpandPath(parts[0]))
+			parts[0], err = filepath.Abs(thehost.TODO().ExpandPath(parts[0]))
 		}
 		return strings.Join(parts, ":"), err
 	})

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	thehost "gopack/internal/host"
+
 	"github.com/google/go-cmp/cmp"
 
 	"gopack/internal/module"
@@ -47,7 +49,7 @@ func runContainer(t *testing.T, host, options string, check bool) module.Result 
 		t.Fatal(err)
 	}
 	request := module.Request{Name: Container.Name, Arguments: parsed.(*value.Dict).Set("docker_host", host), Check: check}
-	result, _ := module.Registry{Container}.Run(t.Context(), request)
+	result, _ := module.Registry{Container}.Run(thehost.Local(t.Context()), request)
 	if result["failed"] == true {
 		t.Fatalf("%s: %v", options, result["msg"])
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/docker/go-units"
 
 	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
 )
 

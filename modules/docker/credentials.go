@@ -15,11 +15,12 @@ import (
 	"strings"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"github.com/moby/moby/api/pkg/authconfig"
 	"github.com/moby/moby/api/types/registry"
 
 	"gopack/internal/module"
-	"gopack/internal/option"
 	"gopack/internal/program"
 )
 
@@ -38,7 +39,7 @@ type clientConfig struct {
 
 // registryAuth returns the header that logs the daemon in to a registry as this user, or "".
 func registryAuth(call *module.Call, domain string) (string, error) {
-	path := filepath.Join(cmp.Or(os.Getenv("DOCKER_CONFIG"), option.ExpandPath("~/.docker")), "config.json")
+	path := filepath.Join(cmp.Or(os.Getenv("DOCKER_CONFIG"), thehost.TODO().ExpandPath("~/.docker")), "config.json")
 	config, err := readClientConfig(path)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the registry credentials in %s: %w", path, err)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	thehost "gopack/internal/host"
+
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/module"
@@ -46,7 +48,7 @@ func (s *standIn) run(t *testing.T, m *module.Module, options string) module.Res
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, _ := module.Registry{m}.Run(t.Context(), module.Request{Name: m.Name, Arguments: parsed.(*value.Dict).Set("docker_host", s.url)})
+	result, _ := module.Registry{m}.Run(thehost.Local(t.Context()), module.Request{Name: m.Name, Arguments: parsed.(*value.Dict).Set("docker_host", s.url)})
 	return result
 }
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"gopack/internal/hostpython"
+	"gopack/internal/python/hostpython"
 )
 
 // pythonProbe imports little, so that it costs little more than Python's start, and nothing from the working directory.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
 )
 
 func userFacts(*host) facts {
@@ -17,9 +17,9 @@ func userFacts(*host) facts {
 		"real_user_id": os.Getuid(), "effective_user_id": os.Geteuid(),
 		"real_group_id": os.Getgid(), "effective_group_id": os.Getegid(),
 	}
-	user, err := account.UserByName(name)
+	user, err := thehost.TODO().UserByName(name)
 	if name == "" || err != nil {
-		user, err = account.UserByID(os.Getuid())
+		user, err = thehost.TODO().UserByID(os.Getuid())
 	}
 	if err == nil {
 		found["user_id"], found["user_uid"], found["user_gid"] = cmp.Or(name, user.Name), user.UID, user.GID

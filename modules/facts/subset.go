@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"gopack/internal/fnmatch"
+	"gopack/internal/python/fnmatch"
 )
 
 // family is the facts that gather_subset turns on and off together.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 // BlockInFile stands in for ansible.builtin.blockinfile.

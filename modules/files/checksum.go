@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 
-	"gopack/internal/hashes"
 	"gopack/internal/option"
+	"gopack/internal/python/hashes"
 )
 
 var algorithmOption = option.Option{

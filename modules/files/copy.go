@@ -8,12 +8,15 @@ import (
 	"os"
 	"strings"
 
+	thehost "gopack/internal/host"
+	"gopack/internal/module/fileoption"
+
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/safefile"
 )
 
 // Copy is the host's half of ansible.builtin.copy and template. Their action plugins upload the source.
@@ -24,7 +27,7 @@ var Copy = &module.Module{
 		"Does the host's half of `copy` and `template`. Ansible itself renders, decrypts and uploads the source.",
 		"The new file takes the old one's place in one step, with its attributes already set.",
 	},
-	Options: fileattr.WithOptions(option.Table{
+	Options: fileoption.WithOptions(option.Table{
 		{Name: "src", Type: option.Path, Doc: "The file or folder to copy. A folder's path ending in `/` means what is in it."},
 		{Name: "content", Secret: true, Doc: "Text to use in place of `src`. Ansible turns it into a file before the module runs."},
 		{Name: "dest", Type: option.Path, Required: true, Doc: "Where the copy goes. A path ending in `/` is a folder, created if need be."},
@@ -46,7 +49,7 @@ var Copy = &module.Module{
     mode: "0440"
     validate: visudo -cf %s
 `,
-	Returns: fileattr.WithReturns([]module.Return{
+	Returns: fileoption.WithReturns([]module.Return{
 		{Name: "dest", Type: option.Str, Doc: "Path of the copy."},
 		{Name: "src", Type: option.Str, Doc: "Path of the source on the host."},
 		{Name: "checksum", Type: option.Str, When: "the source is a file", Doc: "SHA-1 of the content."},
@@ -127,11 +130,11 @@ func (t *copyTask) readOptions() (err error) {
 	if mode == "preserve" {
 		mode = int64(fileattr.Permissions(t.sourceInfo))
 	}
-	if t.wanted, err = fileattr.FromCallWithMode(t.Call, mode); err != nil {
+	if t.wanted, err = fileoption.FromCallWithMode(t.Call, mode); err != nil {
 		return err
 	}
 	t.ofNewDir = t.wanted
-	if t.ofNewDir.Mode, err = fileattr.ParseMode(t.Args.Value("directory_mode")); err != nil {
+	if t.ofNewDir.Mode, err = fileattr.ParseMode(thehost.TODO(), t.Args.Value("directory_mode")); err != nil {
 		return fmt.Errorf("directory_mode: %w", err)
 	}
 	t.validator, err = fileattr.ParseValidator(t.Args.String("validate"))
@@ -183,7 +186,7 @@ func (t *copyTask) planOneFile() (*module.Plan, error) {
 	if holds(t.dest, t.sourceSum) {
 		difference, err := t.wanted.Compare(t.dest)
 		return &module.Plan{Changed: difference.Any(), Apply: func() error {
-			fileattr.Sweep(t.dest)
+			fileattr.Sweep(thehost.TODO(), t.dest)
 			_, err := t.wanted.Apply(t.dest)
 			return err
 		}}, err
@@ -229,7 +232,7 @@ func copyFile(call *module.Call, source string, replacement fileattr.Replacement
 	}
 	defer content.Close()
 	err = safefile.Exclusively(replacement.Path, func() error {
-		backup, err = replacement.Run(call.Context, content)
+		backup, err = replacement.Run(call.Host, content)
 		return err
 	})
 	return backup, err

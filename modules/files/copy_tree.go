@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
-	"gopack/internal/safefile"
 )
 
 // treeCopy works out the steps that merge a folder on the host into another. Nothing is ever removed.

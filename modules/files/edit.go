@@ -8,16 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+	"gopack/internal/module/fileoption"
+
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
-	"gopack/internal/safefile"
+	"gopack/internal/python/pyregexp"
 )
 
 // editOptions returns the options of a module that edits a file in place.
 func editOptions(own option.Table) option.Table {
-	return fileattr.WithOptions(slices.Concat(
+	return fileoption.WithOptions(slices.Concat(
 		option.Table{{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: option.Path, Required: true,
 			Doc: "The file to edit. A symbolic link is followed."}},
 		own,
@@ -171,7 +174,7 @@ func (e *editor) transformLines(text string, exists bool) (after, message string
 
 func (e *editor) plan() (*module.Plan, error) {
 	var err error
-	if e.wanted, err = fileattr.FromCall(e.Call); err != nil {
+	if e.wanted, err = fileoption.FromCall(e.Call); err != nil {
 		return nil, err
 	}
 	raw, exists, err := e.read()
@@ -185,7 +188,7 @@ func (e *editor) plan() (*module.Plan, error) {
 	plan := &module.Plan{}
 	plan.Apply = func() error {
 		if !plan.Changed {
-			fileattr.Sweep(e.target)
+			fileattr.Sweep(thehost.TODO(), e.target)
 			return nil
 		}
 		if err := makeParents(e.target); err != nil {
@@ -212,7 +215,7 @@ func (e *editor) apply(plan *module.Plan, planned edit) error {
 		return err
 	}
 	replacement := fileattr.Replacement{Path: e.target, Wanted: e.wanted, Backup: e.Args.Bool("backup"), Validate: e.validator}
-	backup, err := replacement.Run(e.Context, strings.NewReader(planned.newRaw))
+	backup, err := replacement.Run(e.Host, strings.NewReader(planned.newRaw))
 	if backup != "" {
 		e.Result[e.backupKey] = backup
 	}
@@ -237,7 +240,7 @@ func (e *editor) report(plan *module.Plan, planned edit) (err error) {
 	content := module.Diff{Before: planned.before, After: planned.after, BeforeHeader: e.path, AfterHeader: e.path}
 	if !e.plainDiff {
 		content.BeforeHeader, content.AfterHeader = e.path+" (content)", e.path+" (content)"
-		plan.Diffs = []module.Diff{content, attributes.Diff(e.path + " (file attributes)")}
+		plan.Diffs = []module.Diff{content, attributeDiff(attributes, e.path+" (file attributes)")}
 	} else if planned.changes {
 		plan.Diffs = []module.Diff{content}
 	}

@@ -11,7 +11,10 @@ import (
 	"os"
 	"syscall"
 
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+	"gopack/internal/module/fileoption"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -23,7 +26,7 @@ var File = &module.Module{
 	Name: "file", Peers: builtin("file"), InterpreterOnly: true,
 	Summary:     "Manage folders, links and the attributes of files",
 	Description: []string{"Creates folders, links and empty files, removes any of them, and sets owner, mode, SELinux context, flags and times."},
-	Options: fileattr.WithOptions(option.Table{
+	Options: fileoption.WithOptions(option.Table{
 		{Name: "path", Aliases: []string{"dest", "name"}, Type: option.Path, Required: true, Doc: "What to manage."},
 		{Name: "state", Choices: []string{"absent", "directory", "file", "hard", "link", "touch"},
 			Doc: "What the path should be. `file` creates nothing, and `absent` removes a folder with all in it. Unset, what it is now."},
@@ -46,7 +49,7 @@ var File = &module.Module{
     owner: core
     mode: u=rwx,go=rX
 `,
-	Returns: fileattr.WithReturns([]module.Return{
+	Returns: fileoption.WithReturns([]module.Return{
 		{Name: "path", Type: option.Str, When: "state is absent, directory or file", Doc: "What was managed."},
 		{Name: "dest", Type: option.Str, When: "state is hard, link or touch", Doc: "What was managed."},
 		{Name: "src", Type: option.Str, When: "state is hard or link", Doc: "What the link leads to."},
@@ -105,7 +108,7 @@ func (t *fileTask) plan(state string) (_ *module.Plan, err error) {
 	case t.path == "":
 		return nil, errors.New("path is empty")
 	}
-	if t.wanted, err = fileattr.FromCall(t.Call); err != nil {
+	if t.wanted, err = fileoption.FromCall(t.Call); err != nil {
 		return nil, err
 	}
 	if t.times, err = wantedTimes(t.Args, state); err != nil {
@@ -141,7 +144,7 @@ func (t *fileTask) startDiff(state string) {
 
 // changeBy is the plan that makes a change.
 func (t *fileTask) changeBy(apply func() error) *module.Plan {
-	return &module.Plan{Changed: true, Diffs: []module.Diff{t.diff.Diff("")}, Apply: apply}
+	return &module.Plan{Changed: true, Diffs: []module.Diff{attributeDiff(t.diff, "")}, Apply: apply}
 }
 
 // settle compares a path's attributes and times with those wanted and, if apply is set, corrects them.
@@ -176,9 +179,9 @@ func (t *fileTask) applyShown(path string) error {
 // planAttributes is the plan for a path that is already of the right kind.
 func (t *fileTask) planAttributes() (*module.Plan, error) {
 	changed, err := t.settleShown(t.path, false)
-	return &module.Plan{Changed: changed, Diffs: []module.Diff{t.diff.Diff("")}, Apply: func() error {
+	return &module.Plan{Changed: changed, Diffs: []module.Diff{attributeDiff(t.diff, "")}, Apply: func() error {
 		// Ansible runs this module, not copy, once a killed copy has put the content in place.
-		fileattr.Sweep(t.path)
+		fileattr.Sweep(thehost.TODO(), t.path)
 		if !changed {
 			return nil
 		}
@@ -203,7 +206,7 @@ func (t *fileTask) planTouch() (*module.Plan, error) {
 	return t.changeBy(func() error {
 		perm := fs.FileMode(0o666)
 		if t.wanted.Mode != nil {
-			perm &= fs.FileMode(t.wanted.Mode.Applied(0o666&^fileattr.Umask(), false))
+			perm &= fs.FileMode(t.wanted.Mode.Applied(0o666&^uint32(thehost.TODO().Umask), false))
 		}
 		created := createEmpty(t.path, perm)
 		if created != nil && !errors.Is(created, fs.ErrExist) {

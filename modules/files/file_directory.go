@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 )
 

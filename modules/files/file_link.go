@@ -6,9 +6,9 @@ import (
 	"os"
 	"syscall"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
-	"gopack/internal/safefile"
 )
 
 const danglingWarning = "Cannot set fs attributes on a non-existent symlink target. follow should be set to False to avoid this."
@@ -30,7 +30,7 @@ func (t *fileTask) planSymlink() (*module.Plan, error) {
 	switch {
 	case t.current == "link" && old == source:
 		if t.isDangling() {
-			return &module.Plan{Diffs: []module.Diff{t.diff.Diff("")}}, nil
+			return &module.Plan{Diffs: []module.Diff{attributeDiff(t.diff, "")}}, nil
 		}
 		return t.planAttributes()
 	case t.current == "link":

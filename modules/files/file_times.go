@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/option"
 )
 

@@ -2,8 +2,9 @@
 package files
 
 import (
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
 )
 
@@ -25,7 +26,7 @@ func described(decide planner) planner {
 		describe := func() {
 			for _, key := range []string{"path", "dest"} {
 				if path, found := call.Result[key].(string); found {
-					fileattr.Describe(call.Result, path)
+					fileoption.Describe(thehost.TODO(), call.Result, path)
 					return
 				}
 			}

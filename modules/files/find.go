@@ -8,10 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	thehost "gopack/internal/host"
+
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -163,8 +164,8 @@ func (s *search) consider(path string) error {
 		return err
 	}
 	report := statusReport(s.Call, path, &status)
-	report["pw_name"] = remembered(s.users, status.Uid, func(id int) string { user, _ := account.UserByID(id); return user.Name })
-	report["gr_name"] = remembered(s.groups, status.Gid, func(id int) string { group, _ := account.GroupByID(id); return group.Name })
+	report["pw_name"] = remembered(s.users, status.Uid, func(id int) string { user, _ := thehost.TODO().UserByID(id); return user.Name })
+	report["gr_name"] = remembered(s.groups, status.Gid, func(id int) string { group, _ := thehost.TODO().GroupByID(id); return group.Name })
 	if s.Args.Bool("get_checksum") && report["isreg"] == true {
 		var err error
 		if report["checksum"], err = checksum(path, s.Args.String("checksum_algorithm")); err != nil {

@@ -8,12 +8,14 @@ import (
 	"strings"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/fileattr"
-	"gopack/internal/fnmatch"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/fnmatch"
+	"gopack/internal/python/pyregexp"
 )
 
 // filter is the conditions of a find task.
@@ -52,7 +54,7 @@ func newFilter(args option.Args) (f *filter, err error) {
 	if mode, isText := args.Value("mode").(string); args.Has("mode") && !isText {
 		return nil, fmt.Errorf("mode must be quoted, as in '0644'; got %v", args.Value("mode"))
 	} else if mode != "" {
-		f.mode, err = fileattr.ParseMode(mode)
+		f.mode, err = fileattr.ParseMode(thehost.TODO(), mode)
 	}
 	return f, err
 }

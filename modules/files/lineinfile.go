@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 // LineInFile stands in for ansible.builtin.lineinfile.

@@ -7,10 +7,14 @@ import (
 	"strings"
 	"syscall"
 
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
+
+	"gopack/internal/host/fileattr"
 )
 
-// stateOf is fileattr.State, or "absent". A path that we may not look at is an error: it may well exist.
+// stateOf is fileoption.State, or "absent". A path that we may not look at is an error: it may well exist.
 func stateOf(path string) (string, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
@@ -19,7 +23,7 @@ func stateOf(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fileattr.State(info), nil
+	return fileoption.State(info), nil
 }
 
 func isLink(path string) bool {
@@ -63,7 +67,7 @@ func makeDirs(path string, mode *fileattr.Mode, created func(string) error) erro
 	perm := fs.ModePerm
 	if mode != nil {
 		// Never more open than asked, not even for a moment.
-		perm &= fs.FileMode(mode.Applied(0o777&^fileattr.Umask(), true))
+		perm &= fs.FileMode(mode.Applied(0o777&^uint32(thehost.TODO().Umask), true))
 	}
 	if err := os.Mkdir(path, perm); err != nil {
 		if fileattr.IsDir(path) {
@@ -100,4 +104,8 @@ func inodeOf(info fs.FileInfo) inode {
 // makeParents creates the folders that path is to be in, with the default mode.
 func makeParents(path string) error {
 	return makeDirs(dirName(strings.TrimRight(path, "/")), nil, func(string) error { return nil })
+}
+
+func attributeDiff(d fileattr.Difference, header string) module.Diff {
+	return module.Diff{Before: d.Before, After: d.After, BeforeHeader: header, AfterHeader: header}
 }

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/pyregexp"
+	"gopack/internal/python/pyregexp"
 )
 
 // Replace stands in for ansible.builtin.replace.

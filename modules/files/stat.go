@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/account"
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/program"
@@ -67,10 +68,10 @@ func planStat(call *module.Call) (*module.Plan, error) {
 	for key, right := range map[string]uint32{"readable": unix.R_OK, "writeable": unix.W_OK, "executable": unix.X_OK} {
 		report[key] = unix.Access(path, right) == nil
 	}
-	if user, err := account.UserByID(int(status.Uid)); err == nil {
+	if user, err := thehost.TODO().UserByID(int(status.Uid)); err == nil {
 		report["pw_name"] = user.Name
 	}
-	if group, err := account.GroupByID(int(status.Gid)); err == nil {
+	if group, err := thehost.TODO().GroupByID(int(status.Gid)); err == nil {
 		report["gr_name"] = group.Name
 	}
 	var err error

@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gopack/internal/module/fileoption"
+
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -34,7 +36,7 @@ var Tempfile = &module.Module{
     suffix: .build
   register: build_dir
 `,
-	Returns: fileattr.WithReturns([]module.Return{{Name: "path", Type: option.Str, When: "not in check mode", Doc: "What was created."}}),
+	Returns: fileoption.WithReturns([]module.Return{{Name: "path", Type: option.Str, When: "not in check mode", Doc: "What was created."}}),
 	Plan:    described(planTempfile),
 }
 

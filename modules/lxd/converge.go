@@ -8,10 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/safefile"
 	"gopack/internal/lxdapi"
 	"gopack/internal/module"
-	"gopack/internal/safefile"
 )
 
 // task is one run of a module against a server.
@@ -145,7 +146,7 @@ func (t *task) failure(action string, err error) error {
 }
 
 func (t *task) lockPath() string {
-	dir, exists := account.RuntimeDir()
+	dir, exists := thehost.TODO().RuntimeDir()
 	if !exists {
 		dir = os.TempDir()
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	thehost "gopack/internal/host"
+
 	"gopack/internal/lxdapi"
 	"gopack/internal/module"
 	"gopack/internal/value"
@@ -56,7 +58,7 @@ func mockServer(t *testing.T, routes *http.ServeMux, extensions ...string) func(
 			t.Fatal(err)
 		}
 		arguments := parsed.(*value.Dict).Set("url", server.URL).Set("server_cert", pin)
-		result, _ := module.Registry{Container, Profile, Project, Trust}.Run(t.Context(), module.Request{Name: name, Arguments: arguments})
+		result, _ := module.Registry{Container, Profile, Project, Trust}.Run(thehost.Local(t.Context()), module.Request{Name: name, Arguments: arguments})
 		return result
 	}
 }

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"unicode"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/lxdapi"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/safefile"
 )
 
 // Remote is lxd_remote.

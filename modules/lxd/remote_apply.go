@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/lxdapi"
-	"gopack/internal/safefile"
 )
 
 const lockPatience = 5 * time.Minute

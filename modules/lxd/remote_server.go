@@ -12,7 +12,7 @@ import (
 	"github.com/canonical/lxd/shared"
 	"github.com/canonical/lxd/shared/api"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/lxdapi"
 )
 

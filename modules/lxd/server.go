@@ -8,7 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"gopack/internal/account"
+	thehost "gopack/internal/host"
+
 	"gopack/internal/lxdapi"
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -46,7 +47,7 @@ func findServer(call *module.Call, project string) (endpoint lxdapi.Endpoint, na
 		ServerCert: args.String("server_cert"), ClientCert: args.String("client_cert"), ClientKey: args.String("client_key"),
 	}
 	if !strings.Contains(target.ServerCert, "-----BEGIN") {
-		target.ServerCert = option.ExpandPath(target.ServerCert)
+		target.ServerCert = thehost.TODO().ExpandPath(target.ServerCert)
 	}
 	if address := args.String("url"); address != defaultURL {
 		target.URL = address
@@ -75,7 +76,7 @@ func takePeerDefaults(target *lxdapi.Target) {
 	if parsed.Port() == "" {
 		target.URL = "https://" + parsed.Host + ":443"
 	}
-	home, _ := account.Home()
+	home, _ := thehost.TODO().Home()
 	certificate, key := lxdapi.IdentityPaths(home + "/.config/lxc")
 	if _, err := os.Stat(certificate); !errors.Is(err, fs.ErrNotExist) && cmp.Or(target.ConfigDir, os.Getenv("LXD_CONF")) == "" {
 		target.ClientCert, target.ClientKey = cmp.Or(target.ClientCert, certificate), cmp.Or(target.ClientKey, key)

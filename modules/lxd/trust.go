@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"github.com/canonical/lxd/shared/api"
 
 	"gopack/internal/lxdapi"
@@ -173,7 +175,7 @@ func selectedCertificate(args option.Args) (certificate *x509.Certificate, prefi
 	if args.Has("fingerprint") {
 		prefix, err = lxdapi.ParseFingerprint(args.String("fingerprint"), 12)
 	} else if args.Has("certificate") {
-		if certificate, err = lxdapi.ReadCertificate(option.ExpandPath(args.String("certificate"))); err == nil {
+		if certificate, err = lxdapi.ReadCertificate(thehost.TODO().ExpandPath(args.String("certificate"))); err == nil {
 			prefix = lxdapi.Fingerprint(certificate)
 		}
 	}

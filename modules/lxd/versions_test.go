@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	thehost "gopack/internal/host"
+
 	"github.com/canonical/lxd/shared/api"
 
 	"gopack/internal/lxdapi"
@@ -86,7 +88,7 @@ func TestATokenIsSpentWhereItWasIssued(t *testing.T) {
 		}
 		enrol := func(project string) module.Result {
 			arguments := value.NewDict().Set("name", "hostb").Set("token", token.String()).Set("project", project)
-			result, _ := module.Registry{Remote}.Run(t.Context(), module.Request{Name: Remote.Name, Arguments: arguments})
+			result, _ := module.Registry{Remote}.Run(thehost.Local(t.Context()), module.Request{Name: Remote.Name, Arguments: arguments})
 			return result
 		}
 		if result := enrol("missing"); result["failed"] != true || request == nil || auth != "untrusted" {

@@ -9,10 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	thehost "gopack/internal/host"
 
-	"gopack/internal/account"
-	"gopack/internal/option"
+	"github.com/tidwall/gjson"
 )
 
 // authFiles lists where Podman may keep logins, the likeliest first.
@@ -24,7 +23,7 @@ func authFiles(given string) []string {
 		return []string{filepath.Join(dir, "config.json")}
 	}
 	uid, runtime := os.Geteuid(), os.Getenv("XDG_RUNTIME_DIR")
-	if dir, exists := account.RuntimeDir(); exists && uid != 0 {
+	if dir, exists := thehost.TODO().RuntimeDir(); exists && uid != 0 {
 		runtime = dir
 	}
 	switch {
@@ -38,7 +37,7 @@ func authFiles(given string) []string {
 	for _, pattern := range []string{"storage-run-%d", "podman-run-%d", "containers-user-%d"} {
 		paths = append(paths, filepath.Join(os.TempDir(), fmt.Sprintf(pattern, uid), "containers/auth.json"))
 	}
-	return append(paths, option.ExpandPath("~/rundir/containers/auth.json"))
+	return append(paths, thehost.TODO().ExpandPath("~/rundir/containers/auth.json"))
 }
 
 // storedLogins returns the encoded credentials in the files, by registry.
@@ -79,7 +78,7 @@ func authFileContent(username, password string, registries ...string) []byte {
 
 // namelessFile holds content in a file that has no name, so that not even a kill leaves it behind.
 func namelessFile(content []byte) (*os.File, error) {
-	dir, exists := account.RuntimeDir()
+	dir, exists := thehost.TODO().RuntimeDir()
 	if !exists {
 		dir = ""
 	}

@@ -17,10 +17,11 @@ import (
 	"sync"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/account"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/program"
@@ -63,7 +64,7 @@ func newEngine(call *module.Call, executable string) *engine {
 		e.patience = durationOf(seconds)
 	}
 	if os.Geteuid() != 0 {
-		e.env = account.SessionEnv()
+		e.env = thehost.TODO().SessionEnv()
 		// Rootless Podman enters its working folder again by name, and become_user leaves us in the login user's home.
 		if cwd, err := os.Getwd(); err != nil || !filepath.IsAbs(cwd) || unix.Access(cwd, unix.X_OK) != nil {
 			e.dir = "/"

@@ -8,7 +8,7 @@ import (
 
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
 )
 

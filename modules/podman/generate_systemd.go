@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/safefile"
 	"gopack/internal/value"
 )
 
@@ -200,13 +202,13 @@ func planSystemdUnits(podman *engine, args option.Args) (map[string]string, *mod
 	if err != nil {
 		return nil, nil, err
 	}
-	plan, err := planUnitFiles(option.ExpandPath(settings.String("path")), units, false)
+	plan, err := planUnitFiles(thehost.TODO().ExpandPath(settings.String("path")), units, false)
 	return units, plan, err
 }
 
 // removeSystemdUnits removes the files that `generate_systemd` wrote. Call it while the container or pod still exists.
 func removeSystemdUnits(podman *engine, args option.Args) error {
-	dir := option.ExpandPath(args.Sub("generate_systemd").String("path"))
+	dir := thehost.TODO().ExpandPath(args.Sub("generate_systemd").String("path"))
 	if dir == "" {
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	thehost "gopack/internal/host"
+
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/option"
@@ -67,7 +69,7 @@ func imageBuild(t *resourceTask, reference string, old gjson.Result) (*imageStep
 	if args = append(args, extra...); strings.HasPrefix(context, "-") {
 		args = append(args, "./"+context)
 	} else if context != "" {
-		args = append(args, option.ExpandPath(context))
+		args = append(args, thehost.TODO().ExpandPath(context))
 	}
 	return &imageStep{
 		verb: "build", action: "Built image " + reference + " from " + cmp.Or(context, "context"),
@@ -81,7 +83,7 @@ func findContainerfile(build option.Args, context string) (file, text string, er
 	if build.Has("container_file") {
 		return "-", build.String("container_file"), nil
 	}
-	file, context = build.String("file"), option.ExpandPath(context)
+	file, context = build.String("file"), thehost.TODO().ExpandPath(context)
 	candidates := []string{file, filepath.Join(context, file)}
 	if file == "" && context == "" {
 		return "", "", nil

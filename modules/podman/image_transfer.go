@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 var imagePushOptions = option.Table{

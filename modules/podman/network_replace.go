@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/replace"
-	"gopack/internal/safefile"
 )
 
 // networkMember is a container's place on a network, which Podman forgets on a disconnect.

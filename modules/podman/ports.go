@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 )
 
 // hostPorts returns the addresses of the host's ports that a container publishes, by PORT/PROTOCOL.

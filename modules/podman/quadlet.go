@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	thehost "gopack/internal/host"
+
 	"golang.org/x/sys/unix"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/safefile"
 	"gopack/internal/units"
 )
 
@@ -83,7 +85,7 @@ func quadletPath(args option.Args, kind string) (string, error) {
 	if dir == "" && os.Geteuid() == 0 {
 		dir = "/etc/containers/systemd"
 	} else if dir == "" {
-		dir = option.ExpandPath("~/.config/containers/systemd")
+		dir = thehost.TODO().ExpandPath("~/.config/containers/systemd")
 	}
 	name := args.String("name")
 	if kind == "image" {
@@ -259,6 +261,6 @@ func (f *quadletFile) makeFolder() error {
 }
 
 func quadletMode(v any, current fs.FileMode) (fs.FileMode, error) {
-	mode, err := fileattr.ParseMode(v)
+	mode, err := fileattr.ParseMode(thehost.TODO(), v)
 	return fs.FileMode(mode.Applied(uint32(current), false)).Perm(), err
 }

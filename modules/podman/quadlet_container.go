@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/replace"
-	"gopack/internal/safefile"
 	"gopack/internal/units"
 )
 

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"gopack/internal/option"
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
 )
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	thehost "gopack/internal/host"
+
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/module"
@@ -34,7 +36,7 @@ case $1 in --version) echo podman version %s ;; network) echo '[%s]' ;; ps) ;; *
 		t.Fatal(err)
 	}
 	request := module.Request{Name: m.Name, Check: true, Arguments: given.(*value.Dict).Set("executable", path)}
-	result, _ := module.Registry{m}.Run(t.Context(), request)
+	result, _ := module.Registry{m}.Run(thehost.Local(t.Context()), request)
 	log, _ := os.ReadFile(path + ".log")
 	return result, string(log)
 }

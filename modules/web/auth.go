@@ -11,8 +11,9 @@ import (
 	"regexp"
 	"strings"
 
-	"gopack/internal/hashes"
-	"gopack/internal/option"
+	thehost "gopack/internal/host"
+
+	"gopack/internal/python/hashes"
 )
 
 type credentials struct{ user, password string }
@@ -68,7 +69,7 @@ func (c credentials) digest(challenge string, request *http.Request, clientNonce
 }
 
 func netrcCredentials(host string) credentials {
-	text, _ := readText(cmp.Or(os.Getenv("NETRC"), option.ExpandPath("~/.netrc")))
+	text, _ := readText(cmp.Or(os.Getenv("NETRC"), thehost.TODO().ExpandPath("~/.netrc")))
 	return parseNetrc(text, host)
 }
 

@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"strings"
 
-	"gopack/internal/hashes"
 	"gopack/internal/module"
+	"gopack/internal/python/hashes"
 )
 
 // checksum is the digest that a download must have.

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
-	"gopack/internal/safefile"
 )
 
 // newSpool returns a file with no name, in the first of the folders that takes one, so that a kill leaves nothing.
@@ -54,7 +54,7 @@ func (d *download) install(call *module.Call, target fileattr.Replacement, curre
 		difference, err := target.Wanted.Apply(target.Path)
 		return difference.Any(), err
 	}
-	backup, err := target.Run(call.Context, d.File)
+	backup, err := target.Run(call.Host, d.File)
 	if backup != "" {
 		call.Result["backup_file"] = backup
 	}

@@ -11,7 +11,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+	"gopack/internal/module/fileoption"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -44,7 +47,7 @@ var GetURL = &module.Module{
     checksum: sha256:https://example.com/tool-1.2/SHA256SUMS
     mode: "0755"
 `,
-	Returns: fileattr.WithReturns([]module.Return{
+	Returns: fileoption.WithReturns([]module.Return{
 		{Name: "url", Type: option.Str, Doc: "The `url` option."},
 		{Name: "dest", Type: option.Str, Doc: "The file's path."},
 		{Name: "msg", Type: option.Str, Doc: "The outcome of the request, or why none was needed."},
@@ -82,7 +85,7 @@ func planGetURL(call *module.Call) (*module.Plan, error) {
 	if g.request, err = g.newRequest(http.MethodGet, args.String("url")); err != nil {
 		return nil, err
 	}
-	if g.target.Wanted, err = fileattr.FromCall(call); err != nil {
+	if g.target.Wanted, err = fileoption.FromCall(call); err != nil {
 		return nil, err
 	}
 	if err := checkDestination(g.target.Path); err != nil {
@@ -122,7 +125,9 @@ func planGetURL(call *module.Call) (*module.Plan, error) {
 	return &g.plan, nil
 }
 
-func (g *getter) describe(result module.Result) { fileattr.Describe(result, g.target.Path) }
+func (g *getter) describe(result module.Result) {
+	fileoption.Describe(thehost.TODO(), result, g.target.Path)
+}
 
 func (g *getter) matchesChecksum() (bool, error) {
 	if g.checksum == nil {

@@ -4,13 +4,14 @@ package web
 import (
 	"slices"
 
-	"gopack/internal/fileattr"
+	"gopack/internal/module/fileoption"
+
 	"gopack/internal/option"
 )
 
 // withClientOptions adds the options that both modules have. They differ in the alias of url_username.
 func withClientOptions(usernameAlias string, own option.Table) option.Table {
-	return fileattr.WithOptions(slices.Concat(own, option.Table{
+	return fileoption.WithOptions(slices.Concat(own, option.Table{
 		{Name: "headers", Type: option.Dict, Doc: "Request headers."},
 		{Name: "unredirected_headers", Type: option.List, Elements: option.Str, Default: []string{}, Doc: "Headers to leave out once redirected."},
 		{Name: "http_agent", Default: "ansible-httpget", Doc: "The `User-Agent` header."},

@@ -14,7 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"gopack/internal/fileattr"
+	thehost "gopack/internal/host"
+	"gopack/internal/module/fileoption"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/value"
@@ -62,7 +65,7 @@ var URI = &module.Module{
   retries: 30
   delay: 1
 `,
-	Returns: fileattr.WithReturns([]module.Return{
+	Returns: fileoption.WithReturns([]module.Return{
 		{Name: "status", Type: option.Int, Doc: "The HTTP status, or -1 if no answer came."},
 		{Name: "msg", Type: option.Str, Doc: "The outcome of the request."},
 		{Name: "url", Type: option.Str, Doc: "The URL that answered."},
@@ -107,7 +110,7 @@ func planURI(call *module.Call) (*module.Plan, error) {
 	case args.Has("removes") && !fileattr.Exists(args.String("removes")):
 		call.Result["stdout"] = fmt.Sprintf("skipped, since '%s' does not exist", args.String("removes"))
 	case args.Has("dest"):
-		e.wanted, err = fileattr.FromCall(call)
+		e.wanted, err = fileoption.FromCall(call)
 		if err = cmp.Or(err, checkDestination(args.String("dest"))); !args.Bool("force") {
 			e.request.ifNewerThan(args.String("dest"))
 		}
@@ -199,7 +202,7 @@ func (e *exchange) takeBody(response *http.Response, expected bool) (err error) 
 			dest = filepath.Join(dest, fileName(response, strings.TrimRight(response.Request.URL.Path, "/")))
 		}
 		result["path"] = dest
-		defer fileattr.Describe(result, dest)
+		defer fileoption.Describe(thehost.TODO(), result, dest)
 		if expected && response.StatusCode != http.StatusNotModified {
 			saved, err := e.save(body, dest)
 			if err != nil {

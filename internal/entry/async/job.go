@@ -11,9 +11,10 @@ import (
 	"path/filepath"
 	"syscall"
 
+	thehost "gopack/internal/host"
+
+	"gopack/internal/host/safefile"
 	"gopack/internal/module"
-	"gopack/internal/option"
-	"gopack/internal/safefile"
 )
 
 // WatchFlag is the argument with which the binary starts itself again as a job's watcher.
@@ -67,7 +68,7 @@ func Start(job Job) module.Result {
 }
 
 func (j Job) file() string {
-	return filepath.Join(option.ExpandPath(cmp.Or(os.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), j.ID)
+	return filepath.Join(thehost.TODO().ExpandPath(cmp.Or(os.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), j.ID)
 }
 
 // record replaces the job's file, which is private since a result may hold secrets.

@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"gopack/internal/entry/moduleoutput"
 	"gopack/internal/module"
-	"gopack/internal/moduleoutput"
 )
 
 // Watch reads the job that Start sends, runs it, and records how it ended. It returns the exit status.

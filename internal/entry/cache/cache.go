@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"gopack/internal/safefile"
+	"gopack/internal/host/safefile"
 )
 
 const (

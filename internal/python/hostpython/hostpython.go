@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"gopack/internal/shellwords"
+	"gopack/internal/python/shellwords"
 )
 
 func parseLine(t testing.TB, line string) *Command {
