@@ -1,0 +1,34 @@
+package common
+
+import (
+	"slices"
+
+	"gopack/internal/value"
+)
+
+// Texts returns a mapping's values as text. The result is never nil.
+func Texts(dict *value.Dict) map[string]string {
+	texts := map[string]string{}
+	for key, item := range dict.All() {
+		texts[key] = value.Str(item)
+	}
+	return texts
+}
+
+// Pairs returns a mapping as sorted KEY=VALUE items.
+func Pairs(texts map[string]string) []string {
+	pairs := []string{}
+	for key, text := range texts {
+		pairs = append(pairs, key+"="+text)
+	}
+	slices.Sort(pairs)
+	return pairs
+}
+
+// EachWithFlag puts the flag before each of the values.
+func EachWithFlag(flag string, values ...string) (args []string) {
+	for _, text := range values {
+		args = append(args, flag, text)
+	}
+	return args
+}
