@@ -1,5 +1,7 @@
 package versions
 
+import "slices"
+
 // Feature is a flag, or a kind of value of a flag, that came after Podman 4.0.
 type Feature struct {
 	Major, Minor int
@@ -62,8 +64,10 @@ var podFeatures = []Feature{
 	{Major: 4, Minor: 6, Flags: "restart"},
 }
 
-// commandFeatures holds the features of the other subcommands.
+// commandFeatures holds the features of each subcommand.
 var commandFeatures = map[string][]Feature{
+	"run":        slices.Concat(workloadFeatures, containerFeatures),
+	"pod create": slices.Concat(workloadFeatures, podFeatures),
 	"network create": {
 		{Major: 4, Minor: 1, Flags: "ipam-driver", Option: "ipam_driver"},
 		{Major: 4, Minor: 2, Flags: "opt", Pattern: `^isolate=`, Option: "opt.isolate"},

@@ -53,13 +53,20 @@ func (f Feature) usedIn(used map[string][]string, table flags.Table) string {
 	return ""
 }
 
+// For returns the check of one subcommand's flags: "run", "pod create", "network create" and so on. table is optional.
+func For(subcommand string, table flags.Table) func(client *podman.Client, used map[string][]string) error {
+	return func(client *podman.Client, used map[string][]string) error {
+		return Check(client, commandFeatures[subcommand], used, table)
+	}
+}
+
 // CheckWorkload fails if Podman is too old for the command that makes a container or a pod.
 func CheckWorkload(client *podman.Client, command *grammar.Command, table flags.Table) error {
-	features := containerFeatures
+	subcommand := "run"
 	if command.Pod {
-		features = podFeatures
+		subcommand = "pod create"
 	}
-	if err := Check(client, slices.Concat(workloadFeatures, features), command.Values, table); err != nil {
+	if err := For(subcommand, table)(client, command.Values); err != nil {
 		return err
 	}
 	tooOld := Check(client, []Feature{pastaFeature}, command.Values, table)
@@ -75,7 +82,7 @@ func CheckWorkload(client *podman.Client, command *grammar.Command, table flags.
 // CheckCommand fails if Podman is too old for any other command. table is optional.
 func CheckCommand(client *podman.Client, args []string, table flags.Table) error {
 	subcommand := strings.TrimPrefix(strings.Join(podman.Subcommand(args), " "), "image ")
-	return Check(client, commandFeatures[subcommand], flagsIn(args), table)
+	return For(subcommand, table)(client, flagsIn(args))
 }
 
 // Explain adds the version that a failed command needs to its error, if Podman is older.
