@@ -9,6 +9,7 @@ import (
 	"gopack/modules/files"
 	"gopack/modules/lxd"
 	"gopack/modules/podman"
+	"gopack/modules/podman/generate"
 	"gopack/modules/systemd"
 	"gopack/modules/web"
 )
@@ -34,7 +35,7 @@ var registry = module.Registry{
 	podman.Login,
 	podman.Logout,
 	podman.ContainerExec,
-	podman.GenerateSystemd,
+	generate.Systemd,
 	podman.ContainerInfo,
 	podman.PodInfo,
 	podman.NetworkInfo,
