@@ -33,3 +33,9 @@ func (c *Client) AtLeast(major, minor int) (bool, error) {
 	}
 	return slices.Compare(have[:], []int{major, minor}) >= 0, nil
 }
+
+// WithVersion returns a client that reports another version, such as that of the Podman behind Quadlet's generator.
+func (c Client) WithVersion(version func() string) *Client {
+	c.version = func() (string, error) { return version(), nil }
+	return &c
+}

@@ -1,0 +1,135 @@
+package quadlet
+
+import (
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"gopack/internal/converge"
+	"gopack/internal/host/fileattr"
+	"gopack/internal/module"
+	"gopack/internal/rollout/file"
+)
+
+const (
+	// markAttribute is an extended attribute on the files that we write. The peer drops some options, so its file for
+	// this task can equal our file for an earlier task. The peer's file is kept, but ours must be brought up to date.
+	markAttribute = "user.gopack"
+	// authFileSuffix follows the name of an .image file, and names the private file that holds its login.
+	authFileSuffix = ".auth.json"
+	newFileMode    = 0o640
+)
+
+// wantedFile is the file that the task's options give.
+type wantedFile struct {
+	*renderer
+	call       *module.Call
+	path, text string
+	// mode is nil if the task sets none.
+	mode *fileattr.Mode
+}
+
+// comparison is the file as it is, and what it should become.
+type comparison struct {
+	old file.Snapshot
+	// text is the old text, if that may stay.
+	text string
+	mode fs.FileMode
+	// byPeer reports that the file is the peer's, and stays although ours would differ.
+	byPeer, marked bool
+}
+
+func (c comparison) keepsText() bool { return c.old.Exists && string(c.old.Content) == c.text }
+
+func (w *wantedFile) compare() (comparison, error) {
+	old, err := file.Read(fileattr.Follow(w.path))
+	if err != nil {
+		return comparison{}, fmt.Errorf("cannot read the Quadlet file: %w", err)
+	}
+	c := comparison{old: old, text: w.text, mode: newFileMode}
+	if old.Exists {
+		_, err := unix.Getxattr(w.path, markAttribute, nil)
+		c.mode, c.marked = old.Mode.Perm(), err == nil
+	}
+	c.mode = fs.FileMode(w.mode.Applied(uint32(c.mode), false)).Perm()
+	if before := string(old.Content); !old.Exists {
+		return c, nil
+	} else if parse(before).equal(parse(w.text)) {
+		c.text = before
+	} else if found, ok := w.adopt(before, c.marked); ok {
+		c.text, c.byPeer = before, found.byPeer
+		if len(found.inexact) > 0 {
+			w.call.Warn("%s is as %s writes it for this task, and was kept. Podman may not get from it exactly what the task gives for: %s. "+
+				"Remove the file to have it written anew.", w.path, found.writer, strings.Join(found.inexact, ", "))
+		}
+	}
+	return c, nil
+}
+
+// plan is for a task without `quadlet_state`.
+func (w *wantedFile) plan() (*converge.Change, error) {
+	c, err := w.compare()
+	if err != nil {
+		return nil, err
+	}
+	change, err := w.planAuthFile(c, false)
+	if err != nil {
+		return nil, err
+	}
+	main := file.File{Path: c.old.Path, Content: []byte(c.text), DirPerm: 0o755}
+	if !c.old.Exists || c.mode != c.old.Mode.Perm() {
+		main.Attributes.Mode = fileattr.ExactMode(uint32(c.mode))
+	}
+	writing, err := main.PlanFrom(w.call.Host, c.old)
+	change.Include(writing)
+	w.finish(change, c)
+	return change, err
+}
+
+// finish adds the step that marks the file, and prepares the diffs for the user.
+func (w *wantedFile) finish(change *converge.Change, c comparison) {
+	if !c.byPeer && (!c.marked || !c.keepsText()) {
+		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: func() error {
+			// Some file systems have no such attributes. A file without the mark may be taken for the peer's, with a warning.
+			_ = unix.Setxattr(w.path, markAttribute, []byte("1"), 0)
+			return nil
+		}})
+	}
+	for i := range change.Diffs {
+		diff := &change.Diffs[i]
+		if text, isText := diff.Before.(string); isText {
+			diff.Before = withoutCredentials(text)
+		}
+		if strings.HasPrefix(diff.AfterHeader, c.old.Path) {
+			diff.BeforeHeader, diff.AfterHeader = w.path, w.path
+		}
+	}
+}
+
+// withoutCredentials masks the password that the peer puts in an .image file.
+func withoutCredentials(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(line, "Creds=") {
+			lines[i] = "Creds=" + module.Masked
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// planAuthFile writes or removes the login of an .image file. It shows no diff.
+func (w *wantedFile) planAuthFile(c comparison, undoable bool) (*converge.Change, error) {
+	if w.kind.name != "image" {
+		return &converge.Change{}, nil
+	}
+	change, err := file.File{
+		Path: w.path + authFileSuffix, Content: w.kind.authFile, Absent: w.kind.authFile == nil || c.byPeer,
+		Attributes: fileattr.Wanted{Mode: fileattr.ExactMode(0o600)}, DirPerm: 0o755, Undoable: undoable,
+	}.Plan(w.call.Host)
+	if err != nil {
+		return nil, err
+	}
+	return &converge.Change{Steps: change.Steps}, nil
+}
