@@ -6,6 +6,7 @@ package converge
 
 import (
 	"errors"
+	"io/fs"
 
 	"gopack/internal/host"
 )
@@ -20,6 +21,8 @@ type Resource struct {
 	// LockFile is optional. It replaces the running user's own lock, for a resource that several users change.
 	// Where that file cannot be made, the steps run without a lock: they will fail with a better error, or need none.
 	LockFile string
+	// LockDirPerm is optional. With it, the missing folders of LockFile are made, and removed again if they stay empty.
+	LockDirPerm fs.FileMode
 	// Plan looks at the host and decides. It changes nothing. If it finds work, it is called again under the lock.
 	Plan Plan
 	// Undoers lists every Undoer that the steps of any task on this resource may use, since the next task recovers.

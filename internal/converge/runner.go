@@ -203,7 +203,9 @@ func (r *run) lock() (err error) {
 	if r.LockFile == "" {
 		err = host.MakePrivateDir(r.Host.LockDir())
 	}
-	if err == nil {
+	if r.LockDirPerm != 0 {
+		r.release, err = r.Host.LockInNewDir(r.lockPath(), r.LockDirPerm)
+	} else if err == nil {
 		r.release, err = r.Host.Lock(r.lockPath())
 	}
 	if _, refused := errors.AsType[syscall.Errno](err); err != nil && (r.LockFile == "" || !refused) {

@@ -58,6 +58,34 @@ func (h *Host) Lock(path string) (release func(), err error) {
 	}, nil
 }
 
+// LockInNewDir is Lock for a file whose folders may be missing. It makes them, and release removes those that stay empty.
+func (h *Host) LockInNewDir(path string, perm fs.FileMode) (release func(), err error) {
+	for retries := 100; ; retries-- {
+		var missing []string
+		for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, err := os.Lstat(dir); err == nil {
+				break
+			}
+			missing = append(missing, dir)
+		}
+		var unlock func()
+		if err = os.MkdirAll(filepath.Dir(path), perm); err == nil {
+			unlock, err = h.Lock(path)
+		}
+		if errors.Is(err, fs.ErrNotExist) && retries > 0 {
+			continue // Another run has just removed the folder that it made.
+		} else if err != nil {
+			return nil, err
+		}
+		return func() {
+			unlock()
+			for _, dir := range missing {
+				_ = os.Remove(dir)
+			}
+		}, nil
+	}
+}
+
 // MakePrivateDir makes a folder that only the running user can write, or checks the one that is there.
 func MakePrivateDir(dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {

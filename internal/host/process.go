@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -33,7 +34,7 @@ func (processes) Run(ctx context.Context, c Command) (Output, error) {
 		cmd.Stderr = &stderr
 	}
 	// A daemon that the program leaves behind may hold its pipes for ever.
-	cmd.WaitDelay = time.Second
+	cmd.WaitDelay = cmp.Or(c.WaitDelay, time.Second)
 	err := cmd.Run()
 
 	output := Output{Stdout: stdout.String(), Stderr: stderr.String()}

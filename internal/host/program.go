@@ -34,6 +34,8 @@ type Command struct {
 	Changes bool
 	// Timeout is how long the program may run. Zero means DefaultTimeout.
 	Timeout time.Duration
+	// WaitDelay is how long the output may take to arrive after the program has ended. Zero means one second.
+	WaitDelay time.Duration
 
 	Stdin io.Reader
 	// Stdout and Stderr are optional. They take the program's output in place of Output.
