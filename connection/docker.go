@@ -9,13 +9,15 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/spf13/pflag"
 
-	"gopack/internal/dockerapi"
+	"gopack/internal/engine/docker"
+	"gopack/internal/host"
+	"gopack/internal/module/dockeroption"
 	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
 )
 
 type dockerEngine struct {
-	// Daemon holds options of dockerapi by name.
+	// Daemon holds the options of dockeroption.Table by name.
 	Daemon map[string]any `json:"daemon"`
 	// ExtraArgs are the docker program's global options, as one shell-quoted string.
 	ExtraArgs  string `json:"extra_args"`
@@ -23,23 +25,23 @@ type dockerEngine struct {
 }
 
 func (e *dockerEngine) run(ctx context.Context, p process) error {
-	settings, err := e.settings()
+	settings, err := e.settings(host.TODO())
 	if err != nil {
 		return err
 	}
-	docker, err := dockerapi.Connect(ctx, settings)
+	daemon, err := docker.Connect(host.TODO(), settings)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = docker.Close() }()
-	created, err := docker.ExecCreate(ctx, p.Container, client.ExecCreateOptions{
+	defer func() { _ = daemon.API.Close() }()
+	created, err := daemon.API.ExecCreate(ctx, p.Container, client.ExecCreateOptions{
 		Cmd: p.argv, User: p.User, WorkingDir: p.Dir, Env: environment(p.Env), Privileged: e.Privileged,
 		AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	})
 	if err != nil {
 		return err
 	}
-	attached, err := docker.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
+	attached, err := daemon.API.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
 	if err != nil {
 		return err
 	}
@@ -55,7 +57,7 @@ func (e *dockerEngine) run(ctx context.Context, p process) error {
 }
 
 // settings reads the daemon's options, and those flags of the docker program that say the same.
-func (e *dockerEngine) settings() (dockerapi.Settings, error) {
+func (e *dockerEngine) settings(h *host.Host) (docker.Settings, error) {
 	given := value.NewDict()
 	for name, v := range e.Daemon {
 		given.Set(name, v)
@@ -81,8 +83,8 @@ func (e *dockerEngine) settings() (dockerapi.Settings, error) {
 		err = fmt.Errorf("%q is not an option", flags.Arg(0))
 	}
 	if err != nil {
-		return dockerapi.Settings{}, fmt.Errorf("ansible_docker_extra_args may hold only --host and the --tls options: %w", err)
+		return docker.Settings{}, fmt.Errorf("ansible_docker_extra_args may hold only --host and the --tls options: %w", err)
 	}
 	flags.Visit(func(flag *pflag.Flag) { given.Set(optionOf[flag.Name], flag.Value.String()) })
-	return dockerapi.Parse(given)
+	return dockeroption.Parse(h, given)
 }

@@ -5,7 +5,7 @@ import (
 
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/replace"
+	"gopack/internal/rollout/container"
 )
 
 // Container is docker_container.
@@ -20,7 +20,7 @@ var Container = &module.Module{
 		"Limits, the restart policy and networks are changed in place. For anything else the container is replaced: " +
 			"the old one is kept until the new one has started, and comes back if it fails.",
 	},
-	Options: withDaemonOptions(slices.Concat(containerControls, fieldOptions())),
+	Options: withSharedOptions(slices.Concat(containerControls, fieldOptions())),
 	Rules:   []option.Rule{option.NeedsIf("state", "present", "image"), option.Needs("log_options", "log_driver"), option.Needs("restart_retries", "restart_policy")},
 	Lacks:   []string{"kernel_memory"},
 	Examples: `
@@ -52,7 +52,7 @@ var Container = &module.Module{
 		{Name: "status", Type: option.Int, When: "the container ran with `detach: false`", Doc: "Its exit status."},
 		actionsReturn,
 	},
-	Plan: planContainer,
+	Logic: module.Converges(runContainer),
 }
 
 // containerControls are the options that say what to do, not what the container is.
@@ -78,7 +78,7 @@ var containerControls = option.Table{
 	{Name: "recreate", Type: option.Bool, Default: false, Doc: "Replace the container even if nothing differs."},
 	{Name: "restart", Type: option.Bool, Default: false, Doc: "Restart the container if it is running."},
 	{Name: "paused", Type: option.Bool, Doc: "Whether a started container should be paused."},
-	{Name: "settle_time", Type: option.Float, Default: replace.DefaultSettle.Seconds(), PeerDefault: 0,
+	{Name: "settle_time", Type: option.Float, Default: container.DefaultSettle.Seconds(), PeerDefault: 0,
 		Doc: "Seconds for which a container must not fail after it is started."},
 	{Name: "healthy_wait_timeout", Type: option.Float, Default: 300, Doc: "Seconds that `state: healthy` waits. 0 is no limit."},
 	{Name: "removal_wait_timeout", Type: option.Float, Doc: "Seconds to wait for a container that is being removed. Unset, `timeout`."},

@@ -2,71 +2,53 @@ package docker
 
 import (
 	"fmt"
-	"io"
 	"log/syslog"
 	"strings"
 
-	"github.com/moby/moby/api/pkg/stdcopy"
-	"github.com/moby/moby/client"
-
-	"gopack/internal/replace"
+	"gopack/internal/rollout/container"
 )
 
 // attachedRun is a container that the task waits for.
 type attachedRun struct {
-	container *replace.Container
-	stream    client.ContainerAttachResult
-	terminal  bool
-	output    strings.Builder
+	container  *container.Container
+	readOutput func() (string, error)
+	output     string
 }
 
-// attach comes before the start, so that no output is missed, whatever the log driver and even with auto_remove.
-func (t *containerTask) attach(c *replace.Container) (*attachedRun, error) {
-	found, err := t.inspectContainer(c.ID)
+func (t *containerTask) startAttached(c *container.Container) error {
+	readOutput, err := t.daemon.Attach(c.ID)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	stream, err := t.api.ContainerAttach(t.call.Context, c.ID, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
-	if err != nil {
-		return nil, err
+	t.engine.waitForExit = t.daemon.WatchExit(c.ID, c.Ephemeral)
+	if err := t.engine.Start(c); err != nil {
+		return err
 	}
-	t.engine.listenForExit(c)
-	return &attachedRun{container: c, stream: stream, terminal: found.Get("Config.Tty").Bool()}, nil
+	t.run = &attachedRun{container: c, readOutput: readOutput}
+	return nil
 }
 
-// copyOutput reads a container's output, which comes in frames unless it has a terminal.
-func copyOutput(to io.Writer, from io.Reader, terminal bool) (err error) {
-	if terminal {
-		_, err = io.Copy(to, from)
-	} else {
-		_, err = stdcopy.StdCopy(to, to, from)
+func (t *containerTask) finishRun() (err error) {
+	if t.run.output, err = t.run.readOutput(); err != nil {
+		return fmt.Errorf("cannot read the output of %s: %w", t.Name, err)
 	}
-	return err
-}
-
-func (t *containerTask) finishRun() error {
-	run := t.run
-	defer run.stream.Close()
-	if err := copyOutput(&run.output, run.stream.Reader, run.terminal); err != nil {
-		return fmt.Errorf("cannot read the output of %s: %w", t.name, err)
-	}
-	status, err := t.engine.awaitExit(nil)
+	status, err := t.engine.waitForExit(nil)
 	if err != nil {
-		return fmt.Errorf("cannot wait for %s to end: %w", t.name, err)
+		return fmt.Errorf("cannot wait for %s to end: %w", t.Name, err)
 	}
 	t.call.Result["status"] = status
-	if t.args.Bool("output_logs") && !t.call.NoLog {
-		t.logOutput(run.output.String())
+	if t.OutputLogs && !t.call.NoLog {
+		t.logOutput(t.run.output)
 	}
-	if t.args.Bool("cleanup") {
-		// Its volumes are the user's now, and keep_volumes decides.
-		t.engine.created = ""
-		if err := t.engine.Remove(run.container); err != nil {
-			return fmt.Errorf("cannot remove %s after its run: %w", t.name, err)
+	if t.Cleanup {
+		// The container has run, so keep_volumes now decides about its volumes.
+		t.engine.createdID = ""
+		if err := t.engine.Remove(t.run.container); err != nil {
+			return fmt.Errorf("cannot remove %s after its run: %w", t.Name, err)
 		}
 	}
 	if status != 0 {
-		return fmt.Errorf("the container %s exited with status %d. Its output:\n%s", t.name, status, run.output.String())
+		return fmt.Errorf("the container %s exited with status %d. Its output:\n%s", t.Name, status, t.run.output)
 	}
 	return nil
 }

@@ -1,57 +1,15 @@
 package docker
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/moby/moby/client"
 	"github.com/tidwall/gjson"
 
-	"gopack/internal/option"
-	"gopack/internal/value"
+	"gopack/internal/engine/docker"
 )
-
-// The values of `comparisons`.
-const (
-	strictly  = "strict"
-	ignoring  = "ignore"
-	allowMore = "allow_more_present"
-)
-
-// readComparisons returns the comparisons that the task chose, under each option's own name.
-func readComparisons(given *value.Dict) (map[string]string, error) {
-	fields := append([]field{{Option: text("image", "")}, {Option: text("platform", "")}}, containerFields...)
-	chosen := map[string]string{}
-	if mode, found := given.Lookup("*"); found {
-		if mode != strictly && mode != ignoring {
-			return nil, fmt.Errorf("comparisons: * takes %s or %s, not %s", strictly, ignoring, value.Repr(mode))
-		}
-		for _, f := range fields {
-			chosen[f.Name] = mode.(string)
-		}
-	}
-	for key, mode := range given.All() {
-		i := slices.IndexFunc(fields, func(f field) bool { return option.Table{f.Option}.Find(key) != nil })
-		switch {
-		case key == "*":
-		case i < 0:
-			return nil, fmt.Errorf("comparisons: %s is not an option that describes the container", key)
-		case mode != strictly && mode != ignoring && mode != allowMore:
-			return nil, fmt.Errorf("comparisons: %s takes %s, %s or %s, not %s", key, strictly, ignoring, allowMore, value.Repr(mode))
-		case mode == allowMore && fields[i].entries == nil && !fields[i].is(ordered) && key != "env_file":
-			return nil, fmt.Errorf("comparisons: %s is one value, so %s means nothing for it", key, allowMore)
-		default:
-			chosen[fields[i].Name] = mode.(string)
-		}
-	}
-	if mode, found := chosen["env_file"]; found && given.Get("env") == nil {
-		chosen["env"] = mode
-	}
-	return chosen, nil
-}
 
 func (t *containerTask) comparisonOf(f *field) string {
 	switch chosen := t.comparisons[f.Name]; {
@@ -74,8 +32,8 @@ type mismatch struct {
 }
 
 // compare returns the fields in which the container differs from the task, given what the image supplies.
-func (t *containerTask) compare(found, image gjson.Result) (mismatches []mismatch, err error) {
-	wanted := asJSON(t.wanted)
+func (t *containerTask) compare(inspected docker.Image) (mismatches []mismatch, err error) {
+	found, image, wanted := gjson.ParseBytes(t.found.JSON), gjson.ParseBytes(inspected.JSON), asJSON(t.wanted)
 	if err := t.checkImageLabels(image, wanted); err != nil {
 		return nil, err
 	}
@@ -86,21 +44,19 @@ func (t *containerTask) compare(found, image gjson.Result) (mismatches []mismatc
 			continue
 		}
 		var supplied gjson.Result
-		// An entrypoint of the task's own sets the image's command aside.
-		if f.is(fromImage) && (f.Name != "command" || spellEntrypoint(wanted.Get("Config.Entrypoint")) == "") {
+		// If the task gives an entrypoint, Docker does not use the image's command.
+		if f.is(fromImage) && (f.Name != "command" || normalizeEntrypoint(wanted.Get("Config.Entrypoint")) == "") {
 			supplied = image.Get(f.path)
 		}
 		if f.Name == "mac_address" {
-			network := mainNetwork(found)
-			if hidesMAC(found, network) {
-				t.warnOfHiddenMAC(network)
+			if t.hidesMAC(t.found.MainNetwork()) {
 				continue
 			}
-			have = asJSON(macOn(found, network))
+			have = asJSON(t.found.MAC(t.found.MainNetwork()))
 		}
 		var m *mismatch
 		if f.entries != nil {
-			m = t.compareEntries(f, have, want, supplied, found)
+			m = t.compareEntries(f, have, want, supplied)
 		} else {
 			m = t.compareValue(f, have, want, supplied)
 		}
@@ -119,15 +75,15 @@ func (t *containerTask) compare(found, image gjson.Result) (mismatches []mismatc
 }
 
 // expectsDefault reports whether an option that the task leaves out must be unset in the container.
-// The Python module checks that only of what the image supplies, and an unedited play must restart nothing new.
+// The Python module checks that for three options only. Under its name we do the same, so that an unedited play restarts nothing.
 func (t *containerTask) expectsDefault(f *field) bool {
-	if t.comparisons[f.Name] != strictly || f.is(fromDaemon) || !t.args.Has("image") {
+	if t.comparisons[f.Name] != strictly || f.is(fromDaemon) || t.image == "" {
 		return false
 	}
 	return !t.call.AsPeer || slices.Contains([]string{"env", "volumes", "exposed_ports"}, f.Name)
 }
 
-func (t *containerTask) compareEntries(f *field, haveJSON, wantJSON, supplied, found gjson.Result) *mismatch {
+func (t *containerTask) compareEntries(f *field, haveJSON, wantJSON, supplied gjson.Result) *mismatch {
 	have, want := f.entries(haveJSON), entries{}
 	if f.is(fromImage) {
 		want = f.entries(supplied)
@@ -135,7 +91,7 @@ func (t *containerTask) compareEntries(f *field, haveJSON, wantJSON, supplied, f
 	if wantJSON.Exists() {
 		maps.Copy(want, f.entries(wantJSON))
 	}
-	if f.Name == "security_opts" && sharesHost(found) {
+	if c := t.found.HostConfig; f.Name == "security_opts" && (c.Privileged || c.PidMode == "host" || c.IpcMode == "host") {
 		// The daemon adds this by itself.
 		have["label=disable"], want["label=disable"] = "", ""
 	}
@@ -145,26 +101,21 @@ func (t *containerTask) compareEntries(f *field, haveJSON, wantJSON, supplied, f
 	return &mismatch{field: f, have: have.shown(), want: want.shown()}
 }
 
-func sharesHost(found gjson.Result) bool {
-	host := found.Get("HostConfig")
-	return host.Get("Privileged").Bool() || host.Get("PidMode").Str == "host" || host.Get("IpcMode").Str == "host"
-}
-
 func (t *containerTask) compareValue(f *field, have, want, supplied gjson.Result) *mismatch {
-	spell := f.spell
-	if spell == nil {
-		spell = plain
+	normalize := f.normalize
+	if normalize == nil {
+		normalize = plain
 	}
 	if plain(want) == "" && supplied.Exists() {
 		want = supplied
 	}
 	switch {
-	case spell(have) == spell(want), f.is(fromDaemon) && want.Type == gjson.String && want.Str == "":
+	case normalize(have) == normalize(want), f.is(fromDaemon) && want.Type == gjson.String && want.Str == "":
 		return nil
-	case t.comparisonOf(f) == allowMore && isSubsequence(stringsOf(gjson.Parse(spell(want))), stringsOf(gjson.Parse(spell(have)))):
+	case t.comparisonOf(f) == allowMore && isSubsequence(stringsOf(gjson.Parse(normalize(want))), stringsOf(gjson.Parse(normalize(have)))):
 		return nil
 	}
-	// An update takes 0 to mean "as it is", so only a new container can be rid of a limit.
+	// In an update, 0 means "leave it as it is". So removing a limit takes a new container.
 	inPlace := f.is(live) && (plain(want) != "" || strings.HasPrefix(f.Name, "restart_"))
 	return &mismatch{field: f, have: have.Value(), want: want.Value(), inPlace: inPlace}
 }
@@ -179,7 +130,7 @@ func isSubsequence(part, whole []string) bool {
 }
 
 func (t *containerTask) checkImageLabels(image, wanted gjson.Result) error {
-	if t.args.String("image_label_mismatch") != "fail" || t.comparisons["labels"] != strictly || !t.args.Has("labels") {
+	if t.ImageLabelMismatch != "fail" || t.comparisons["labels"] != strictly || t.Labels == nil {
 		return nil
 	}
 	own := mapping(wanted.Get("Config.Labels"))
@@ -197,14 +148,11 @@ func (t *containerTask) kernelLacks(f *field) (bool, error) {
 		return false, nil
 	}
 	if !t.info.Exists() {
-		err := t.within(0, func(ctx context.Context) error {
-			answer, err := t.api.Info(ctx, client.InfoOptions{})
-			t.info = asJSON(answer.Info)
-			return err
-		})
+		answer, err := t.daemon.Info()
 		if err != nil {
 			return false, fmt.Errorf("cannot ask Docker which limits it supports: %w", err)
 		}
+		t.info = asJSON(answer.Info)
 	}
 	if supported := t.info.Get(gjson.Escape(f.support)); supported.Exists() {
 		return !supported.Bool(), nil

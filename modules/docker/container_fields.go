@@ -11,14 +11,15 @@ type field struct {
 	option.Option
 	// path is where inspect shows it. A request has the same shape, with Config's keys at the top.
 	path string
-	// build turns the option's value into the API's, or nil for none. Unset, the value goes as it is.
+	// build turns the option's value into the API's, or nil for none. Without it, the value is sent as it is.
 	build func(t *containerTask, v any) (any, error)
 	// with names a second option that feeds the field, which is then built if either is given.
 	with string
-	// entries makes the field a set or a mapping. Without it the field is one value, spelt by spell or else plain.
+	// entries makes the field a set or a mapping. Without it, the field is one value.
 	entries func(gjson.Result) entries
-	spell   func(gjson.Result) string
-	traits  trait
+	// normalize is optional. It gives values that mean the same one spelling. The default is plain.
+	normalize func(gjson.Result) string
+	traits    trait
 	// since is the first version of the API that has the field, if that is later than 1.40.
 	since string
 	// support is the flag of `docker info`, or a part of its warning, that tells if the kernel lacks this limit.
@@ -36,15 +37,16 @@ const (
 	live
 	// ordered: it is a list whose order matters.
 	ordered
-	// secondHalf: the option is declared by the row before.
-	secondHalf
+	// secondRow: the row before declares the option, which feeds two fields.
+	secondRow
 )
 
 func (f *field) is(t trait) bool { return f.traits&t != 0 }
 
 func fieldOptions() (table option.Table) {
 	for _, f := range containerFields {
-		if !f.is(secondHalf) {
+		if !f.is(secondRow) {
+			f.Forwarded = true
 			table = append(table, f.Option)
 		}
 	}
@@ -90,14 +92,14 @@ var containerFields = []field{
 	{Option: typed(option.Raw, "command", "The command: a list, or text that is split as a shell would."),
 		path: "Config.Cmd", build: buildWords, traits: ordered | fromImage},
 	{Option: list("entrypoint", "The program, and first arguments, that `command` is given to."),
-		path: "Config.Entrypoint", build: buildEntrypoint, spell: spellEntrypoint, traits: ordered | fromImage},
+		path: "Config.Entrypoint", build: buildEntrypoint, normalize: normalizeEntrypoint, traits: ordered | fromImage},
 	{Option: dict("env", "Environment variables. Their values must be text."),
 		path: "Config.Env", with: "env_file", build: buildEnv, entries: setOf(splitAt("=")), traits: fromImage},
 	{Option: typed(option.Path, "env_file", "A file on the host of `NAME=value` lines. `env` wins over it.")},
 	{Option: dict("labels", "Labels."), path: "Config.Labels", build: buildLabels, entries: mapping, traits: fromImage},
 	{Option: text("user", "The user to run as: `USER` or `USER:GROUP`."), path: "Config.User", traits: fromImage},
 	{Option: list("groups", "Further groups for the process."), path: "HostConfig.GroupAdd", entries: set},
-	{Option: text("working_dir", "The working directory."), path: "Config.WorkingDir", spell: spellPath, traits: fromImage},
+	{Option: text("working_dir", "The working directory."), path: "Config.WorkingDir", normalize: normalizePath, traits: fromImage},
 	{Option: text("hostname", "The host name."), path: "Config.Hostname", traits: fromDaemon},
 	{Option: text("domainname", "The domain name."), path: "Config.Domainname"},
 	{Option: flag("init", "Run Docker's small init as the first process."), path: "HostConfig.Init"},
@@ -115,7 +117,7 @@ var containerFields = []field{
 		path: "Config.ExposedPorts", with: "published_ports", build: buildExposed, entries: exposedEntries, traits: fromImage},
 	{Option: flag("publish_all_ports", "Publish each exposed port on a free port of the host."), path: "HostConfig.PublishAllPorts"},
 	{Option: text("network_mode", "`bridge`, `host`, `none`, `container:NAME`, or a network's name."),
-		path: "HostConfig.NetworkMode", build: buildNamespace, spell: spellNetworkMode},
+		path: "HostConfig.NetworkMode", build: buildNamespace, normalize: normalizeNetworkMode},
 	{Option: records("networks", "Networks to join. It leaves others only if its comparison is `strict`.",
 		required(text("name", "The network's name.")),
 		text("ipv4_address", "A fixed IPv4 address."),
@@ -126,9 +128,9 @@ var containerFields = []field{
 		dict("driver_opts", "Options for the network's driver."),
 		number("gw_priority", "The network with the highest one is the default route. Needs API 1.48."),
 	), entries: set},
-	{Option: text("mac_address", "The MAC address on the first network."), path: "Config.MacAddress", build: buildMAC, spell: spellMAC, traits: fromDaemon},
+	{Option: text("mac_address", "The MAC address on the first network."), path: "Config.MacAddress", build: buildMAC, normalize: normalizeMAC, traits: fromDaemon},
 	{Option: list("links", "Containers on the default bridge to link to, as `NAME[:ALIAS]`."), path: "HostConfig.Links", entries: setOf(splitLink)},
-	{Option: list("dns_servers", "Name servers."), path: "HostConfig.Dns", spell: spellAddresses, traits: ordered},
+	{Option: list("dns_servers", "Name servers."), path: "HostConfig.Dns", normalize: normalizeAddresses, traits: ordered},
 	{Option: list("dns_search_domains", "Domains to search."), path: "HostConfig.DnsSearch", traits: ordered},
 	{Option: list("dns_opts", "Options for the resolver."), path: "HostConfig.DnsOptions", entries: set},
 	{Option: dict("etc_hosts", "Addresses, by name, to add to `/etc/hosts`."), path: "HostConfig.ExtraHosts", build: buildHosts, entries: set},
@@ -136,7 +138,7 @@ var containerFields = []field{
 	// Storage and devices.
 	{Option: list("volumes", "Mounts, as `HOST_PATH:PATH[:MODES]`, `VOLUME:PATH[:MODES]`, or `PATH` for an anonymous volume."),
 		path: "HostConfig.Binds", build: buildBinds, entries: setOf(splitBind)},
-	{Option: option.Option{Name: "volumes"}, path: "Config.Volumes", build: buildAnonymous, entries: mapping, traits: secondHalf | fromImage},
+	{Option: option.Option{Name: "volumes"}, path: "Config.Volumes", build: buildAnonymous, entries: mapping, traits: secondRow | fromImage},
 	{Option: records("mounts", "Mounts, spelt out.",
 		required(text("target", "The path in the container.")),
 		text("source", "The volume's name, or the path on the host."),
@@ -163,7 +165,7 @@ var containerFields = []field{
 	{Option: text("volume_driver", "The driver for volumes that the container brings about."), path: "HostConfig.VolumeDriver"},
 	{Option: dict("storage_opts", "Options for the storage driver."), path: "HostConfig.StorageOpt", build: buildTexts, entries: mapping},
 	{Option: flag("read_only", "Make the root file system read-only."), path: "HostConfig.ReadonlyRootfs"},
-	{Option: text("shm_size", "The size of `/dev/shm`, such as `1G`."), path: "HostConfig.ShmSize", build: buildSize, spell: spellShmSize, traits: fromDaemon},
+	{Option: text("shm_size", "The size of `/dev/shm`, such as `1G`."), path: "HostConfig.ShmSize", build: buildSize, normalize: normalizeShmSize, traits: fromDaemon},
 	{Option: list("devices", "Devices to pass in, as `HOST_PATH[:PATH][:PERMISSIONS]`."),
 		path: "HostConfig.Devices", build: buildDevices, entries: setOf(keyedBy("PathInContainer"))},
 	{Option: list("device_cgroup_rules", "Rules such as `c 10:229 rwm` for further devices to allow."), path: "HostConfig.DeviceCgroupRules", traits: ordered},
@@ -198,7 +200,7 @@ var containerFields = []field{
 	{Option: text("memory_swap", "The most memory and swap together, or `unlimited`."),
 		path: "HostConfig.MemorySwap", build: buildSwap, traits: live | fromDaemon, support: "SwapLimit"},
 	{Option: number("memory_swappiness", "How readily to swap, from 0 to 100."),
-		path: "HostConfig.MemorySwappiness", spell: spellWithZero, support: "OomKillDisable"},
+		path: "HostConfig.MemorySwappiness", normalize: normalizeWithZero, support: "OomKillDisable"},
 	{Option: flag("oom_killer", "If true, the kernel does not kill the container when it is out of memory."),
 		path: "HostConfig.OomKillDisable", support: "OomKillDisable"},
 	{Option: number("oom_score_adj", "How likely it is to be killed for memory, from -1000 to 1000."), path: "HostConfig.OomScoreAdj"},
@@ -208,7 +210,7 @@ var containerFields = []field{
 	{Option: number("cpu_shares", "Its weight when CPUs are contended."), path: "HostConfig.CpuShares", traits: live, support: "CPUShares"},
 	{Option: text("cpuset_cpus", "The CPUs that it may use, such as `0-2`."), path: "HostConfig.CpusetCpus", traits: live, support: "CPUSet"},
 	{Option: text("cpuset_mems", "The memory nodes that it may use."), path: "HostConfig.CpusetMems", traits: live, support: "CPUSet"},
-	{Option: number("pids_limit", "The most processes. -1 is no limit."), path: "HostConfig.PidsLimit", spell: spellPositive, support: "PidsLimit"},
+	{Option: number("pids_limit", "The most processes. -1 is no limit."), path: "HostConfig.PidsLimit", normalize: normalizePositive, support: "PidsLimit"},
 	{Option: number("blkio_weight", "Its weight when disks are contended, from 10 to 1000."), path: "HostConfig.BlkioWeight", traits: live, support: "weight support"},
 	throttle("device_read_bps", "bytes read", option.Str, "HostConfig.BlkioDeviceReadBps", "rbps|read_bps"),
 	throttle("device_write_bps", "bytes written", option.Str, "HostConfig.BlkioDeviceWriteBps", "wbps|write_bps"),
@@ -219,10 +221,10 @@ var containerFields = []field{
 
 	// Restarting, stopping, logging and health.
 	{Option: choice("restart_policy", "When Docker starts the container again.", "no", "on-failure", "always", "unless-stopped"),
-		path: "HostConfig.RestartPolicy.Name", spell: spellRestartPolicy, traits: live},
+		path: "HostConfig.RestartPolicy.Name", normalize: normalizeRestartPolicy, traits: live},
 	{Option: number("restart_retries", "How often `on-failure` tries."), path: "HostConfig.RestartPolicy.MaximumRetryCount", traits: live},
-	{Option: text("stop_signal", "The signal that asks the container to stop."), path: "Config.StopSignal", spell: spellSignal, traits: fromImage},
-	{Option: number("stop_timeout", "Seconds from the stop signal to the kill."), path: "Config.StopTimeout", spell: spellWithZero},
+	{Option: text("stop_signal", "The signal that asks the container to stop."), path: "Config.StopSignal", normalize: normalizeSignal, traits: fromImage},
+	{Option: number("stop_timeout", "Seconds from the stop signal to the kill."), path: "Config.StopTimeout", normalize: normalizeWithZero},
 	{Option: text("log_driver", "Where the container's output goes."), path: "HostConfig.LogConfig.Type", traits: fromDaemon},
 	{Option: typed(option.Dict, "log_options", "Options for `log_driver`.", "log_opt"),
 		path: "HostConfig.LogConfig.Config", build: buildTexts, entries: mapping, traits: fromDaemon},

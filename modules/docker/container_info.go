@@ -1,10 +1,13 @@
 package docker
 
 import (
+	"encoding/json"
+
 	"github.com/tidwall/gjson"
 
-	"gopack/internal/dockerapi"
+	"gopack/internal/engine/docker"
 	"gopack/internal/module"
+	"gopack/internal/module/dockeroption"
 	"gopack/internal/option"
 )
 
@@ -17,7 +20,7 @@ var ContainerInfo = &module.Module{
 	Description: []string{"Returns what `docker inspect` shows. A container that does not exist is no failure."},
 	Options: append(option.Table{
 		{Name: "name", Required: true, Doc: "The container's name, or at least 12 digits of its ID."},
-	}, dockerapi.Options()...),
+	}, dockeroption.Table()...),
 	Lacks: []string{"debug"},
 	Examples: `
 - name: Look at the web server
@@ -29,28 +32,36 @@ var ContainerInfo = &module.Module{
 		{Name: "exists", Type: option.Bool, Doc: "Whether there is such a container."},
 		{Name: "container", Type: option.Dict, Doc: "What `docker inspect` shows, or null."},
 	},
-	Plan: func(call *module.Call) (*module.Plan, error) {
-		docker, err := connect(call)
-		if err != nil {
-			return nil, err
-		}
-		found, err := docker.inspectContainer(call.Args.String("name"))
-		if err != nil {
-			return nil, err
-		}
-		call.Result["exists"], call.Result["container"] = found.Exists(), nil
-		if found.Exists() {
-			call.Result["container"] = showContainer(found)
-		}
-		return &module.Plan{}, nil
-	},
+	Logic: module.Plans(runContainerInfo),
+}
+
+type containerInfoOptions struct {
+	dockeroption.Options
+	Name string
+}
+
+func runContainerInfo(call *module.Call, o *containerInfoOptions) (*module.Plan, error) {
+	daemon, err := connect(call, o.Settings)
+	if err != nil {
+		return nil, err
+	}
+	found, err := daemon.Container(o.Name)
+	if err != nil {
+		return nil, err
+	}
+	var shown any
+	if found != nil {
+		shown = showContainer(found)
+	}
+	call.Result["exists"], call.Result["container"] = found != nil, shown
+	return nil, nil
 }
 
 // showContainer returns a container as a result holds it.
-func showContainer(found gjson.Result) object {
-	shown := object{}
+func showContainer(c *docker.Container) object {
+	found, shown := gjson.ParseBytes(c.JSON), object{}
 	for key, item := range found.Map() {
-		shown[key] = verbatim(item)
+		shown[key] = json.RawMessage(item.Raw)
 	}
 	if settings, isObject := found.Get("NetworkSettings").Value().(object); isObject && settings["IPAddress"] == nil {
 		// API 1.52 dropped this copy of the default bridge's settings, which roles have always read.

@@ -3,12 +3,9 @@ package docker
 import (
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	thehost "gopack/internal/host"
 
 	"github.com/tidwall/gjson"
 
@@ -26,7 +23,7 @@ func isAnonymous(volume string) bool {
 	return len(parts) == 1 || len(parts) == 2 && isVolumeMode(parts[1])
 }
 
-func buildBinds(_ *containerTask, v any) (any, error) {
+func buildBinds(t *containerTask, v any) (any, error) {
 	return each(v, func(volume string) (any, error) {
 		if isAnonymous(volume) {
 			return nil, nil
@@ -38,11 +35,10 @@ func buildBinds(_ *containerTask, v any) (any, error) {
 		if len(parts) != 3 || parts[0] == "" || !isVolumeMode(parts[2]) {
 			return nil, fmt.Errorf("%q is not SOURCE:PATH[:MODES], with modes such as ro,z; mounts takes a path that holds a colon", volume)
 		}
-		var err error
 		if parts[0][0] == '.' || parts[0][0] == '~' {
-			parts[0], err = filepath.Abs(thehost.TODO().ExpandPath(parts[0]))
+			parts[0] = t.call.Host.Abs(t.call.Host.ExpandPath(parts[0]))
 		}
-		return strings.Join(parts, ":"), err
+		return strings.Join(parts, ":"), nil
 	})
 }
 
@@ -72,7 +68,7 @@ func buildTmpfs(_ *containerTask, v any) (any, error) {
 	return mounts, nil
 }
 
-// mountKeys says where each key of a mount goes. One with a kind suits only that type of mount.
+// mountKeys says where each key of a mount goes. A key with a kind is allowed only for that type of mount.
 var mountKeys = []struct{ name, kind, path, since string }{
 	{name: "type", path: "Type"},
 	{name: "source", path: "Source"},
@@ -112,7 +108,7 @@ func (t *containerTask) buildMount(given option.Args) (object, error) {
 	if kind == "bind" && !given.Has("source") {
 		return nil, fmt.Errorf("a mount of type %s needs a source", kind)
 	}
-	if err := t.needsAPI(mountTypesSince[kind], "the type "+kind); err != nil {
+	if err := t.daemon.Require(mountTypesSince[kind], "the type "+kind); err != nil {
 		return nil, err
 	}
 	for _, key := range mountKeys {
@@ -125,7 +121,7 @@ func (t *containerTask) buildMount(given option.Args) (object, error) {
 		if key.kind != "" && key.kind != kind {
 			return nil, fmt.Errorf("%s is for a mount of type %s, not %s", key.name, key.kind, kind)
 		}
-		if err := t.needsAPI(key.since, key.name); err != nil {
+		if err := t.daemon.Require(key.since, key.name); err != nil {
 			return nil, err
 		}
 		item, err := mountValue(given, key.name)

@@ -6,104 +6,137 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidwall/gjson"
+	"gopack/internal/converge"
+	"gopack/internal/engine/docker"
+	"gopack/internal/value"
 )
 
-// membership is one item of `networks`.
-type membership struct {
-	name     string
-	endpoint object
+// networkOption is one item of `networks`.
+type networkOption struct {
+	Name, IPv4Address, IPv6Address string
+	Aliases, Links                 []string
+	DriverOpts                     *value.Dict
+	MacAddress                     *string
+	GwPriority                     *int
+}
+
+// wantedNetwork is a networkOption whose network has been looked up.
+type wantedNetwork struct {
+	docker.Endpoint
+	name string
 	// hostIP is the network's own default address for published ports.
 	hostIP string
 }
 
+// readNetworks fills in networks, and the network mode that follows from them.
 func (t *containerTask) readNetworks() error {
-	for _, given := range t.args.Subs("networks") {
-		name := given.String("name")
-		network, err := t.inspectNetwork(name)
-		if err != nil {
+	for i, given := range t.Networks {
+		network := wantedNetwork{name: given.Name, Endpoint: docker.Endpoint{
+			IPAMConfig: docker.FixedAddresses{IPv4Address: given.IPv4Address, IPv6Address: given.IPv6Address},
+			Aliases:    given.Aliases, Links: given.Links, DriverOpts: texts(given.DriverOpts),
+			MacAddress: normalMAC(orZero(given.MacAddress)), GwPriority: orZero(given.GwPriority),
+		}}
+		switch found, err := t.daemon.Network(given.Name); {
+		case err != nil:
+			return err
+		case found != nil:
+			network.name, network.hostIP = found.Name, found.Options["com.docker.network.bridge.host_binding_ipv4"]
+		case !t.call.Check:
+			return fmt.Errorf("there is no network %s; make it with docker_network first", given.Name)
+		}
+		if err := t.daemon.Require("1.44", "networks.mac_address"); err != nil && given.MacAddress != nil {
 			return err
 		}
-		if network.Exists() {
-			name = nameOf(network)
-		} else if !t.call.Check {
-			return fmt.Errorf("there is no network %s; make it with docker_network first", name)
+		if err := t.daemon.Require("1.48", "networks.gw_priority"); err != nil && given.GwPriority != nil {
+			return err
 		}
-		for key, since := range map[string]string{"mac_address": "1.44", "gw_priority": "1.48"} {
-			if err := t.needsAPI(since, "networks."+key); err != nil && given.Has(key) {
-				return err
-			}
+		if i == 0 && t.NetworkMode == nil && t.NetworksCLICompatible {
+			t.NetworkMode = &network.name
 		}
-		endpoint, _ := prune(asJSON(object{
-			"IPAMConfig": object{"IPv4Address": given.Value("ipv4_address"), "IPv6Address": given.Value("ipv6_address")},
-			"Aliases":    given.Value("aliases"), "Links": given.Value("links"), "GwPriority": given.Value("gw_priority"),
-			"MacAddress": plainMAC(given.String("mac_address")), "DriverOpts": texts(given.Dict("driver_opts")),
-		})).(object)
-		hostIP := network.Get("Options").Map()["com.docker.network.bridge.host_binding_ipv4"].Str
-		t.networks = append(t.networks, membership{name, endpoint, hostIP})
+		isMain := network.name == docker.NetworkOfMode(orZero(t.NetworkMode))
+		if mac := t.mac(); isMain && mac != "" && network.MacAddress != "" && network.MacAddress != mac {
+			return fmt.Errorf("mac_address is %s, but networks gives %s for %s; leave one out", mac, network.MacAddress, network.name)
+		}
+		t.networks = append(t.networks, network)
 	}
-	return t.checkMACs()
+	return nil
 }
 
-func endpointEntries(endpoint gjson.Result) entries {
+// mac returns the task's `mac_address`, or "".
+func (t *containerTask) mac() string { return normalMAC(orZero(t.MacAddress)) }
+
+// hidesMAC warns if inspect does not show the container's MAC address on a network.
+func (t *containerTask) hidesMAC(network string) bool {
+	hidden := t.found.HidesMAC(network)
+	if hidden {
+		t.call.Warn("Docker does not show the MAC address of the stopped container %s on %s, so it is compared only once that runs.", t.Name, network)
+	}
+	return hidden
+}
+
+func endpointEntries(endpoint docker.Endpoint) entries {
 	result := entries{
-		"ipv4_address": plainAddress(endpoint.Get("IPAMConfig.IPv4Address").Str),
-		"ipv6_address": plainAddress(endpoint.Get("IPAMConfig.IPv6Address").Str),
-		"mac_address":  endpoint.Get("MacAddress").Str,
-		"gw_priority":  plain(endpoint.Get("GwPriority")),
+		"ipv4_address": normalAddress(endpoint.IPAMConfig.IPv4Address),
+		"ipv6_address": normalAddress(endpoint.IPAMConfig.IPv6Address),
+		"mac_address":  endpoint.MacAddress,
+		"gw_priority":  plain(asJSON(endpoint.GwPriority)),
 	}
-	for _, alias := range endpoint.Get("Aliases").Array() {
-		result["aliases."+alias.Str] = alias.Str
+	for _, alias := range endpoint.Aliases {
+		result["aliases."+alias] = alias
 	}
-	for alias, name := range setOf(splitLink)(endpoint.Get("Links")) {
+	for alias, name := range setOf(splitLink)(asJSON(endpoint.Links)) {
 		result["links."+alias] = name
 	}
-	for key, item := range mapping(endpoint.Get("DriverOpts")) {
+	for key, item := range endpoint.DriverOpts {
 		result["driver_opts."+key] = item
 	}
 	maps.DeleteFunc(result, func(_, item string) bool { return item == "" })
 	return result
 }
 
-// decideNetworks adds the steps that put a container on the task's networks.
-// It reports whether those would lose a MAC address, so that it takes a new container.
-func (t *containerTask) decideNetworks(todo *work, found gjson.Result) (needsNew bool) {
-	id, joined, strict := idOf(found), endpointsOf(found), t.comparisons["networks"] == strictly
+// planNetworks returns the steps that put the container on the task's networks.
+// needsNew reports that those would lose a MAC address, so that the container has to be replaced.
+func (t *containerTask) planNetworks(differences *converge.Differences) (steps []converge.Step, needsNew bool) {
+	found := t.found
 	for _, network := range t.networks {
-		name, want := network.name, endpointEntries(asJSON(network.endpoint))
-		old, isMember := joined[name]
-		delete(joined, name)
-		have := endpointEntries(found.Get("NetworkSettings.Networks").Map()[name])
-		if mac := macOn(found, name); mac != "" {
-			have["mac_address"] = mac
-		}
-		if isMember && want["mac_address"] != "" && hidesMAC(found, name) {
-			t.warnOfHiddenMAC(name)
+		name, endpoint := network.name, network.Endpoint
+		current := found.NetworkSettings.Networks[name].Endpoint
+		current.MacAddress = found.MAC(name)
+		have, want := endpointEntries(current), endpointEntries(endpoint)
+		if found.IsOn(name) && endpoint.MacAddress != "" && t.hidesMAC(name) {
 			delete(want, "mac_address")
 		}
-		asksForMAC := network.endpoint["MacAddress"] != nil
-		if name == mainNetwork(found) {
-			asksForMAC = asksForMAC || t.args.String("mac_address") != ""
-			// Since API 1.44 the container's own MAC address would go with the old endpoint.
-			network.endpoint = withMAC(network.endpoint, cmp.Or(plainMAC(t.args.String("mac_address")), found.Get("Config.MacAddress").Str))
+		if found.IsOn(name) && want.within(have) {
+			continue
 		}
-		if !isMember || !want.within(have) {
-			needsNew = needsNew || asksForMAC && t.connectingDropsMAC()
+		asksForMAC := endpoint.MacAddress != ""
+		if name == found.MainNetwork() {
+			asksForMAC = asksForMAC || t.mac() != ""
+			// Since API 1.44, the container's own MAC address would be lost with the old endpoint.
+			endpoint.MacAddress = cmp.Or(endpoint.MacAddress, t.mac(), found.Config.MacAddress)
 		}
-		switch {
-		case !isMember:
-			todo.differences.Add("networks."+name, nil, want)
-			todo.add("connect "+t.name+" to "+name, func() error { return t.join(name, id, network.endpoint) })
-		case !want.within(have):
-			todo.differences.Add("networks."+name, have, want)
-			todo.add("reconnect "+t.name+" to "+name, func() error { return t.rejoin(name, id, old, network.endpoint) })
+		needsNew = needsNew || asksForMAC && t.daemon.ConnectDropsMAC()
+		verb, before := "connect ", any(nil)
+		if found.IsOn(name) {
+			verb, before = "reconnect ", have
 		}
+		differences.Add("networks."+name, before, want)
+		steps = append(steps, connectionOf(found, name).step(t.daemon, verb+t.Name+" to "+name, &endpoint))
 	}
-	if strict && t.args.Has("networks") {
-		for _, name := range slices.Sorted(maps.Keys(joined)) {
-			todo.differences.Add("networks."+name, endpointEntries(asJSON(joined[name])), nil)
-			todo.add("disconnect "+t.name+" from "+name, func() error { return t.leave(name, id) })
-		}
+	for _, name := range t.unwantedNetworks(found) {
+		old := connectionOf(found, name)
+		differences.Add("networks."+name, endpointEntries(*old.Endpoint), nil)
+		steps = append(steps, old.step(t.daemon, "disconnect "+t.Name+" from "+name, nil))
 	}
-	return needsNew
+	return steps, needsNew
+}
+
+// unwantedNetworks returns the networks that a strict comparison takes the container off.
+func (t *containerTask) unwantedNetworks(c *docker.Container) []string {
+	if t.comparisons["networks"] != strictly || t.Networks == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.NetworkSettings.Networks)), func(name string) bool {
+		return slices.ContainsFunc(t.networks, func(network wantedNetwork) bool { return network.name == name })
+	})
 }

@@ -29,8 +29,8 @@ func buildBindings(t *containerTask, v any) (any, error) {
 }
 
 func (t *containerTask) defaultHostIP() (string, error) {
-	if t.args.Has("default_host_ip") {
-		address := strings.Trim(t.args.String("default_host_ip"), "[]")
+	if t.DefaultHostIP != nil {
+		address := strings.Trim(*t.DefaultHostIP, "[]")
 		if _, err := netip.ParseAddr(address); err != nil && address != "" {
 			return "", fmt.Errorf("default_host_ip %q is not an IP address", address)
 		}
@@ -82,7 +82,7 @@ func addBinding(bindings map[string][]binding, spec, address string) error {
 		}
 	}
 	for i, port := range ports {
-		// A range for one port has Docker pick from it.
+		// If a range is given for one port, Docker picks a free port from it.
 		hostPort := outer
 		if outer != "" && len(ports) > 1 {
 			hostPort = strconv.FormatUint(first+uint64(i), 10)
@@ -119,7 +119,7 @@ func expandPorts(spec string) (ports []string, err error) {
 }
 
 func buildExposed(t *containerTask, v any) (any, error) {
-	bindings, err := parseBindings(t.args.Strings("published_ports"), "")
+	bindings, err := parseBindings(t.PublishedPorts, "")
 	if err != nil {
 		return nil, err
 	}
@@ -153,16 +153,16 @@ func exposedEntries(found gjson.Result) entries {
 func bindingEntries(found gjson.Result) entries {
 	result := entries{}
 	for port, bindings := range found.Map() {
-		var spelt []string
+		var addresses []string
 		for _, item := range bindings.Array() {
-			address := plainAddress(cmp.Or(item.Get("HostIp").Str, everyAddress))
-			spelt = append(spelt, net.JoinHostPort(address, unless("0", item.Get("HostPort").Str)))
+			address := normalAddress(cmp.Or(item.Get("HostIp").Str, everyAddress))
+			addresses = append(addresses, net.JoinHostPort(address, unless("0", item.Get("HostPort").Str)))
 		}
 		if !strings.Contains(port, "/") {
 			port += "/tcp"
 		}
-		slices.Sort(spelt)
-		result[port] = strings.Join(spelt, ", ")
+		slices.Sort(addresses)
+		result[port] = strings.Join(addresses, ", ")
 	}
 	return result
 }

@@ -4,27 +4,21 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	thehost "gopack/internal/host"
-
 	"github.com/google/go-cmp/cmp"
 
-	"gopack/internal/module"
-	"gopack/internal/value"
+	"gopack/internal/moduletest"
 )
 
 // limitedDaemon stands in for a daemon whose kernel has the cgroup controllers that the lab lacks.
 // It holds one running container, and records the updates that it is sent.
-func limitedDaemon(t *testing.T, hostConfig string) (host string, updates *[]string) {
+func limitedDaemon(t *testing.T, hostConfig string) (task *moduletest.Task, updates *[]string) {
 	updates = new([]string)
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Api-Version", "1.41")
+	return taskOn(t, Container, "1.41", func(w http.ResponseWriter, r *http.Request) {
 		answer := "{}"
-		switch strings.TrimPrefix(r.URL.Path, "/v1.41") {
-		case "/_ping":
+		switch r.URL.Path {
 		case "/info":
 			answer = `{"MemoryLimit": true, "SwapLimit": true, "CpuCfsPeriod": true, "CpuCfsQuota": true,
 				"CPUShares": true, "CPUSet": true, "PidsLimit": true, "OomKillDisable": true}`
@@ -37,21 +31,15 @@ func limitedDaemon(t *testing.T, hostConfig string) (host string, updates *[]str
 			w.WriteHeader(http.StatusNotFound)
 		}
 		_, _ = io.WriteString(w, answer)
-	}))
-	t.Cleanup(server.Close)
-	return server.URL, updates
+	}), updates
 }
 
-func runContainer(t *testing.T, host, options string, check bool) module.Result {
-	t.Helper()
-	parsed, err := value.FromYAML([]byte("{name: web, " + options + "}"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	request := module.Request{Name: Container.Name, Arguments: parsed.(*value.Dict).Set("docker_host", host), Check: check}
-	result, _ := module.Registry{Container}.Run(thehost.Local(t.Context()), request)
-	if result["failed"] == true {
-		t.Fatalf("%s: %v", options, result["msg"])
+// checkWeb runs a task for the container web in check mode, which must not fail.
+func checkWeb(task *moduletest.Task, options string) moduletest.Result {
+	task.Host.T.Helper()
+	result := task.Check("{name: web, " + options + "}")
+	if result.Failed() {
+		task.Host.T.Fatalf("%s: %s", options, result.Get("msg"))
 	}
 	return result
 }
@@ -82,9 +70,9 @@ func TestEachLimitSettlesAndIsSeen(t *testing.T) {
 			"device_write_iops: [{path: /d, rate: 5}]", "device_write_iops: [{path: /d, rate: 6}]", "replace"},
 		{`{"StorageOpt": {"size": "1G"}}`, "storage_opts: {size: 1G}", "storage_opts: {size: 2G}", "replace"},
 	} {
-		host, _ := limitedDaemon(t, row.held)
-		for options, want := range map[string][]string{row.same: {}, row.other: {row.action + " web"}} {
-			if diff := cmp.Diff(want, runContainer(t, host, options, true)["actions"]); diff != "" {
+		task, _ := limitedDaemon(t, row.held)
+		for options, want := range map[string][]string{row.same: nil, row.other: {row.action + " web"}} {
+			if diff := cmp.Diff(want, checkWeb(task, options).Strings("actions")); diff != "" {
 				t.Errorf("%s on %s: %s", options, row.held, diff)
 			}
 		}
@@ -96,8 +84,10 @@ func TestMoreMemoryTakesTheSwapLimitAlong(t *testing.T) {
 		`{"Memory": 100, "MemorySwap": 200}`: `{"Memory":300,"MemorySwap":600}`,
 		`{"Memory": 100, "MemorySwap": -1}`:  `{"Memory":300,"MemorySwap":-1}`,
 	} {
-		host, updates := limitedDaemon(t, held)
-		runContainer(t, host, "memory: 300", false)
+		task, updates := limitedDaemon(t, held)
+		if result := task.Run("{name: web, memory: 300}"); result.Failed() {
+			t.Fatal(result.Raw)
+		}
 		if diff := cmp.Diff([]string{want}, *updates); diff != "" {
 			t.Errorf("%s: %s", held, diff)
 		}

@@ -48,7 +48,7 @@ func each[T any](v any, convert func(T) (any, error)) (any, error) {
 func buildWords(t *containerTask, v any) (any, error) {
 	line := value.Str(v)
 	if _, isList := v.([]any); isList {
-		if t.args.String("command_handling") == "correct" {
+		if t.CommandHandling == "correct" {
 			return words(v), nil
 		}
 		line = strings.Join(words(v), " ")
@@ -60,9 +60,9 @@ func buildWords(t *containerTask, v any) (any, error) {
 	return split, err
 }
 
-// buildEntrypoint asks for no entrypoint, not the image's, with the one empty word that the API has for it.
+// buildEntrypoint sends one empty word for an empty list. That is how the API clears the image's entrypoint.
 func buildEntrypoint(t *containerTask, v any) (any, error) {
-	if len(words(v)) == 0 && t.args.String("command_handling") == "correct" {
+	if len(words(v)) == 0 && t.CommandHandling == "correct" {
 		return []string{""}, nil
 	}
 	return buildWords(t, v)
@@ -70,16 +70,16 @@ func buildEntrypoint(t *containerTask, v any) (any, error) {
 
 func buildEnv(t *containerTask, _ any) (any, error) {
 	variables := entries{}
-	if path := t.args.String("env_file"); path != "" {
-		data, err := os.ReadFile(path)
+	if t.EnvFile != "" {
+		data, err := os.ReadFile(t.EnvFile)
 		if err == nil {
 			variables, err = parseEnvFile(string(data))
 		}
 		if err != nil {
-			return nil, fmt.Errorf("cannot read env_file %s: %w", path, err)
+			return nil, fmt.Errorf("cannot read env_file %s: %w", t.EnvFile, err)
 		}
 	}
-	for name, item := range t.args.Dict("env").All() {
+	for name, item := range t.Env.All() {
 		content, isText := item.(string)
 		if !isText {
 			return nil, fmt.Errorf("the value of %s is not text; put it in quotes, or use the string filter", name)
@@ -120,7 +120,7 @@ func buildTexts(_ *containerTask, v any) (any, error)    { return texts(v.(*valu
 func buildAttached(_ *containerTask, v any) (any, error) { return !v.(bool), nil }
 func buildSize(_ *containerTask, v any) (any, error)     { return parseSize(v.(string)) }
 
-func buildMAC(_ *containerTask, v any) (any, error) { return plainMAC(v.(string)), nil }
+func buildMAC(t *containerTask, _ any) (any, error) { return t.mac(), nil }
 
 func buildCPUs(_ *containerTask, v any) (any, error) {
 	return int64(math.Round(v.(float64) * 1e9)), nil
@@ -149,15 +149,15 @@ func buildHosts(_ *containerTask, v any) (any, error) {
 	return result, nil
 }
 
-// buildNamespace names another container by its ID, so that the replacement of that one is seen.
+// buildNamespace names another container by its ID, so that we notice when that container is replaced.
 func buildNamespace(t *containerTask, v any) (any, error) {
 	name, shared := strings.CutPrefix(v.(string), "container:")
 	if !shared {
 		return v, nil
 	}
-	other, err := t.inspectContainer(name)
-	if other.Exists() {
-		return "container:" + idOf(other), nil
+	other, err := t.daemon.Container(name)
+	if other != nil {
+		return "container:" + other.ID, nil
 	}
 	if err == nil && !t.call.Check {
 		err = fmt.Errorf("there is no container %s", name)
@@ -192,25 +192,28 @@ func buildDevices(_ *containerTask, v any) (any, error) {
 }
 
 func buildThrottles(_ *containerTask, v any) (any, error) {
-	return each(v, func(limit option.Args) (any, error) {
-		rate, err := parseSize(value.Str(limit.Value("rate")))
-		return object{"Path": limit.String("path"), "Rate": rate}, err
+	return each(v, func(given option.Args) (any, error) {
+		limit, _ := option.Read[struct{ Path, Rate any }](given)
+		rate, err := parseSize(value.Str(limit.Rate))
+		return object{"Path": limit.Path, "Rate": rate}, err
 	})
 }
 
-func buildDeviceRequests(_ *containerTask, v any) (any, error) {
-	return each(v, func(request option.Args) (any, error) {
-		return object{
-			"Driver": request.String("driver"), "Count": request.Int("count"), "DeviceIDs": request.Strings("device_ids"),
-			"Capabilities": request.List("capabilities"), "Options": texts(request.Dict("options")),
-		}, nil
-	})
+func buildDeviceRequests(t *containerTask, _ any) (any, error) {
+	requests := []object{}
+	for _, r := range t.DeviceRequests {
+		requests = append(requests, object{
+			"Driver": r.Driver, "Count": r.Count, "DeviceIDs": r.DeviceIDs, "Capabilities": r.Capabilities, "Options": texts(r.Options),
+		})
+	}
+	return requests, nil
 }
 
-func buildHealthcheck(t *containerTask, v any) (any, error) {
-	given, check := v.(option.Args), object{}
-	switch test := given.Value("test"); {
-	case test == nil && given.Bool("test_cli_compatible"):
+func buildHealthcheck(t *containerTask, _ any) (any, error) {
+	given := t.Healthcheck
+	check := object{"Retries": given.Retries}
+	switch test := given.Test; {
+	case test == nil && given.TestCLICompatible:
 	case plain(asJSON(test)) == "":
 		return object{"Test": []string{"NONE"}}, nil
 	case len(words(test)) == 0:
@@ -220,21 +223,24 @@ func buildHealthcheck(t *containerTask, v any) (any, error) {
 	default:
 		return nil, errors.New("a list in test must begin with CMD, CMD-SHELL or NONE")
 	}
-	if given.Has("start_interval") {
-		if err := t.needsAPI("1.44", "start_interval"); err != nil {
-			return nil, err
-		}
+	if err := t.daemon.Require("1.44", "start_interval"); err != nil && given.StartInterval != nil {
+		return nil, err
 	}
-	for name, key := range map[string]string{"interval": "Interval", "timeout": "Timeout", "start_period": "StartPeriod", "start_interval": "StartInterval"} {
-		if !given.Has(name) {
+	for _, row := range []struct {
+		name, key string
+		text      *string
+	}{
+		{"interval", "Interval", given.Interval}, {"timeout", "Timeout", given.Timeout},
+		{"start_period", "StartPeriod", given.StartPeriod}, {"start_interval", "StartInterval", given.StartInterval},
+	} {
+		if row.text == nil {
 			continue
 		}
-		duration, err := time.ParseDuration(given.String(name))
+		duration, err := time.ParseDuration(*row.text)
 		if err != nil || duration < 0 {
-			return nil, fmt.Errorf("%s: %q is not a time such as 30s or 1m30s", name, given.String(name))
+			return nil, fmt.Errorf("%s: %q is not a time such as 30s or 1m30s", row.name, *row.text)
 		}
-		check[key] = duration
+		check[row.key] = duration
 	}
-	check["Retries"] = given.Int("retries")
 	return check, nil
 }

@@ -1,80 +1,52 @@
 package docker
 
 import (
-	"errors"
-	"net/netip"
-	"net/url"
-	"slices"
-	"strings"
-
-	"github.com/moby/moby/client"
-	"github.com/tidwall/gjson"
+	"gopack/internal/converge"
+	"gopack/internal/engine/docker"
 )
 
-// endpointsOf returns, for each of a container's networks, the settings that join it again as it is now.
-func endpointsOf(container gjson.Result) map[string]object {
-	endpoints := map[string]object{}
-	for name, found := range container.Get("NetworkSettings.Networks").Map() {
-		endpoint := object{}
-		for _, key := range []string{"IPAMConfig", "Links", "DriverOpts", "GwPriority"} {
-			if item := found.Get(key); plain(item) != "" {
-				endpoint[key] = item.Value()
-			}
-		}
-		// The daemon adds the short ID by itself.
-		own := func(alias string) bool { return len(alias) == shortID && strings.HasPrefix(idOf(container), alias) }
-		if aliases := slices.DeleteFunc(stringsOf(found.Get("Aliases")), own); len(aliases) > 0 {
-			endpoint["Aliases"] = aliases
-		}
-		endpoints[name] = withMAC(endpoint, macToKeep(container, name))
-	}
-	return endpoints
+// connection is a container's place on one network. The journal stores it.
+type connection struct {
+	ContainerID, Network string
+	// Endpoint is nil if the container is not on the network.
+	Endpoint *docker.Endpoint
 }
 
-func stringsOf(list gjson.Result) (result []string) {
-	for _, item := range list.Array() {
-		result = append(result, item.String())
+func connectionOf(c *docker.Container, network string) connection {
+	if endpoint, connected := c.Endpoints()[network]; connected {
+		return connection{c.ID, network, &endpoint}
 	}
-	return result
+	return connection{c.ID, network, nil}
 }
 
-func (d *daemon) join(network, container string, endpoint object) error {
-	connect := func(endpoint object) error {
-		_, err := d.post("/networks/"+url.PathEscape(network)+"/connect", object{"Container": container, "EndpointConfig": endpoint})
-		return err
+// changeTo connects, reconnects or disconnects the container. A nil endpoint disconnects it.
+func (c connection) changeTo(daemon *docker.Client, endpoint *docker.Endpoint) (err error) {
+	if c.Endpoint != nil {
+		err = daemon.Disconnect(c.Network, c.ContainerID)
 	}
-	err := connect(endpoint)
-	// The daemon keeps the settings that it refused, and they would fail the container's next start.
-	// Only a connection that works can be taken off again.
-	if err != nil && len(endpoint) > 0 && connect(object{}) == nil {
-		return errors.Join(err, d.leave(network, container))
+	if err == nil && endpoint != nil {
+		err = daemon.Connect(c.Network, c.ContainerID, *endpoint)
 	}
 	return err
 }
 
-func (d *daemon) leave(network, container string) error {
-	_, err := ask(d, d.api.NetworkDisconnect, network, client.NetworkDisconnectOptions{Container: container, Force: true})
-	return err
+// step is changeTo as a step that can be undone. The resource must list connectionUndoer.
+func (c connection) step(daemon *docker.Client, action string, endpoint *docker.Endpoint) converge.Step {
+	change := step(action, func() error { return c.changeTo(daemon, endpoint) })
+	change.Undo = connectionUndoer(daemon).Saving(c)
+	return change
 }
 
-// rejoin changes a container's settings on a network, and puts the old ones back if the new are refused.
-func (d *daemon) rejoin(network, container string, old, endpoint object) error {
-	if err := d.leave(network, container); err != nil {
-		return err
-	}
-	if err := d.join(network, container, endpoint); err != nil {
-		return errors.Join(err, d.join(network, container, old))
-	}
-	return nil
-}
-
-// plainAddress gives an address or a subnet its one spelling. Other text stays as it is.
-func plainAddress(text string) string {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return address.String()
-	}
-	if prefix, err := netip.ParsePrefix(text); err == nil {
-		return prefix.String()
-	}
-	return text
+func connectionUndoer(daemon *docker.Client) converge.Undoer[connection] {
+	return converge.Undoer[connection]{Kind: "docker-connection", Undo: func(old connection) (string, error) {
+		found, err := daemon.Container(old.ContainerID)
+		if found == nil {
+			return "", err
+		}
+		if now := connectionOf(found, old.Network); asJSON(now).Raw != asJSON(old).Raw {
+			// Settings that the daemon no longer accepts must not block every later task.
+			return "", converge.LeftChanged(now.changeTo(daemon, old.Endpoint))
+		}
+		return "", nil
+	}}
 }

@@ -1,19 +1,16 @@
 package docker
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
-	"slices"
-	"strings"
-	"unicode"
 
-	"github.com/tidwall/gjson"
-
+	"gopack/internal/converge"
+	"gopack/internal/engine/docker"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/replace"
+	"gopack/internal/value"
 )
 
 // Network is docker_network.
@@ -27,7 +24,7 @@ var Network = &module.Module{
 		"Docker cannot change a network, so one that differs from the task is made again. Its containers, stopped ones too, " +
 			"are connected to the new one with their aliases and fixed addresses. If any of that fails, the old network is put back.",
 	},
-	Options: withDaemonOptions(option.Table{
+	Options: withSharedOptions(option.Table{
 		{Name: "name", Aliases: []string{"network_name"}, Required: true, Doc: "The network's name."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"},
 			Doc: "Whether the network should exist. Removing it disconnects its containers."},
@@ -66,223 +63,91 @@ var Network = &module.Module{
 		{Name: "network", Type: option.Dict, When: "`state` is `present`", Doc: "What `docker network inspect` shows."},
 		actionsReturn,
 	},
-	Plan: planNetwork,
+	Logic: module.Converges(runNetwork),
 }
 
-// networkValues pairs the options that hold one value with their place in a request, and in inspect.
-var networkValues = [][2]string{
-	{"driver", "Driver"}, {"internal", "Internal"}, {"enable_ipv4", "EnableIPv4"}, {"enable_ipv6", "EnableIPv6"},
-	{"ipam_driver", "IPAM.Driver"}, {"scope", "Scope"}, {"attachable", "Attachable"}, {"ingress", "Ingress"},
-	{"config_only", "ConfigOnly"}, {"config_from", "ConfigFrom.Network"},
+type networkOptions struct {
+	sharedOptions
+	Name, State, Driver, IPAMDriver, Scope                            string
+	Connected                                                         []string
+	Appends, Force                                                    bool
+	DriverOptions, Labels, IPAMDriverOptions                          *value.Dict
+	Internal, EnableIPv4, EnableIPv6, Attachable, Ingress, ConfigOnly *bool
+	ConfigFrom                                                        *string
+	IPAMConfig                                                        []struct {
+		Subnet, IPRange, Gateway string
+		AuxAddresses             *value.Dict
+	}
+
+	// spec is filled in by Validate.
+	spec docker.NetworkSpec
 }
 
-type networkTask struct {
-	*daemon
-	name    string
-	request object
-	slot    *replace.Slot
-}
-
-func planNetwork(call *module.Call) (*module.Plan, error) {
-	task := &networkTask{name: call.Args.String("name")}
-	if strings.TrimSpace(task.name) != task.name || task.name == "" || strings.ContainsFunc(task.name, unicode.IsControl) {
-		// Docker would take a line break, and then never find the network by its name.
-		err := fmt.Errorf("%q cannot name a network: it is empty, holds a control character, or begins or ends with a space", task.name)
-		return planBadName(call, err, "/networks", "#.Name", task.name)
+func (o *networkOptions) Validate() (err error) {
+	o.spec = docker.NetworkSpec{
+		Driver: o.Driver, Scope: o.Scope, EnableIPv4: o.EnableIPv4, EnableIPv6: o.EnableIPv6, Internal: o.Internal,
+		Attachable: o.Attachable, Ingress: o.Ingress, ConfigOnly: o.ConfigOnly, Options: texts(o.DriverOptions),
 	}
-	var err error
-	if task.request, err = networkRequest(call.Args); err != nil {
-		return nil, err
+	o.spec.ConfigFrom.Network = orZero(o.ConfigFrom)
+	if orZero(o.ConfigOnly) {
+		o.spec.Driver = "null"
 	}
-	if task.daemon, err = connect(call); err != nil {
-		return nil, err
+	if o.IPAMDriver != "" || o.IPAMDriverOptions != nil || len(o.IPAMConfig) > 0 {
+		o.spec.IPAM = docker.IPAM{Driver: cmp.Or(o.IPAMDriver, "default"), Options: texts(o.IPAMDriverOptions)}
 	}
-	if call.Args.Has("enable_ipv4") {
-		if err := task.needsAPI("1.47", "enable_ipv4"); err != nil {
-			return nil, err
+	for _, pool := range o.IPAMConfig {
+		if _, err := netip.ParsePrefix(pool.Subnet); err != nil {
+			return fmt.Errorf("ipam_config: the subnet %q is not a valid CIDR, such as 10.1.0.0/24", pool.Subnet)
 		}
-	}
-	found, err := task.inspectNetwork(task.name)
-	if err != nil {
-		return nil, err
-	}
-	if found.Exists() {
-		// The task may have given its ID.
-		task.name, task.request["Name"] = nameOf(found), nameOf(found)
-	}
-	report := func() error { _, err := task.observe(); return err }
-	return task.plan(&subject{
-		kind: "network", name: task.name, decide: task.decide, report: report,
-		prepare: task.recover, needed: replace.Interrupted(task.scope("network"), task.name),
-	})
-}
-
-func networkRequest(args option.Args) (object, error) {
-	wantedLabels, err := labels(args.Dict("labels"))
-	if err != nil {
-		return nil, err
-	}
-	request := object{"Name": args.String("name"), "CheckDuplicate": true, "Labels": wantedLabels, "Options": texts(args.Dict("driver_options"))}
-	for _, pair := range networkValues {
-		if args.Has(pair[0]) {
-			put(request, pair[1], args.Value(pair[0]))
-		}
-	}
-	if args.Bool("config_only") {
-		request["Driver"] = "null"
-	}
-	if args.Has("ipam_driver_options") {
-		put(request, "IPAM.Options", texts(args.Dict("ipam_driver_options")))
-	}
-	var pools []object
-	for _, pool := range args.Subs("ipam_config") {
-		if _, err := netip.ParsePrefix(pool.String("subnet")); err != nil {
-			return nil, fmt.Errorf("ipam_config: the subnet %q is not a valid CIDR, such as 10.1.0.0/24", pool.String("subnet"))
-		}
-		pools = append(pools, object{
-			"Subnet": pool.String("subnet"), "IPRange": pool.String("iprange"), "Gateway": pool.String("gateway"),
-			"AuxiliaryAddresses": texts(pool.Dict("aux_addresses")),
+		o.spec.IPAM.Config = append(o.spec.IPAM.Config, docker.Pool{
+			Subnet: pool.Subnet, IPRange: pool.IPRange, Gateway: pool.Gateway, AuxiliaryAddresses: texts(pool.AuxAddresses),
 		})
 	}
-	if pools != nil {
-		put(request, "IPAM.Config", pools)
-	}
-	if _, hasIPAM := request["IPAM"]; hasIPAM && !args.Has("ipam_driver") {
-		put(request, "IPAM.Driver", "default")
-	}
-	return request, nil
+	o.spec.Labels, err = labels(o.Labels)
+	return err
 }
 
-func (t *networkTask) observe() (gjson.Result, error) {
-	found, err := t.inspectNetwork(t.name)
-	if t.call.Args.String("state") == "present" {
-		t.call.Result["network"] = verbatim(found)
-	}
-	return found, err
-}
-
-func (t *networkTask) decide() (*work, error) {
-	found, err := t.observe()
-	if err != nil {
-		return nil, err
-	}
-	todo, wanted := &work{}, t.call.Args.String("state") == "present"
-	if found.Exists() != wanted {
-		todo.differences.Add("exists", found.Exists(), wanted)
-	} else if wanted {
-		todo.differences = t.compare(found)
-	}
-	doomed := found.Exists() && (len(todo.differences) > 0 || t.call.Args.Bool("force"))
-	if doomed && slices.Contains([]string{"bridge", "host", "none"}, nameOf(found)) {
-		return nil, fmt.Errorf("%s is one of Docker's own networks, and cannot be removed or changed", nameOf(found))
-	}
-	switch {
-	case doomed && !wanted:
-		todo.add("remove the network "+t.name, t.remove)
-	case doomed:
-		if err := t.warnOfLostMACs(); err != nil {
-			return nil, err
-		}
-		todo.add("replace the network "+t.name, func() error { return t.replace(found) })
-	case wanted && !found.Exists():
-		todo.add("create the network "+t.name, func() error { return t.create(t.request, nil) })
-	}
-	if !wanted {
-		return todo, nil
-	}
-	return todo, t.decideMembers(todo, found)
-}
-
-func (t *networkTask) compare(found gjson.Result) (differences replace.Differences) {
-	request := asJSON(t.request)
-	for _, pair := range networkValues {
-		if have, want := found.Get(pair[1]), request.Get(pair[1]); t.call.Args.Has(pair[0]) && plain(have) != plain(want) {
-			differences.Add(pair[0], have.Value(), want.Value())
+// compare returns how a network differs from the options that the task gives.
+func (o *networkOptions) compare(have docker.NetworkSpec) (differences converge.Differences) {
+	for _, row := range []struct {
+		option     string
+		given      bool
+		have, want any
+	}{
+		{"driver", o.spec.Driver != "", have.Driver, o.spec.Driver},
+		{"internal", o.Internal != nil, orZero(have.Internal), orZero(o.Internal)},
+		{"enable_ipv4", o.EnableIPv4 != nil, orZero(have.EnableIPv4), orZero(o.EnableIPv4)},
+		{"enable_ipv6", o.EnableIPv6 != nil, orZero(have.EnableIPv6), orZero(o.EnableIPv6)},
+		{"ipam_driver", o.IPAMDriver != "", have.IPAM.Driver, o.IPAMDriver},
+		{"scope", o.Scope != "", have.Scope, o.Scope},
+		{"attachable", o.Attachable != nil, orZero(have.Attachable), orZero(o.Attachable)},
+		{"ingress", o.Ingress != nil, orZero(have.Ingress), orZero(o.Ingress)},
+		{"config_only", o.ConfigOnly != nil, orZero(have.ConfigOnly), orZero(o.ConfigOnly)},
+		{"config_from", o.ConfigFrom != nil, have.ConfigFrom.Network, orZero(o.ConfigFrom)},
+	} {
+		if row.given && row.have != row.want {
+			differences.Add(row.option, row.have, row.want)
 		}
 	}
-	for _, pair := range [][2]string{{"driver_options", "Options"}, {"labels", "Labels"}, {"ipam_driver_options", "IPAM.Options"}} {
-		if have, want := mapping(found.Get(pair[1])), mapping(request.Get(pair[1])); !want.within(have) {
-			differences.Add(pair[0], have.shown(), want.shown())
-		}
-	}
-	have, want := found.Get("IPAM.Config"), request.Get("IPAM.Config")
-	if !poolEntries(want).within(poolEntries(have)) {
-		differences.Add("ipam_config", poolEntries(have).shown(), poolEntries(want).shown())
-	}
+	addMissing(&differences, "driver_options", have.Options, o.spec.Options)
+	addMissing(&differences, "labels", have.Labels, o.spec.Labels)
+	addMissing(&differences, "ipam_driver_options", have.IPAM.Options, o.spec.IPAM.Options)
+	addMissing(&differences, "ipam_config", poolEntries(have.IPAM.Config), poolEntries(o.spec.IPAM.Config))
 	return differences
 }
 
-func poolEntries(pools gjson.Result) entries {
+func poolEntries(pools []docker.Pool) entries {
 	result := entries{}
-	for _, pool := range pools.Array() {
-		subnet := plainAddress(pool.Get("Subnet").Str)
+	for _, pool := range pools {
+		subnet := normalAddress(pool.Subnet)
 		result[subnet] = "subnet"
-		parts := mapping(pool.Get("AuxiliaryAddresses"))
-		parts["(iprange)"], parts["(gateway)"] = pool.Get("IPRange").Str, pool.Get("Gateway").Str
+		parts := entries{"(iprange)": pool.IPRange, "(gateway)": pool.Gateway}
+		maps.Copy(parts, pool.AuxiliaryAddresses)
 		for name, address := range parts {
 			if address != "" {
-				result[subnet+" "+name] = plainAddress(address)
+				result[subnet+" "+name] = normalAddress(address)
 			}
 		}
 	}
 	return result
-}
-
-func (t *networkTask) decideMembers(todo *work, found gjson.Result) error {
-	listed := map[string]bool{}
-	for _, name := range t.call.Args.Strings("connected") {
-		container, err := t.inspectContainer(name)
-		if err != nil {
-			return err
-		}
-		if !container.Exists() {
-			t.call.Warn("There is no container %s to connect to %s.", name, t.name)
-			continue
-		}
-		_, joined := endpointsOf(container)[t.name]
-		if !listed[idOf(container)] && !joined {
-			todo.differences.Add("connected."+name, false, true)
-			todo.add("connect "+name+" to "+t.name, func() error { return t.join(t.name, idOf(container), object{}) })
-		}
-		listed[idOf(container)] = true
-	}
-	if len(t.call.Args.List("connected")) == 0 || t.call.Args.Bool("appends") {
-		return nil
-	}
-	running := found.Get("Containers").Map()
-	for _, id := range slices.Sorted(maps.Keys(running)) {
-		// A swarm lists its load balancer here too.
-		if name := nameOf(running[id]); !listed[id] && !strings.Contains(id, "-") {
-			todo.differences.Add("connected."+name, true, false)
-			todo.add("disconnect "+name+" from "+t.name, func() error { return t.leave(t.name, id) })
-		}
-	}
-	return nil
-}
-
-func (t *networkTask) create(request object, members map[string]object) error {
-	if _, err := t.post("/networks/create", request); err != nil {
-		return err
-	}
-	return t.joinAll(members)
-}
-
-// joinAll connects those of the members that still exist and are not connected.
-func (t *networkTask) joinAll(members map[string]object) error {
-	// Fixed addresses go first, before the daemon hands them to others.
-	names := slices.Sorted(maps.Keys(members))
-	slices.SortStableFunc(names, func(a, b string) int {
-		return len(plain(asJSON(members[b]["IPAMConfig"]))) - len(plain(asJSON(members[a]["IPAMConfig"])))
-	})
-	var failures error
-	for _, name := range names {
-		container, err := t.inspectContainer(name)
-		if _, joined := endpointsOf(container)[t.name]; container.Exists() && !joined {
-			err = t.join(t.name, name, members[name])
-		}
-		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot connect %s: %w", name, err))
-		}
-	}
-	return failures
 }

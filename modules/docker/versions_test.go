@@ -1,55 +1,45 @@
 package docker
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
-	thehost "gopack/internal/host"
-
 	"github.com/tidwall/gjson"
 
+	"gopack/internal/engine/docker"
 	"gopack/internal/module"
-	"gopack/internal/value"
+	"gopack/internal/moduletest"
 )
 
 // standIn is a daemon of an API version that no lab has. It answers the paths that it is given, with or
 // without their version, and refuses every change, which it records.
 type standIn struct {
-	url     string
+	*moduletest.Task
 	changes []gjson.Result
 }
 
 func newStandIn(t *testing.T, version string, answers map[string]string) *standIn {
 	s := new(standIn)
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Api-Version", version)
-		answer, known := answers[strings.TrimPrefix(r.URL.Path, "/v"+version)]
+	s.Task = taskOn(t, Container, version, func(w http.ResponseWriter, r *http.Request) {
+		answer, known := answers[r.URL.Path]
 		if r.Method == http.MethodPost {
 			body, _ := io.ReadAll(r.Body)
 			s.changes = append(s.changes, gjson.ParseBytes(body))
 			w.WriteHeader(http.StatusBadRequest)
-		} else if !known && r.URL.Path != "/_ping" {
+		} else if !known {
 			w.WriteHeader(http.StatusNotFound)
 		}
 		_, _ = io.WriteString(w, answer)
-	}))
-	t.Cleanup(server.Close)
-	s.url = server.URL
+	})
 	return s
 }
 
-func (s *standIn) run(t *testing.T, m *module.Module, options string) module.Result {
-	t.Helper()
-	parsed, err := value.FromYAML([]byte("{name: web, " + options + "}"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	result, _ := module.Registry{m}.Run(thehost.Local(t.Context()), module.Request{Name: m.Name, Arguments: parsed.(*value.Dict).Set("docker_host", s.url)})
-	return result
+func (s *standIn) run(m *module.Module, options string) moduletest.Result {
+	return moduletest.New(s.Host, m).Run("{name: web, " + options + "}")
 }
 
 const runningOn152 = `{"Id": "1", "Name": "/web", "Image": "i", "State": {"Running": true, "Status": "running"}, "Config": {},
@@ -68,12 +58,12 @@ func TestValuesAsAPI152ShowsThem(t *testing.T) {
 		`dns_servers: ["2001:DB8:0::1"], comparisons: {dns_servers: allow_more_present}`: false,
 		`dns_servers: ["2001:db8::2"], comparisons: {dns_servers: allow_more_present}`:   true,
 	} {
-		if result := runContainer(t, s.url, options, true); result["changed"] != changed {
-			t.Errorf("%s: got %v", options, result["actions"])
+		if result := checkWeb(s.Task, options); result.Changed() != changed {
+			t.Errorf("%s: got %v", options, result.Get("actions"))
 		}
 	}
 	for _, m := range []*module.Module{Container, ContainerInfo} {
-		if got := asJSON(s.run(t, m, "")["container"]).Get("NetworkSettings.IPAddress").Str; got != "172.17.0.2" {
+		if got := s.run(m, "").Get("container.NetworkSettings.IPAddress").Str; got != "172.17.0.2" {
 			t.Errorf("%s: got the address %q", m.Name, got)
 		}
 	}
@@ -84,13 +74,13 @@ func TestTheMACAddressOfAStoppedContainerOnAPI152(t *testing.T) {
 		"NetworkSettings": {%s "Networks": {"bridge": {}}}}`
 	answers := map[string]string{"/containers/web/json": fmt.Sprintf(stopped, "", "")}
 	const task = `state: stopped, mac_address: "02:00:00:00:00:0`
-	result := runContainer(t, newStandIn(t, "1.52", answers).url, task+`1"`, true)
-	if result["changed"] != false || !strings.Contains(fmt.Sprint(result["warnings"]), "does not show the MAC address") {
+	result := checkWeb(newStandIn(t, "1.52", answers).Task, task+`1"`)
+	if result.Changed() || !strings.Contains(result.Get("warnings").Raw, "does not show the MAC address") {
 		t.Errorf("with no older API: got %v", result)
 	}
 	answers["/v1.51/containers/1/json"] = fmt.Sprintf(stopped, `"MacAddress": "02:00:00:00:00:01"`, `"IPAddress": "",`)
 	for end, changed := range map[string]bool{`1"`: false, `2"`: true} {
-		if result := runContainer(t, newStandIn(t, "1.52", answers).url, task+end, true); result["changed"] != changed {
+		if result := checkWeb(newStandIn(t, "1.52", answers).Task, task+end); result.Changed() != changed {
 			t.Errorf("%s: got %v", task+end, result)
 		}
 	}
@@ -100,7 +90,7 @@ func TestAMACAddressGoesWhereTheAPIWantsIt(t *testing.T) {
 	const onEndpoint = "NetworkingConfig.EndpointsConfig.bridge.MacAddress"
 	for version, paths := range map[string][2]string{"1.43": {"MacAddress", onEndpoint}, "1.52": {onEndpoint, "MacAddress"}} {
 		s := newStandIn(t, version, map[string]string{"/images/app/json": `{"Id": "i"}`})
-		result := s.run(t, Container, `image: app, mac_address: "02:00:00:00:00:01"`)
+		result := s.run(Container, `image: app, mac_address: "02:00:00:00:00:01"`)
 		if len(s.changes) != 1 || s.changes[0].Get(paths[0]).Str != "02:00:00:00:00:01" || s.changes[0].Get(paths[1]).Exists() {
 			t.Errorf("API %s: got %v after sending %v", version, result, s.changes)
 		}
@@ -108,13 +98,14 @@ func TestAMACAddressGoesWhereTheAPIWantsIt(t *testing.T) {
 }
 
 func TestOnlyAMACAddressThatFollowsADynamicAddressIsDropped(t *testing.T) {
-	for endpoint, want := range map[string]any{
-		`"MacAddress": "02:42:ac:11:00:02"`:                                              nil,
+	for endpoint, want := range map[string]string{
+		`"MacAddress": "02:42:ac:11:00:02"`:                                              "",
 		`"MacAddress": "02:42:ac:11:00:09"`:                                              "02:42:ac:11:00:09",
 		`"MacAddress": "02:42:ac:11:00:02", "IPAMConfig": {"IPv4Address": "172.17.0.2"}`: "02:42:ac:11:00:02",
 	} {
-		container := gjson.Parse(`{"NetworkSettings": {"Networks": {"n": {"IPAddress": "172.17.0.2", ` + endpoint + `}}}}`)
-		if got := endpointsOf(container)["n"]["MacAddress"]; got != want {
+		var container docker.Container
+		err := json.Unmarshal([]byte(`{"NetworkSettings": {"Networks": {"n": {"IPAddress": "172.17.0.2", `+endpoint+`}}}}`), &container)
+		if got := container.Endpoints()["n"].MacAddress; err != nil || got != want {
 			t.Errorf("%s: got %v", endpoint, got)
 		}
 	}
@@ -134,8 +125,8 @@ func TestAnOptionThatIsTooNewNamesItsVersion(t *testing.T) {
 		"mounts: [{target: /m, type: image, source: app}]":                    "1.48",
 		`networks: [{name: "n", gw_priority: 1}]`:                             "1.48",
 	} {
-		result := s.run(t, Container, "image: app, "+options)
-		if !strings.Contains(fmt.Sprint(result["msg"]), "needs Docker API "+version) || len(s.changes) > 0 {
+		result := s.run(Container, "image: app, "+options)
+		if !strings.Contains(result.Get("msg").Str, "needs Docker API "+version) || len(s.changes) > 0 {
 			t.Errorf("%s: got %v after sending %v", options, result, s.changes)
 		}
 	}

@@ -1,16 +1,15 @@
 package docker
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/moby/moby/client"
-	"github.com/tidwall/gjson"
-
+	"gopack/internal/converge"
+	"gopack/internal/engine/docker"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/replace"
+	"gopack/internal/value"
 )
 
 // Volume is docker_volume.
@@ -23,7 +22,7 @@ var Volume = &module.Module{
 		"Creates or removes a named volume. Docker cannot change a volume, and making it again loses its data, " +
 			"so one that differs from the task is kept, with a warning, unless `recreate` says otherwise.",
 	},
-	Options: withDaemonOptions(option.Table{
+	Options: withSharedOptions(option.Table{
 		{Name: "volume_name", Aliases: []string{"name"}, Required: true, Doc: "The volume's name."},
 		{Name: "state", Default: "present", Choices: []string{"present", "absent"}, Doc: "Whether the volume should exist."},
 		{Name: "driver", Default: "local", Doc: "The volume driver."},
@@ -43,119 +42,114 @@ var Volume = &module.Module{
 		{Name: "volume", Type: option.Dict, When: "`state` is `present`", Doc: "What `docker volume inspect` shows."},
 		actionsReturn,
 	},
-	Plan: planVolume,
+	Logic: module.Converges(runVolume),
 }
 
+type volumeOptions struct {
+	sharedOptions
+	Name                    string `option:"volume_name"`
+	State, Driver, Recreate string
+	DriverOptions, Labels   *value.Dict
+
+	// spec is filled in by Validate.
+	spec docker.VolumeSpec
+}
+
+func (o *volumeOptions) Validate() (err error) {
+	o.spec = docker.VolumeSpec{Driver: o.Driver, Options: texts(o.DriverOptions)}
+	o.spec.Labels, err = labels(o.Labels)
+	return err
+}
+
+// volumeTask is one run of docker_volume.
 type volumeTask struct {
-	*daemon
-	name            string
-	labels, options entries
+	*volumeOptions
+	call   *module.Call
+	daemon *docker.Client
+	// found is the volume as it was last seen, or nil.
+	found *docker.Volume
 }
 
-func planVolume(call *module.Call) (*module.Plan, error) {
-	task := &volumeTask{name: call.Args.String("volume_name"), options: texts(call.Args.Dict("driver_options"))}
-	err := checkName("volume", task.name)
-	if err != nil {
-		return planBadName(call, err, "/volumes", "Volumes.#.Name", task.name)
+func runVolume(call *module.Call, o *volumeOptions) (err error) {
+	if err := checkName("volume", o.Name); err != nil {
+		return o.refuseName(call, "volume", o.Name, o.State, err)
 	}
-	if task.labels, err = labels(call.Args.Dict("labels")); err != nil {
-		return nil, err
+	t := &volumeTask{volumeOptions: o, call: call}
+	if t.daemon, err = connect(call, o.Settings); err != nil {
+		return err
 	}
-	if task.daemon, err = connect(call); err != nil {
-		return nil, err
+	ran, err := o.converge(call, "volume", o.Name, t.plan)
+	if ran {
+		err = errors.Join(err, t.inspect())
 	}
-	report := func() error { _, err := task.observe(); return err }
-	return task.plan(&subject{kind: "volume", name: task.name, decide: task.decide, report: report})
+	if t.State == "present" && t.found != nil {
+		call.Result["volume"] = t.found.JSON
+	} else if t.State == "present" {
+		call.Result["volume"] = nil
+	}
+	return err
 }
 
-func (t *volumeTask) observe() (gjson.Result, error) {
-	found, err := t.inspectVolume(t.name)
-	if t.call.Args.String("state") == "present" {
-		t.call.Result["volume"] = verbatim(found)
-	}
-	return found, err
+func (t *volumeTask) inspect() (err error) {
+	t.found, err = t.daemon.Volume(t.Name)
+	return err
 }
 
-func (t *volumeTask) decide() (*work, error) {
-	found, err := t.observe()
-	if err != nil {
+func (t *volumeTask) plan() (*converge.Change, error) {
+	err := t.inspect()
+	exists, wanted := t.found != nil, t.State == "present"
+	if err != nil || !exists && !wanted {
 		return nil, err
 	}
-	todo, wanted := &work{}, t.call.Args.String("state") == "present"
-	if found.Exists() != wanted {
-		todo.differences.Add("exists", found.Exists(), wanted)
-	} else if !wanted {
-		return todo, nil
-	} else {
-		todo.differences = t.compare(found)
-		recreate := t.call.Args.String("recreate")
-		if recreate == "never" && len(todo.differences) > 0 {
-			t.call.Warn("The volume %s is kept as it is, though %s. To make it again without its data, set recreate: options-changed.",
-				t.name, todo.differences.Reason())
-		}
-		if recreate == "never" || recreate == "options-changed" && len(todo.differences) == 0 {
-			return &work{}, nil
-		}
+	change := &converge.Change{}
+	if exists != wanted {
+		change.Differences.Add("exists", exists, wanted)
+	} else if change.Differences = t.compare(); len(change.Differences) == 0 && t.Recreate != "always" {
+		return nil, nil
+	} else if t.Recreate == "never" {
+		t.call.Warn("The volume %s is kept as it is, though %s. To make it again without its data, set recreate: options-changed.",
+			t.Name, change.Differences.Reason())
+		return nil, nil
 	}
-	if found.Exists() {
-		if err := t.checkUnused(); err != nil {
-			return nil, err
-		}
-		if wanted {
-			todo.add("try the new settings of the volume "+t.name, t.rehearse)
-		}
-		todo.add("remove the volume "+t.name, func() error { return t.remove(t.name) })
+	if exists && wanted {
+		change.Steps = append(change.Steps, step("try the new settings of the volume "+t.Name, t.trySettings))
+	}
+	if exists {
+		err = t.checkUnused()
+		change.Steps = append(change.Steps, step("remove the volume "+t.Name, func() error { return t.daemon.RemoveVolume(t.Name) }))
 	}
 	if wanted {
-		todo.add("create the volume "+t.name, func() error { return t.create(t.name) })
+		change.Steps = append(change.Steps, step("create the volume "+t.Name, func() error { return t.daemon.CreateVolume(t.Name, t.spec) }))
 	}
-	return todo, nil
+	return change, err
 }
 
-func (t *volumeTask) compare(found gjson.Result) (differences replace.Differences) {
-	if have, want := found.Get("Driver").Str, t.call.Args.String("driver"); have != want {
-		differences.Add("driver", have, want)
+func (t *volumeTask) compare() (differences converge.Differences) {
+	if t.found.Driver != t.Driver {
+		differences.Add("driver", t.found.Driver, t.Driver)
 	}
-	if have := mapping(found.Get("Options")); !t.options.within(have) {
-		differences.Add("driver_options", have.shown(), t.options.shown())
-	}
-	if have := mapping(found.Get("Labels")); !t.labels.within(have) {
-		differences.Add("labels", have.shown(), t.labels.shown())
-	}
+	addMissing(&differences, "driver_options", t.found.Options, t.spec.Options)
+	addMissing(&differences, "labels", t.found.Labels, t.spec.Labels)
 	return differences
 }
 
-// checkUnused is left out of check mode, where an earlier task has not really removed the container.
+// checkUnused passes in check mode, where an earlier task has not really removed the container.
 func (t *volumeTask) checkUnused() error {
 	if t.call.Check {
 		return nil
 	}
-	users, err := t.containersWith("volume", t.name)
+	users, err := t.daemon.ContainersUsing("volume", t.Name)
 	if len(users) > 0 {
-		return fmt.Errorf("cannot remove the volume %s: it is in use by %s; remove those containers first", t.name, strings.Join(users, ", "))
+		return fmt.Errorf("cannot remove the volume %s: it is in use by %s; remove those containers first", t.Name, strings.Join(users, ", "))
 	}
 	return err
 }
 
-// rehearse finds out that the driver refuses the new settings while the data is still there.
-func (t *volumeTask) rehearse() error {
-	name := t.name + ".gopack-new"
-	if err := t.create(name); err != nil {
+// trySettings makes a second volume. If the driver refuses the new settings, the old volume still has its data.
+func (t *volumeTask) trySettings() error {
+	name := t.Name + ".gopack-new"
+	if err := t.daemon.CreateVolume(name, t.spec); err != nil {
 		return fmt.Errorf("%w. The volume is as it was", err)
 	}
-	return t.remove(name)
-}
-
-func (t *volumeTask) create(name string) error {
-	return t.within(0, func(ctx context.Context) error {
-		_, err := t.api.VolumeCreate(ctx, client.VolumeCreateOptions{
-			Name: name, Driver: t.call.Args.String("driver"), DriverOpts: t.options, Labels: t.labels,
-		})
-		return err
-	})
-}
-
-func (t *volumeTask) remove(name string) error {
-	_, err := ask(t.daemon, t.api.VolumeRemove, name, client.VolumeRemoveOptions{})
-	return err
+	return t.daemon.RemoveVolume(name)
 }

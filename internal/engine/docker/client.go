@@ -46,7 +46,13 @@ func (c *Client) Require(version, feature string) error {
 }
 
 // Info returns what `docker info` shows.
-func (c *Client) Info() (gjson.Result, error) { return c.send(http.MethodGet, "", "/info", nil) }
+func (c *Client) Info() (info client.SystemInfoResult, err error) {
+	err = c.withTimeout(0, func(ctx context.Context) error {
+		info, err = c.API.Info(ctx, client.InfoOptions{})
+		return err
+	})
+	return info, err
+}
 
 // call makes one of the library's calls about a named object, within the timeout.
 func call[O, R any](c *Client, method func(context.Context, string, O) (R, error), name string, options O) (result R, err error) {
@@ -104,7 +110,7 @@ func (c *Client) send(method, version, path string, body []byte) (answer gjson.R
 		return errors.New(cmp.Or(answer.Get("message").Str, response.Status+": "+string(data)))
 	})
 	for _, warning := range append(answer.Get("Warnings").Array(), answer.Get("Warning")) {
-		if method == http.MethodPost && warning.Str != "" {
+		if warning.Str != "" {
 			c.Warn("Docker: %s", warning.Str)
 		}
 	}

@@ -55,6 +55,12 @@ func (c *Container) Endpoints() map[string]Endpoint {
 	return endpoints
 }
 
+// IsOn reports whether the container is connected to a network.
+func (c *Container) IsOn(network string) bool {
+	_, connected := c.NetworkSettings.Networks[network]
+	return connected
+}
+
 // NetworkOfMode returns the name or ID of the network that a network mode stands for.
 func NetworkOfMode(mode string) string {
 	if mode == "" || mode == "default" {

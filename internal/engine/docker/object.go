@@ -42,7 +42,7 @@ func decode[T any, P interface {
 	}
 	object := P(found).object()
 	object.Name, object.JSON = strings.TrimPrefix(object.Name, "/"), raw
-	if object.Name != name && !isIDOf(name, object.ID) {
+	if name != object.Name && name != object.ID && !isIDOf(name, object.ID) {
 		return nil, nil
 	}
 	return found, nil

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -14,8 +15,12 @@ import (
 
 // Attach begins to collect a container's output. The function that it returns waits for the end of that output.
 // Call it before the start. Then no output is missed, whatever the log driver and even if the container removes itself.
-func (c *Client) Attach(target *Container) (func() (string, error), error) {
-	stream, err := c.API.ContainerAttach(c.host.Context, target.ID, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
+func (c *Client) Attach(id string) (func() (string, error), error) {
+	target, err := c.Container(id)
+	if target == nil {
+		return nil, cmp.Or(err, errors.New("the container has been removed"))
+	}
+	stream, err := c.API.ContainerAttach(c.host.Context, id, client.ContainerAttachOptions{Stream: true, Stdout: true, Stderr: true})
 	return func() (string, error) {
 		defer stream.Close()
 		return readOutput(stream.Reader, target)

@@ -3,13 +3,14 @@ package docker
 import (
 	"cmp"
 	"maps"
+	"net"
 	"path"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// These give values that mean the same one spelling. Each is applied to both sides of a comparison.
+// These functions give one spelling to values that mean the same. Each is applied to both sides of a comparison.
 
 func splitAt(separator string) func(gjson.Result) (string, string) {
 	return func(item gjson.Result) (string, string) {
@@ -43,7 +44,7 @@ func securityEntries(found gjson.Result) entries {
 	})(found)
 }
 
-// healthEntries takes no check as one that is turned off.
+// healthEntries treats a missing health check like one that is turned off.
 func healthEntries(found gjson.Result) entries {
 	result := mapping(found)
 	maps.DeleteFunc(result, func(_, item string) bool { return item == "" })
@@ -53,47 +54,55 @@ func healthEntries(found gjson.Result) entries {
 	return result
 }
 
-func spellEntrypoint(found gjson.Result) string { return unless(`[""]`, plain(found)) }
+func normalizeEntrypoint(found gjson.Result) string { return unless(`[""]`, plain(found)) }
 
-func spellNetworkMode(found gjson.Result) string {
+func normalizeNetworkMode(found gjson.Result) string {
 	return unless("default", unless("bridge", found.Str))
 }
 
-func spellRestartPolicy(found gjson.Result) string { return unless("no", found.Str) }
+func normalizeRestartPolicy(found gjson.Result) string { return unless("no", found.Str) }
 
-func spellShmSize(found gjson.Result) string { return unless("67108864", plain(found)) }
+func normalizeShmSize(found gjson.Result) string { return unless("67108864", plain(found)) }
 
-func spellPath(found gjson.Result) string { return unless(".", path.Clean(found.Str)) }
+func normalizePath(found gjson.Result) string { return unless(".", path.Clean(found.Str)) }
 
-func spellMAC(found gjson.Result) string { return plainMAC(found.Str) }
+func normalizeMAC(found gjson.Result) string { return normalMAC(found.Str) }
 
-func spellSignal(found gjson.Result) string {
+// normalMAC gives a MAC address the daemon's spelling. Other text stays as it is.
+func normalMAC(text string) string {
+	if address, err := net.ParseMAC(text); err == nil {
+		return address.String()
+	}
+	return text
+}
+
+func normalizeSignal(found gjson.Result) string {
 	return unless("TERM", strings.TrimPrefix(strings.ToUpper(found.Str), "SIG"))
 }
 
-// spellWithZero is for numbers whose 0 is not the same as unset.
-func spellWithZero(found gjson.Result) string { return found.String() }
+// normalizeWithZero is for numbers whose 0 is not the same as unset.
+func normalizeWithZero(found gjson.Result) string { return found.String() }
 
-func spellPositive(found gjson.Result) string {
+func normalizePositive(found gjson.Result) string {
 	if found.Int() <= 0 {
 		return ""
 	}
 	return found.Raw
 }
 
-// spellAddresses is for a list of IP addresses, which the daemon respells since API 1.52.
-func spellAddresses(found gjson.Result) string {
+// normalizeAddresses is for a list of IP addresses, which the daemon rewrites since API 1.52.
+func normalizeAddresses(found gjson.Result) string {
 	addresses := stringsOf(found)
 	for i, address := range addresses {
-		addresses[i] = plainAddress(address)
+		addresses[i] = normalAddress(address)
 	}
 	return plain(asJSON(addresses))
 }
 
-// unless spells Docker's default as unset.
-func unless(byDefault, spelt string) string {
-	if spelt == byDefault {
+// unless turns Docker's default into "", which stands for unset.
+func unless(byDefault, text string) string {
+	if text == byDefault {
 		return ""
 	}
-	return spelt
+	return text
 }

@@ -1,20 +1,27 @@
 package docker
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"gopack/internal/converge"
 	"gopack/internal/value"
 )
+
+// object is a JSON object.
+type object = map[string]any
 
 // entries is a set or a mapping in a spelling that can be compared. The items of a set are keys with no value.
 type entries map[string]string
 
-// within reports whether all holds each entry.
+// within reports whether each entry is also in all.
 func (e entries) within(all entries) bool {
 	for key, item := range e {
 		if other, found := all[key]; !found || other != item {
@@ -37,6 +44,13 @@ func (e entries) shown() any {
 	return slices.Sorted(maps.Keys(e))
 }
 
+// addMissing records a difference unless have holds all the entries of want.
+func addMissing(differences *converge.Differences, option string, have, want entries) {
+	if !want.within(have) {
+		differences.Add(option, have.shown(), want.shown())
+	}
+}
+
 // mapping reads a JSON object.
 func mapping(found gjson.Result) entries {
 	result := entries{}
@@ -46,7 +60,7 @@ func mapping(found gjson.Result) entries {
 	return result
 }
 
-// setOf reads a JSON array, with each item spelt by split.
+// setOf reads a JSON array, and splits each item into a key and a value.
 func setOf(split func(gjson.Result) (key, item string)) func(gjson.Result) entries {
 	return func(found gjson.Result) entries {
 		result := entries{}
@@ -62,7 +76,8 @@ func set(found gjson.Result) entries {
 	return setOf(func(item gjson.Result) (string, string) { return plain(item), "" })(found)
 }
 
-// plain spells a JSON value so that null, absent, false, 0 and empty are all "", at any depth: the daemon treats them alike.
+// plain returns a JSON value as text to compare. It leaves out null, false, 0 and empty values
+// at any depth, because the daemon treats them all as unset.
 func plain(found gjson.Result) string {
 	switch pruned := prune(found).(type) {
 	case nil:
@@ -95,9 +110,56 @@ func prune(found gjson.Result) any {
 			return found.Str
 		}
 	case found.Bool():
-		return verbatim(found)
+		return json.RawMessage(found.Raw)
 	}
 	return nil
+}
+
+// asJSON returns a value as the daemon would show it.
+func asJSON(v any) gjson.Result {
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return gjson.ParseBytes(encoded)
+}
+
+// put sets the value at a dotted path, and makes the objects on the way.
+func put(target object, path string, v any) {
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		target[key] = v
+		return
+	}
+	if target[key] == nil {
+		target[key] = object{}
+	}
+	put(target[key].(object), rest, v)
+}
+
+func stringsOf(list gjson.Result) (result []string) {
+	for _, item := range list.Array() {
+		result = append(result, item.String())
+	}
+	return result
+}
+
+func orZero[T any](pointer *T) (v T) {
+	if pointer != nil {
+		v = *pointer
+	}
+	return v
+}
+
+// normalAddress gives an address or a subnet its usual spelling. Other text stays as it is.
+func normalAddress(text string) string {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return address.String()
+	}
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return prefix.String()
+	}
+	return text
 }
 
 // texts turns a mapping's values into text, with booleans as Go spells them.
@@ -113,7 +175,7 @@ func texts(dict *value.Dict) entries {
 	return result
 }
 
-// labels refuses the values whose spelling YAML has lost: 1.10 and yes would become 1.1 and true.
+// labels is texts, but refuses a value whose spelling YAML has lost. For example, 1.10 and yes would become 1.1 and true.
 func labels(dict *value.Dict) (entries, error) {
 	for key, item := range dict.All() {
 		switch item.(type) {

@@ -1,0 +1,28 @@
+---
+- module: docker_container
+  tasks:
+    - &container {name: scenario-d, image: localhost/bb, command: [sleep, 1d], stop_timeout: 0, settle_time: 0, debug: true}
+    - {<<: *container, env: {A: "1"}}
+    - {<<: *container, restart_policy: on-failure, state: stopped}
+    - {<<: *container, state: absent}
+  observe: >-
+    docker ps -aq -f name=scenario-d |
+    xargs -r docker inspect -f '{{.Name}} {{.Id}} {{.State.Status}} {{.HostConfig.RestartPolicy.Name}}'
+  cleanup: docker rm -f scenario-d scenario-d.gopack-old
+
+- module: docker_network
+  setup: docker run -d --name scenario-dm localhost/bb sleep 1d
+  tasks:
+    - {name: scenario-dn, connected: [scenario-dm], debug: true}
+    - {name: scenario-dn, labels: {a: b}, debug: true}
+    - {name: scenario-dn, state: absent, debug: true}
+  observe: docker network inspect scenario-dn
+  cleanup: docker rm -f scenario-dm; docker network rm scenario-dn
+
+- module: docker_volume
+  tasks:
+    - {name: scenario-dv, debug: true}
+    - {name: scenario-dv, labels: {a: b}, recreate: options-changed, debug: true}
+    - {name: scenario-dv, state: absent, debug: true}
+  observe: docker volume inspect scenario-dv
+  cleanup: docker volume rm scenario-dv
