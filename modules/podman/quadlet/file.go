@@ -74,9 +74,13 @@ func (w *wantedFile) plan() (*converge.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	change, err := w.planAuthFile(c, false)
-	if err != nil {
-		return nil, err
+	change := &converge.Change{}
+	for _, authFile := range w.authFiles(c) {
+		writing, err := authFile.Plan(w.call.Host)
+		if err != nil {
+			return nil, err
+		}
+		change.Steps = writing.Steps
 	}
 	main := file.File{Path: c.old.Path, Content: []byte(c.text), DirPerm: 0o755}
 	if !c.old.Exists || c.mode != c.old.Mode.Perm() {
@@ -102,6 +106,7 @@ func (w *wantedFile) finish(change *converge.Change, c comparison) {
 		if text, isText := diff.Before.(string); isText {
 			diff.Before = withoutCredentials(text)
 		}
+		// The user knows the file by its own name, also if that is a link.
 		if strings.HasPrefix(diff.AfterHeader, c.old.Path) {
 			diff.BeforeHeader, diff.AfterHeader = w.path, w.path
 		}
@@ -119,17 +124,13 @@ func withoutCredentials(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// planAuthFile writes or removes the login of an .image file. It shows no diff.
-func (w *wantedFile) planAuthFile(c comparison, undoable bool) (*converge.Change, error) {
+// authFiles returns the login file of an .image file, which is absent if the task has no login. Other kinds have none.
+func (w *wantedFile) authFiles(c comparison) []file.File {
 	if w.kind.name != "image" {
-		return &converge.Change{}, nil
+		return nil
 	}
-	change, err := file.File{
+	return []file.File{{
 		Path: w.path + authFileSuffix, Content: w.kind.authFile, Absent: w.kind.authFile == nil || c.byPeer,
-		Attributes: fileattr.Wanted{Mode: fileattr.ExactMode(0o600)}, DirPerm: 0o755, Undoable: undoable,
-	}.Plan(w.call.Host)
-	if err != nil {
-		return nil, err
-	}
-	return &converge.Change{Steps: change.Steps}, nil
+		Attributes: fileattr.Wanted{Mode: fileattr.ExactMode(0o600)}, DirPerm: 0o755, Secret: true,
+	}}
 }

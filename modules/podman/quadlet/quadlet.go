@@ -8,10 +8,10 @@ import (
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
+	"gopack/internal/engine/systemd"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/units"
 )
 
 // Task is one task with `state: quadlet`.
@@ -46,7 +46,7 @@ func Converge(call *module.Call, task Task) error {
 	if err != nil {
 		return err
 	}
-	call.Result["quadlet_path"], call.Result["quadlet_service"] = file.path, units.ServiceOf(file.filename, file.text)
+	call.Result["quadlet_path"], call.Result["quadlet_service"] = file.path, systemd.ServiceOf(file.filename, file.text)
 	var outcome converge.Outcome
 	if file.options.QuadletState == "" {
 		outcome, err = call.Converge(converge.Resource{Kind: "Quadlet file", Name: file.path, Plan: file.plan})

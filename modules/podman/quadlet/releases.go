@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"gopack/internal/engine/systemd"
 	"gopack/internal/module"
-	"gopack/internal/units"
 )
 
 // podmanRelease is the Podman release that a generator belongs to: 408 is 4.8.
@@ -95,7 +95,7 @@ func (k Kind) since(key string) podmanRelease {
 // hostRelease returns a function that gives the release of this host's generator. Only its first call starts a process.
 func hostRelease(call *module.Call) func() podmanRelease {
 	return sync.OnceValue(func() podmanRelease {
-		version, err := units.QuadletVersion(call.Host.Context, units.OwnScope())
+		version, err := systemd.QuadletVersion(call.Host, systemd.OwnScope(call.Host))
 		var major, minor podmanRelease
 		if version != "" {
 			if _, err = fmt.Sscanf(version, "%d.%d", &major, &minor); err == nil {
