@@ -95,11 +95,13 @@ func (w *wantedFile) plan() (*converge.Change, error) {
 // finish adds the step that marks the file, and prepares the diffs for the user.
 func (w *wantedFile) finish(change *converge.Change, c comparison) {
 	if !c.byPeer && (!c.marked || !c.keepsText()) {
-		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: func() error {
+		mark := converge.Step{Effect: converge.Passive, Do: func() error {
 			// Some file systems have no such attributes. A file without the mark may be taken for the peer's, with a warning.
 			_ = unix.Setxattr(w.path, markAttribute, []byte("1"), 0)
 			return nil
-		}})
+		}}
+		// The mark waits until nothing can be undone, because an old file that is put back would inherit it.
+		change.Then = func() (*converge.Change, error) { return &converge.Change{Steps: []converge.Step{mark}}, nil }
 	}
 	for i := range change.Diffs {
 		diff := &change.Diffs[i]

@@ -94,29 +94,15 @@ func (s *service) plan() (*converge.Change, error) {
 			"which cannot be undone; nothing was changed. Remove it first with `state: absent`, or set `recreate: true` for one run",
 			s.kind.name, s.options.Name, planned.Unit.Name)
 	}
-	s.found.restartsSameFile = restart && c.keepsText() && planned.Unit.Running()
+	s.found.restartsSameFile = restart && c.keepsText()
 
 	change := &converge.Change{Diffs: slices.Concat(planned.Diffs, s.found.stale.Diffs(planned.Unit.Name)), Interrupted: planned.Interrupted}
 	if planned.Changed && s.canPull() {
 		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: s.pull})
 	}
-	change.Steps = append(change.Steps, s.planFallbackRemoval()...)
-	for _, step := range planned.Steps {
-		if do := step.Do; s.found.restartsSameFile {
-			// The old container is gone after a failed restart.
-			step.Do = func() error { return leftChangedByJob(do()) }
-		}
-		change.Steps = append(change.Steps, step)
-	}
+	change.Steps = slices.Concat(change.Steps, s.planFallbackRemoval(), planned.Steps)
 	s.finish(change, c)
 	return change, nil
-}
-
-func leftChangedByJob(err error) error {
-	if _, isJob := errors.AsType[*systemd.Failure](err); isJob {
-		return converge.LeftChanged(err)
-	}
-	return err
 }
 
 func (s *service) observe(c comparison) (found observation, err error) {
