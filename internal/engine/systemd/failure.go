@@ -174,7 +174,7 @@ func (j *job) runBegan(u *Unit) time.Time {
 
 // failedRun returns the unit's properties from when it first failed. An automatic restart resets them.
 func (j *job) failedRun(u *Unit) properties {
-	run, unitPath, began := properties{}, objectPath(u.Name), false
+	run, unitPath, began := properties{}, ObjectPath(u.Name), false
 	for _, e := range j.events.all() {
 		if e.path != unitPath {
 			continue

@@ -160,7 +160,7 @@ func (j *job) settle() error {
 
 // course reports whether the unit was up when its job ended or since, and whether it has gone down again.
 func (j *job) history() (cameUp, wentDown bool) {
-	events, unitPath := j.events.all(), objectPath(j.unit)
+	events, unitPath := j.events.all(), ObjectPath(j.unit)
 	end := j.end(events)
 	if end < 0 {
 		return false, false

@@ -133,9 +133,9 @@ func connect(h *host.Host, settings Settings) (*Manager, error) {
 	return nil, fmt.Errorf("cannot reach systemd: %w", err)
 }
 
-// Close ends the connection.
+// Close ends the connection. The Manager may be nil.
 func (m *Manager) Close() {
-	if m.Online() {
+	if m != nil && m.Online() {
 		_ = m.conn.Close()
 	}
 }

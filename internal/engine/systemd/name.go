@@ -56,8 +56,8 @@ func escape(text, plain, format string) string {
 	return out.String()
 }
 
-// objectPath is where a unit lives on the bus. Asking for it loads the unit.
-func objectPath(name string) dbus.ObjectPath {
+// ObjectPath is where a unit lives on the bus. Asking for it loads the unit.
+func ObjectPath(name string) dbus.ObjectPath {
 	label := escape(name, alphanumeric, "_%02x")
 	if label != "" && label[0] >= '0' && label[0] <= '9' {
 		label = "_3" + label

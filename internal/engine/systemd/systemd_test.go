@@ -28,7 +28,7 @@ func TestFullName(t *testing.T) {
 }
 
 func TestObjectPath(t *testing.T) {
-	same(t, managerPath+"/unit/_33proxy_2da_40b_2eservice", objectPath("3proxy-a@b.service"))
+	same(t, managerPath+"/unit/_33proxy_2da_40b_2eservice", ObjectPath("3proxy-a@b.service"))
 }
 
 func TestServiceOf(t *testing.T) {
@@ -74,7 +74,7 @@ func TestHistory(t *testing.T) {
 	} {
 		j := &job{Manager: &Manager{events: &eventLog{}}, verb: Restart, unit: "u.service", path: "/job/1"}
 		for word := range strings.FieldsSeq(story) {
-			e := event{path: objectPath(j.unit), changed: properties{"ActiveState": dbus.MakeVariant(word)}}
+			e := event{path: ObjectPath(j.unit), changed: properties{"ActiveState": dbus.MakeVariant(word)}}
 			if word == "end" {
 				e = event{path: j.path, result: "done"}
 			}

@@ -49,7 +49,7 @@ func (m *Manager) Unit(name string) (*Unit, error) {
 		return &Unit{Name: name}, nil
 	}
 	var all map[string]dbus.Variant
-	if err := m.callOn(objectPath(name), propertiesPrefix+"GetAll", "").Store(&all); err != nil {
+	if err := m.callOn(ObjectPath(name), propertiesPrefix+"GetAll", "").Store(&all); err != nil {
 		return nil, fmt.Errorf("cannot read the unit %s: %w", name, err)
 	}
 	p := properties(all)
