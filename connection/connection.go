@@ -2,7 +2,7 @@
 //
 // Standard input carries the length of a JSON Request in eight decimal digits, the Request, and then the
 // command's own input. The command's output streams are ours, and each begins with the Request's marker,
-// which parts it from what ssh or a login printed. Standard error ends with the marker and a JSON Outcome,
+// which separates it from what ssh or a login printed. Standard error ends with the marker and a JSON Outcome,
 // so a plugin that does not find those knows that the connection was cut.
 package connection
 
@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"gopack/internal/host"
 )
 
 // Request is a command and where to run it. Exactly one engine is set.
@@ -43,18 +45,19 @@ type Outcome struct {
 // process is a program to run in a container, with its streams.
 type process struct {
 	*Request
+	host           *host.Host
 	argv           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 }
 
-// engine runs a process until its output ends. Its error need not tell the engine's failure from the program's.
+// engine runs a process until its output ends. It may also return an error if only the program failed.
 type engine interface {
 	run(context.Context, process) error
 }
 
 // Serve answers one request, and returns the exit status for this program.
-func Serve(stdin io.Reader, stdout, stderr io.Writer) int {
+func Serve(h *host.Host, stdin io.Reader, stdout, stderr io.Writer) int {
 	request, err := readRequest(stdin)
 	if err != nil {
 		_, _ = fmt.Fprintf(stderr, "gopack --connection is for the connection plugins, and cannot read its request: %v\n", err)
@@ -63,14 +66,14 @@ func Serve(stdin io.Reader, stdout, stderr io.Writer) int {
 	if _, err := io.WriteString(io.MultiWriter(stdout, stderr), request.Marker); err != nil {
 		return 1
 	}
-	outcome, _ := json.Marshal(execute(request.engine(), process{Request: request, stdin: stdin, stdout: stdout, stderr: stderr}))
+	outcome, _ := json.Marshal(execute(request.engine(), process{Request: request, host: h, stdin: stdin, stdout: stdout, stderr: stderr}))
 	if _, err := fmt.Fprintf(stderr, "%s%s\n", request.Marker, outcome); err != nil {
 		return 1
 	}
 	return 0
 }
 
-// readRequest reads not one byte more than the request, so that the rest can be handed on as it is.
+// readRequest reads exactly the request's bytes, because the rest of the input belongs to the command.
 func readRequest(stdin io.Reader) (*Request, error) {
 	digits := make([]byte, 8)
 	if _, err := io.ReadFull(stdin, digits); err != nil {
@@ -113,15 +116,16 @@ func execute(e engine, p process) Outcome {
 	if p.Container == "" || strings.HasPrefix(p.Container, "-") || strings.HasPrefix(p.User, "-") {
 		return unreachable("cannot use the container %q as the user %q: a name is empty or begins with a dash", p.Container, p.User)
 	}
-	ctx, cancel := context.WithCancelCause(context.Background())
+	ctx, cancel := context.WithCancelCause(p.host.Context)
 	defer cancel(nil)
-	patience := time.Duration(max(p.StartTimeout, 1)) * time.Second
-	timer := time.AfterFunc(patience, func() {
-		cancel(fmt.Errorf("the engine did not start the command in %s; check it, or raise gopack_connect_timeout", patience))
+	p.host.Context = ctx
+	timeout := time.Duration(max(p.StartTimeout, 1)) * time.Second
+	timer := time.AfterFunc(timeout, func() {
+		cancel(fmt.Errorf("the engine did not start the command in %s; check it, or raise gopack_connect_timeout", timeout))
 	})
 	output := &frame{marker: p.Marker, out: p.stdout, onStart: func() { timer.Stop() }}
-	complaint := &head{}
-	p.argv, p.stdout, p.stderr = framed(p.Marker, p.Shell, p.Command), output, io.MultiWriter(p.stderr, complaint)
+	stderrHead := &head{}
+	p.argv, p.stdout, p.stderr = framed(p.Marker, p.Shell, p.Command), output, io.MultiWriter(p.stderr, stderrHead)
 
 	err := e.run(ctx, p)
 	if output.ended {
@@ -134,13 +138,13 @@ func execute(e engine, p process) Outcome {
 		return unreachable("the connection to %s ended before its command did: %s", p.Container,
 			reason(err, "the container was stopped, or the command was killed"))
 	}
-	said := strings.TrimSpace(string(complaint.text) + string(output.held))
-	if said != "" && ctx.Err() == nil {
-		err = nil // An engine's own words say more than its exit status.
-	} else if said == "" {
-		said = p.Shell + " did not start"
+	message := strings.TrimSpace(string(stderrHead.text) + string(output.held))
+	if message != "" && ctx.Err() == nil {
+		err = nil // The engine's own message says more than its exit status.
+	} else if message == "" {
+		message = p.Shell + " did not start"
 	}
-	return unreachable("cannot run a command in %s: %s", p.Container, reason(err, said))
+	return unreachable("cannot run a command in %s: %s", p.Container, reason(err, message))
 }
 
 func reason(err error, otherwise string) string {

@@ -7,8 +7,9 @@ import (
 )
 
 // framed returns a command whose output begins with the marker, and ends with the marker and its exit status.
-// Engines report their own failures with the statuses that commands use, and some report a cut stream as its end.
-// The marker travels in halves, so that a listing of processes does not show it.
+// The engine cannot be asked for the status: it reports its own failures with the same numbers, and may take a
+// broken stream for a finished one.
+// The marker is passed in two halves, so that it does not appear in the output of a command such as ps.
 func framed(marker, shell, command string) []string {
 	half := len(marker) / 2
 	return []string{shell, "-c", `echo "$2$3"; "$0" -c "$1"; echo "$2$3 $?"`, shell, command, marker[:half], marker[half:]}
@@ -22,11 +23,13 @@ type frame struct {
 
 	started, ended bool
 	status         int
-	// held is what came before the start, and after it what may be the beginning of the last marker.
+	// held is output that has not been passed on. Before the first marker that is all of it.
+	// After that, it is only what may be the beginning of the last marker.
 	held []byte
 }
 
-const longestComplaint = 4096
+// maxErrorSize limits how much of an engine's error message is kept.
+const maxErrorSize = 4096
 
 func (f *frame) Write(data []byte) (int, error) {
 	if f.ended {
@@ -36,7 +39,7 @@ func (f *frame) Write(data []byte) (int, error) {
 	if !f.started {
 		_, rest, found := bytes.Cut(f.held, []byte(f.marker+"\n"))
 		if !found {
-			f.held = f.held[max(0, len(f.held)-longestComplaint):]
+			f.held = f.held[max(0, len(f.held)-maxErrorSize):]
 			return len(data), nil
 		}
 		f.started, f.held = true, rest
@@ -59,7 +62,7 @@ func (f *frame) Write(data []byte) (int, error) {
 	return len(data), err
 }
 
-// overlap returns the length of the longest end of data that is a beginning of text.
+// overlap returns the length of the longest suffix of data that is a prefix of text.
 func overlap(data, text []byte) int {
 	size := min(len(data), len(text))
 	for !bytes.HasSuffix(data, text[:size]) {
@@ -72,6 +75,6 @@ func overlap(data, text []byte) int {
 type head struct{ text []byte }
 
 func (h *head) Write(data []byte) (int, error) {
-	h.text = append(h.text, data[:min(len(data), longestComplaint-len(h.text))]...)
+	h.text = append(h.text, data[:min(len(data), maxErrorSize-len(h.text))]...)
 	return len(data), nil
 }

@@ -1,16 +1,15 @@
 package connection
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"time"
 
-	thehost "gopack/internal/host"
-
-	"gopack/internal/program"
+	"gopack/internal/host"
 	"gopack/internal/python/shellwords"
 )
 
@@ -18,11 +17,11 @@ type podmanEngine struct {
 	Executable string `json:"executable"`
 	// ExtraArgs are Podman's global options, as one shell-quoted string.
 	ExtraArgs string `json:"extra_args"`
-	// Timeout, unless zero, is the seconds that a command may run.
+	// Timeout is the seconds that a command may run. Zero means no limit.
 	Timeout int `json:"timeout"`
 }
 
-func (e *podmanEngine) run(ctx context.Context, p process) error {
+func (e *podmanEngine) run(_ context.Context, p process) error {
 	extra, err := shellwords.Split(e.ExtraArgs)
 	if err != nil {
 		return fmt.Errorf("cannot read ansible_podman_extra_args: %w", err)
@@ -40,27 +39,19 @@ func (e *podmanEngine) run(ctx context.Context, p process) error {
 	// With detach keys, Podman would take certain bytes in a file for a request to leave.
 	argv = append(append(argv, "--detach-keys=", p.Container), p.argv...)
 
-	path, err := program.Find(argv[0])
-	if err != nil {
-		return err
-	}
-	if e.Timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(e.Timeout)*time.Second)
-		defer cancel()
-	}
-	cmd := exec.CommandContext(ctx, path, argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.stdin, p.stdout, p.stderr
-	cmd.Env = append(cmd.Environ(), thehost.TODO().SessionEnv()...)
-	// This bounds the wait for pipes that a killed Podman has left to its children.
-	cmd.WaitDelay = 30 * time.Second
-	if err = cmd.Run(); ctx.Err() != nil {
+	_, err = p.host.Run(host.Command{
+		Argv: argv, Stdin: p.stdin, Stdout: p.stdout, Stderr: p.stderr, Env: p.host.SessionEnv(),
+		Timeout: cmp.Or(time.Duration(max(e.Timeout, 0))*time.Second, host.NoTimeout),
+		// A slow link may still be taking the last of the output when Podman has ended.
+		WaitDelay: 30 * time.Second,
+	})
+	if errors.Is(err, host.ErrTimeout) {
 		return fmt.Errorf("it outlasted ansible_podman_timeout (%d s)", e.Timeout)
 	}
-	if err != nil {
-		return fmt.Errorf("%s ended with %w", e.Executable, err)
+	if exit, failed := errors.AsType[*host.ExitError](err); failed {
+		return fmt.Errorf("%s ended with exit status %d", e.Executable, exit.Status)
 	}
-	return nil
+	return err
 }
 
 func environment(env map[string]string) (entries []string) {

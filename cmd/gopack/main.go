@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 
@@ -10,6 +11,7 @@ import (
 	"gopack/internal/entry"
 	"gopack/internal/entry/async"
 	"gopack/internal/entry/cache"
+	"gopack/internal/host"
 )
 
 const usage = `usage: gopack ARGS_FILE         run the module that the JSON file names in _ansible_module_name
@@ -34,7 +36,7 @@ func run(args []string) int {
 		return entry.Respond(os.Stdout, entry.Shim(registry, os.Stdin))
 	case is("--connection", 0):
 		cache.MarkUsed(os.Args[0])
-		return connection.Serve(os.Stdin, os.Stdout, os.Stderr)
+		return connection.Serve(host.Local(context.Background()), os.Stdin, os.Stdout, os.Stderr)
 	case is("--async-task", 2):
 		cache.MarkUsed(os.Args[0])
 		return entry.Respond(os.Stdout, entry.ShimAsync(args[1], args[2], os.Stdin))

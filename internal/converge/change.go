@@ -22,6 +22,7 @@ type Resource struct {
 	// Where that file cannot be made, the steps run without a lock: they will fail with a better error, or need none.
 	LockFile string
 	// LockDirPerm is optional. With it, the missing folders of LockFile are made, and removed again if they stay empty.
+	// No step then runs without the lock.
 	LockDirPerm fs.FileMode
 	// Plan looks at the host and decides. It changes nothing. If it finds work, it is called again under the lock.
 	Plan Plan

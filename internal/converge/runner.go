@@ -208,7 +208,7 @@ func (r *run) lock() (err error) {
 	} else if err == nil {
 		r.release, err = r.Host.Lock(r.lockPath())
 	}
-	if _, refused := errors.AsType[syscall.Errno](err); err != nil && (r.LockFile == "" || !refused) {
+	if _, refused := errors.AsType[syscall.Errno](err); err != nil && (r.LockFile == "" || r.LockDirPerm != 0 || !refused) {
 		return fmt.Errorf("cannot lock %s: %w", r.title(), err)
 	}
 	if r.journal = journal.Find(r.Host, r.key()); !r.journal.Exists() {

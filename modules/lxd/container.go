@@ -1,8 +1,13 @@
 package lxd
 
 import (
+	"fmt"
+
+	"github.com/canonical/lxd/shared/osarch"
+
 	"gopack/internal/module"
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
 // Container is lxd_container.
@@ -65,8 +70,58 @@ var Container = &module.Module{
 		{Name: "log_verbosity", Type: option.Int, Doc: "Ansible's verbosity."},
 		logsReturn,
 	},
-	Plan: func(call *module.Call) (*module.Plan, error) {
-		call.Result["log_verbosity"], _ = call.Settings.Get("verbosity").(int64)
-		return planOnServer(call, "instance", call.Args.String("project"), observeInstance)
-	},
+	Logic: module.Converges(convergeInstance),
+}
+
+type instanceOptions struct {
+	serverOptions
+	State, Type, Architecture, Target, Project string
+	Source, Config, Devices                    *value.Dict
+	Profiles                                   []string
+	Ephemeral                                  *bool
+	Timeout                                    int
+	IgnoreVolatileOptions, ForceStop           bool
+	WaitForIPv4Addresses, WaitForContainer     bool
+
+	config  settings
+	devices devices
+}
+
+// Validate converts the settings and the devices, and gives the architecture the name that the server uses.
+func (o *instanceOptions) Validate() (err error) {
+	if o.State == absent {
+		return nil
+	}
+	if o.config, err = readSettings("config", o.Config); err != nil {
+		return err
+	}
+	if o.devices, err = readDevices(o.Devices); err != nil || o.Architecture == "" {
+		return err
+	}
+	id, err := osarch.ArchitectureId(o.Architecture)
+	if err != nil {
+		return fmt.Errorf("architecture: %w", err)
+	}
+	o.Architecture, err = osarch.ArchitectureName(id)
+	return err
+}
+
+// instanceTask is one run of lxd_container.
+type instanceTask struct {
+	*task
+	options *instanceOptions
+	// waited reports that the operations of others have been waited for.
+	waited bool
+	// addresses holds each interface's IPv4 addresses, once they have been read.
+	addresses map[string][]string
+}
+
+func convergeInstance(call *module.Call, o *instanceOptions) error {
+	t := &instanceTask{task: &task{Call: call, kind: "instance", project: o.Project}, options: o}
+	err := t.runToState(&o.serverOptions, o.State, t.plan)
+	if t.addresses != nil {
+		call.Result["addresses"] = t.addresses
+	}
+	call.Result["log_verbosity"], _ = call.Settings.Get("verbosity").(int64)
+	return err
 }

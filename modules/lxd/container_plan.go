@@ -1,19 +1,17 @@
 package lxd
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/canonical/lxd/shared"
 	"github.com/canonical/lxd/shared/api"
-	"github.com/canonical/lxd/shared/osarch"
 
-	"gopack/internal/lxdapi"
-	"gopack/internal/module"
-	"gopack/internal/option"
+	"gopack/internal/converge"
+	"gopack/internal/engine/lxd"
 )
 
 const (
@@ -21,7 +19,6 @@ const (
 	stopped   = "stopped"
 	restarted = "restarted"
 	frozen    = "frozen"
-	absent    = "absent"
 	// broken is an instance that LXD has lost track of. Only a forced stop helps.
 	broken = "error"
 
@@ -45,11 +42,11 @@ func stateOf(instance *api.Instance) string {
 }
 
 // transitions returns the actions that lead from one state to another.
-// Settings are applied as early as the instance is stopped, where LXD takes them all and the next start sees them.
+// New settings are applied after a stop and before a start, because a stopped instance accepts all of them.
 func transitions(from, to string, differs, ephemeral bool) (actions []string) {
-	add := func(due bool, more ...string) {
-		if due {
-			actions = append(actions, more...)
+	add := func(needed bool, action string) {
+		if needed {
+			actions = append(actions, action)
 		}
 	}
 	if from == absent {
@@ -60,7 +57,7 @@ func transitions(from, to string, differs, ephemeral bool) (actions []string) {
 	}
 	stops := from == broken || (from != stopped && (to == stopped || to == absent))
 	add(from == frozen && to != frozen, "unfreeze")
-	// Stopping deletes an ephemeral instance, unless the new settings make it a lasting one.
+	// Stopping deletes an ephemeral instance, so its settings come first: they may say that it is no longer ephemeral.
 	add(differs && stops && ephemeral, reconfigure)
 	add(stops, "stop")
 	add(differs && (!stops || !ephemeral), reconfigure)
@@ -72,18 +69,17 @@ func transitions(from, to string, differs, ephemeral bool) (actions []string) {
 	return actions
 }
 
-func observeInstance(t *task) (*change, error) {
-	path := t.client.Path("instances", t.name)
-	old, etag, err := lookUp[api.Instance](t, path)
+func (t *instanceTask) plan() (*converge.Change, error) {
+	old, etag, err := lookUp(t.task, t.client.Instances(), t.name)
 	if err != nil {
 		return nil, err
 	}
-	from, to := stateOf(old), t.Args.String("state")
-	t.Result["old_state"] = from
+	from, to := stateOf(old), t.options.State
+	t.setOldState(from)
 	var current api.InstancePut
 	if old != nil {
 		current = old.Writable()
-		if t.Args.Given("type") && t.Args.String("type") != old.Type && to != absent {
+		if t.Args.Given("type") && t.options.Type != old.Type && to != absent {
 			t.Warn("The instance %s is a %s, and type applies only to a new instance.", t.name, old.Type)
 		}
 		if to == absent && shared.IsTrue(old.ExpandedConfig["security.protection.delete"]) {
@@ -92,91 +88,52 @@ func observeInstance(t *task) (*change, error) {
 	}
 	wanted := current
 	if to != absent {
-		if wanted, err = wantedInstance(t.Args, current, old == nil); err != nil {
-			return nil, err
-		}
+		wanted = t.options.applyTo(current, old == nil)
 	}
-	due := &change{
-		diff:   module.Diff{Before: describeInstance(t.Args, from, current), After: describeInstance(t.Args, to, wanted)},
-		settle: t.awaitOperations,
+	change := &converge.Change{Diffs: []converge.Diff{{Before: t.describe(from, current), After: t.describe(to, wanted)}}}
+	actions := transitions(from, to, !sameInstance(current, wanted), current.Ephemeral)
+	if len(actions) > 0 && !t.waited {
+		change.Steps = []converge.Step{{Effect: converge.Passive, Do: t.waitAndPlanAgain}}
 	}
-	for _, action := range transitions(from, to, !sameInstance(current, wanted), current.Ephemeral) {
-		do := func() error { return t.changeState(action, from == broken) }
-		switch action {
-		case "create":
-			if do, err = t.creation(wanted); err != nil {
+	for i, action := range actions {
+		request := func() error { return t.changeState(action, from == broken) }
+		switch {
+		case action == "create":
+			if request, err = t.planCreation(wanted); err != nil {
 				return nil, err
 			}
-		case reconfigure:
-			do = func() error { return t.client.Do(http.MethodPut, path, wanted, etag) }
-			if slices.ContainsFunc(due.steps, func(earlier step) bool { return earlier.action == "stop" }) {
-				do = t.reconfigureAfresh // Stopping changes volatile keys, and so the ETag.
-			}
-		case "delete":
-			do = func() error { return ignoreNotFound(t.client.Do(http.MethodDelete, path, nil, "")) }
+		case action == reconfigure && slices.Contains(actions[:i], "stop"):
+			request = t.reconfigureStopped
+		case action == reconfigure:
+			request = func() error { return t.client.Instances().Update(t.name, wanted, etag) }
+		case action == "delete":
+			// An ephemeral instance is gone as soon as it has stopped.
+			request = func() error { return lxd.IgnoreNotFound(t.client.Instances().Delete(t.name)) }
 		}
-		due.add(action, func() error { return t.nameMissingProfile(do(), wanted.Profiles) })
+		t.add(change, action, func() error { return t.nameMissingProfile(request(), wanted.Profiles) })
 	}
-	return due, t.planWaiting(due, from, to)
+	return change, t.planWaiting(change, from)
 }
 
-func (t *task) planWaiting(due *change, from, to string) error {
-	if t.Args.Bool("wait_for_container") {
-		due.finish = t.awaitOperations
-	}
-	if !t.Args.Bool("wait_for_ipv4_addresses") || (to != started && to != restarted) {
-		return nil
-	}
-	due.finish = func() error {
-		if t.Args.Bool("wait_for_container") {
-			if err := t.awaitOperations(); err != nil {
-				return err
-			}
-		}
-		return t.awaitAddresses()
-	}
-	if !t.Check {
-		return nil
-	}
-	t.Result["addresses"] = map[string][]string{}
-	if from == absent {
-		return nil
-	}
-	_, err := t.readAddresses()
-	return err
-}
-
-func wantedInstance(args option.Args, wanted api.InstancePut, isNew bool) (api.InstancePut, error) {
-	config, err := readSettings("config", args.Dict("config"))
-	if err != nil {
-		return wanted, err
-	}
-	if args.Bool("ignore_volatile_options") && !isNew {
+// applyTo returns an instance's settings with the task's options applied to them.
+func (o *instanceOptions) applyTo(instance api.InstancePut, isNew bool) api.InstancePut {
+	config := maps.Clone(o.config)
+	if o.IgnoreVolatileOptions && !isNew {
 		maps.DeleteFunc(config, func(key, _ string) bool { return strings.HasPrefix(key, "volatile.") })
 	}
-	wanted.Config = overlay(wanted.Config, config)
-	if args.Has("devices") {
-		given, err := readDevices(args.Dict("devices"))
-		if err != nil {
-			return wanted, err
-		}
-		wanted.Devices = overlayDevices(nil, given)
+	instance.Config = overlay(instance.Config, config)
+	instance.Architecture = cmp.Or(o.Architecture, instance.Architecture)
+	if o.devices != nil {
+		instance.Devices = overlayDevices(nil, o.devices)
 	}
-	if args.Has("profiles") {
-		// To LXD an empty list is no profile, and null the default one.
-		wanted.Profiles = append([]string{}, args.Strings("profiles")...)
+	// To LXD, an empty list means no profile, and nil means the default one.
+	if o.Profiles != nil {
+		instance.Profiles = o.Profiles
 	}
-	if args.Has("ephemeral") {
-		wanted.Ephemeral = args.Bool("ephemeral")
+	if o.Ephemeral != nil {
+		instance.Ephemeral = *o.Ephemeral
 	}
-	if filled(args, "architecture") {
-		id, err := osarch.ArchitectureId(args.String("architecture"))
-		if err != nil {
-			return wanted, fmt.Errorf("architecture: %w", err)
-		}
-		wanted.Architecture, _ = osarch.ArchitectureName(id)
-	}
-	return wanted, nil
+	return instance
 }
 
 func sameInstance(a, b api.InstancePut) bool {
@@ -184,12 +141,13 @@ func sameInstance(a, b api.InstancePut) bool {
 		maps.Equal(overlay(a.Config, nil), overlay(b.Config, nil)) && sameDevices(a.Devices, b.Devices)
 }
 
-func describeInstance(args option.Args, state string, instance api.InstancePut) map[string]any {
+// describe returns one side of the diff. It leaves out the keys that the server fills in, unless the task names them.
+func (t *instanceTask) describe(state string, instance api.InstancePut) map[string]any {
 	if state == absent {
 		return map[string]any{"state": state}
 	}
 	config := only(instance.Config, func(key string) bool {
-		_, named := args.Dict("config").Lookup(key)
+		_, named := t.options.config[key]
 		return named || (!strings.HasPrefix(key, "volatile.") && !strings.HasPrefix(key, "image."))
 	})
 	return map[string]any{"state": state, "instance": map[string]any{
@@ -198,67 +156,66 @@ func describeInstance(args option.Args, state string, instance api.InstancePut) 
 	}}
 }
 
-func (t *task) creation(wanted api.InstancePut) (func() error, error) {
-	if t.Args.Dict("source").Len() == 0 {
+// planCreation checks that the instance can be created, and returns the request that does it.
+func (t *instanceTask) planCreation(wanted api.InstancePut) (func() error, error) {
+	o := t.options
+	if o.Source.Len() == 0 {
 		return nil, fmt.Errorf("the instance %s does not exist, and source is needed to create it", t.name)
 	}
-	if t.Args.String("type") == "virtual-machine" {
+	if o.Type == "virtual-machine" {
 		if err := t.client.Require("virtual-machines", "type: virtual-machine"); err != nil {
 			return nil, err
 		}
 	}
-	source, err := readSource(t)
-	if err != nil {
-		return nil, fmt.Errorf("source: %w", err)
-	}
-	path := t.client.Path("instances")
-	if filled(t.Args, "target") {
+	if o.Target != "" {
 		if err := t.client.Require("clustering", "target"); err != nil {
 			return nil, err
 		}
-		path = lxdapi.WithQuery(path, "target", t.Args.String("target"))
 	}
-	create := func() error {
-		if wanted.Profiles == nil && source.text("type") == "copy" {
-			wanted.Profiles = source.profilesOfOriginal(t.client)
+	source, err := t.readSource()
+	if err != nil {
+		return nil, fmt.Errorf("source: %w", err)
+	}
+	return func() error {
+		if source.private != nil {
+			secret, cancel, err := source.private.ImageSecret(source.text("fingerprint"))
+			if err != nil {
+				return err
+			}
+			defer cancel()
+			source.fields["secret"] = secret
 		}
-		return t.client.Do(http.MethodPost, path, struct {
-			api.InstancePut
-			Name   string         `json:"name"`
-			Type   string         `json:"type"`
-			Source map[string]any `json:"source"`
-		}{wanted, t.name, t.Args.String("type"), source.fields}, "")
-	}
-	return func() error { return source.explain(source.unlocked(create)) }, nil
+		if wanted.Profiles == nil && source.text("type") == "copy" {
+			// LXD 5.0 gives a copy no profiles by itself. If the original cannot be read, the creation will say why.
+			wanted.Profiles, _ = t.client.ProfilesOf(source.text("project"), source.text("source"))
+		}
+		request := lxd.NewInstance{InstancePut: wanted, Name: t.name, Type: o.Type, Source: source.fields}
+		return source.explain(t.client.Instances().With("target", o.Target).Create(request))
+	}, nil
 }
 
-func (t *task) reconfigureAfresh() error {
-	var instance api.Instance
-	path := t.client.Path("instances", t.name)
-	etag, err := t.client.Get(path, &instance)
+// reconfigureStopped reads the instance again, because stopping has changed its volatile keys and its ETag.
+func (t *instanceTask) reconfigureStopped() error {
+	instance, etag, err := t.client.Instances().Get(t.name)
 	if err != nil {
 		return err
 	}
-	wanted, err := wantedInstance(t.Args, instance.Writable(), false)
-	if err != nil {
-		return err
-	}
-	return t.client.Do(http.MethodPut, path, wanted, etag)
+	return t.client.Instances().Update(t.name, t.options.applyTo(instance.Writable(), false), etag)
 }
 
-func (t *task) changeState(action string, force bool) error {
+func (t *instanceTask) changeState(action string, force bool) error {
 	shutsDown := action == "stop" || action == "restart"
-	request := api.InstanceStatePut{Action: action, Timeout: int(t.Args.Int("timeout")), Force: shutsDown && (force || t.Args.Bool("force_stop"))}
-	err := t.client.Do(http.MethodPut, t.client.Path("instances", t.name, "state"), request, "")
+	request := api.InstanceStatePut{Action: action, Timeout: t.options.Timeout, Force: shutsDown && (force || t.options.ForceStop)}
+	err := t.client.SetInstanceState(t.name, request)
 	if err == nil || !shutsDown {
 		return err
 	}
-	// LXD calls a stop failed once it has taken 30 seconds, even one that then ends well.
-	now, _, unread := lookUp[api.Instance](t, t.client.Path("instances", t.name))
+	// LXD reports a failure if a stop takes more than 30 seconds, even if the instance then stops.
+	now, _, readErr := lookUp(t.task, t.client.Instances(), t.name)
 	switch state := stateOf(now); {
-	case unread == nil && state == stopped && action == "restart":
+	case readErr == nil && state == stopped && action == "restart":
 		return t.changeState("start", false)
-	case unread == nil && (state == stopped || state == absent) && action == "stop":
+	case readErr == nil && (state == stopped || state == absent) && action == "stop":
 		t.Warn("The instance %s has stopped, though LXD said: %v", t.name, err)
 		return nil
 	case !request.Force:
@@ -267,21 +224,13 @@ func (t *task) changeState(action string, force bool) error {
 	return err
 }
 
-// ignoreNotFound is for deleting, which an ephemeral instance does by itself.
-func ignoreNotFound(err error) error {
-	if lxdapi.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
-
 // nameMissingProfile adds what LXD's "Profile not found" leaves out.
-func (t *task) nameMissingProfile(err error, profiles []string) error {
-	if !lxdapi.IsNotFound(err) {
+func (t *instanceTask) nameMissingProfile(err error, profiles []string) error {
+	if !lxd.IsNotFound(err) {
 		return err
 	}
 	for _, name := range profiles {
-		if _, missing := t.client.Get(t.client.Path("profiles", name), new(api.Profile)); lxdapi.IsNotFound(missing) {
+		if _, _, missing := t.client.Profiles().Get(name); lxd.IsNotFound(missing) {
 			return fmt.Errorf("%w (there is no profile %s)", err, name)
 		}
 	}

@@ -5,22 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/canonical/lxd/shared/api"
 
-	"gopack/internal/lxdapi"
+	"gopack/internal/engine/lxd"
 	"gopack/internal/value"
 )
 
 // source is what an instance is made from, as LXD's API takes it.
 type source struct {
 	fields map[string]any
-	// private, unless nil, is the server that has to let the image out.
-	private *lxdapi.Client
+	// private is the server that holds the image, if pulling from it needs a secret.
+	private *lxd.Client
 }
 
 func (s *source) text(key string) string {
@@ -53,8 +52,9 @@ func (s *source) explain(err error) error {
 	return err
 }
 
-func readSource(t *task) (*source, error) {
-	s := &source{fields: maps.Collect(t.Args.Dict("source").All())}
+// readSource checks the source, and replaces the name of a remote by what the server needs to reach it.
+func (t *instanceTask) readSource() (*source, error) {
+	s := &source{fields: maps.Collect(t.options.Source.All())}
 	known := map[string]bool{"remote": true}
 	for field := range reflect.TypeFor[api.InstanceSource]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -64,7 +64,7 @@ func readSource(t *task) (*source, error) {
 			s.fields[name] = value.Str(item)
 		}
 	}
-	for _, key := range t.Args.Dict("source").Keys() {
+	for _, key := range t.options.Source.Keys() {
 		if !known[key] {
 			t.Warn("LXD knows no source.%s, and passes over it.", key)
 		}
@@ -79,7 +79,7 @@ func readSource(t *task) (*source, error) {
 	if name == "" {
 		return s, nil
 	}
-	config, err := lxdapi.LoadConfig(t.Args.String("config_dir"))
+	config, err := lxd.LoadConfig(t.Host, t.options.ConfigDir)
 	if err != nil {
 		return nil, err
 	}
@@ -96,18 +96,18 @@ func readSource(t *task) (*source, error) {
 	if !explicit {
 		s.fields["alias"] = strings.TrimPrefix(s.text("alias"), name+":")
 	}
-	if remote.Public || remote.Protocol == lxdapi.SimpleStreams {
+	if remote.ServesOnlyImages() {
 		pin, err := config.Pin(name)
 		if pin != nil {
-			s.fields["certificate"] = string(lxdapi.EncodeCertificate(pin))
+			s.fields["certificate"] = string(lxd.EncodeCertificate(pin))
 		}
 		s.pullFrom(t.client, remote.Addr, cmp.Or(remote.Protocol, "lxd"), remote.Project)
 		return s, err
 	}
-	return s, s.findOnServer(t, lxdapi.Target{Remote: name, Project: s.text("project"), ConfigDir: config.Dir})
+	return s, s.findOnServer(t.task, lxd.Target{Remote: name, Project: s.text("project"), ConfigDir: config.Dir})
 }
 
-// takeRemoteName returns the remote that the source names, and whether it has a key to itself.
+// takeRemoteName returns the remote that the source names, and whether the name had a key of its own or was a prefix of the alias.
 func (s *source) takeRemoteName() (name string, explicit bool) {
 	name, server := s.text("remote"), s.text("server")
 	delete(s.fields, "remote")
@@ -124,7 +124,7 @@ func (s *source) takeRemoteName() (name string, explicit bool) {
 	return "", false
 }
 
-func (s *source) pullFrom(puller *lxdapi.Client, address, protocol, project string) {
+func (s *source) pullFrom(puller *lxd.Client, address, protocol, project string) {
 	// LXD and Incus each have their own name for the protocol that they share.
 	if protocol == "lxd" || protocol == "incus" {
 		protocol = cmp.Or(puller.Info.Environment.Server, "lxd")
@@ -135,30 +135,30 @@ func (s *source) pullFrom(puller *lxdapi.Client, address, protocol, project stri
 	}
 }
 
-// findOnServer looks the image up with the client's own rights, which the server that pulls it does not have.
-func (s *source) findOnServer(t *task, target lxdapi.Target) error {
-	endpoint, err := target.Resolve()
+// findOnServer looks the image up as this client, because the server that pulls it is not trusted there.
+func (s *source) findOnServer(t *task, target lxd.Target) error {
+	endpoint, err := target.Resolve(t.Host)
 	if err != nil {
 		return err
 	}
-	holder, err := endpoint.Connect(t.Context)
+	holder, err := endpoint.Connect(t.Host)
 	if err != nil {
 		return err
 	}
 	if err := holder.RequireTrust(); err != nil {
 		return err
 	}
-	asked := cmp.Or(s.text("fingerprint"), s.text("alias"))
+	fingerprint, alias := s.text("fingerprint"), s.text("alias")
+	asked := cmp.Or(fingerprint, alias)
 	if asked == "" {
 		return errors.New("an image on a named remote needs alias or fingerprint")
 	}
-	alias := api.ImageAliasesEntry{Target: asked}
-	if s.text("fingerprint") == "" {
-		_, err = holder.Get(holder.Path("images", "aliases", asked), &alias)
+	if fingerprint == "" {
+		fingerprint, err = holder.ResolveAlias(alias)
 	}
-	var image api.Image
-	if ignoreNotFound(err) == nil {
-		_, err = holder.Get(holder.Path("images", alias.Target), &image)
+	var image *api.Image
+	if err == nil {
+		image, _, err = holder.Images().Get(fingerprint)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot find the image %s on the remote %s: %w", asked, target.Remote, err)
@@ -167,7 +167,7 @@ func (s *source) findOnServer(t *task, target lxdapi.Target) error {
 	s.fields["fingerprint"] = image.Fingerprint
 	environment := holder.Info.Environment
 	if environment.Certificate == t.client.Info.Environment.Certificate {
-		if _, err := t.client.Get(t.client.Path("images", image.Fingerprint), new(api.Image)); err == nil {
+		if _, _, err := t.client.Images().Get(image.Fingerprint); err == nil {
 			delete(s.fields, "project")
 			return nil
 		}
@@ -190,31 +190,4 @@ func (s *source) findOnServer(t *task, target lxdapi.Target) error {
 		s.private = holder
 	}
 	return nil
-}
-
-// profilesOfOriginal returns those of the instance or snapshot to be copied, since LXD 5.0 gives a copy none by itself.
-// If it cannot be read, LXD says why on creation.
-func (s *source) profilesOfOriginal(client *lxdapi.Client) []string {
-	path := lxdapi.ServerPath("instances", s.text("source"))
-	if instance, snapshot, found := strings.Cut(s.text("source"), "/"); found {
-		path = lxdapi.ServerPath("instances", instance, "snapshots", snapshot)
-	}
-	var original api.InstancePut
-	_, _ = client.Get(lxdapi.WithQuery(path, "project", cmp.Or(s.text("project"), client.Project, "default")), &original)
-	return original.Profiles
-}
-
-// unlocked runs create with the secret that lets a private image be pulled once.
-func (s *source) unlocked(create func() error) error {
-	if s.private == nil {
-		return create()
-	}
-	operation, err := s.private.Begin(http.MethodPost, s.private.Path("images", s.text("fingerprint"), "secret"), nil, "")
-	if err != nil || operation == nil {
-		return fmt.Errorf("%s does not let the image out: %w", s.private.Address, cmp.Or(err, errors.New("it gave no secret")))
-	}
-	// A server that already has the image leaves the secret unspent.
-	defer func() { _ = s.private.Do(http.MethodDelete, s.private.Path("operations", operation.ID), nil, "") }()
-	s.fields["secret"] = operation.Metadata["secret"]
-	return create()
 }

@@ -2,86 +2,76 @@ package lxd
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/canonical/lxd/shared/api"
 
-	"gopack/internal/lxdapi"
+	"gopack/internal/converge"
 )
 
-// runningOperations lists those of one class at the path of a project's operations.
-func runningOperations(client *lxdapi.Client, path, class string) ([]api.Operation, error) {
-	var byStatus map[string][]api.Operation
-	_, err := client.Get(lxdapi.WithQuery(path, "recursion", "1"), &byStatus)
-	return slices.DeleteFunc(byStatus["running"], func(o api.Operation) bool { return o.Class != class }), err
+// waitAndPlanAgain comes before the first change. The server may still be working for a run that
+// was killed, or may have finished that work since the plan was made.
+func (t *instanceTask) waitAndPlanAgain() error {
+	if err := t.client.WaitForInstance(t.name); err != nil {
+		return err
+	}
+	t.waited = true
+	return converge.ErrStale
 }
 
-// awaitOperations waits for work on the instance that is under way, such as that of a run that was killed.
-func (t *task) awaitOperations() error {
-	operations, err := runningOperations(t.client, t.client.Path("operations"), api.OperationClassTask)
-	if err != nil {
-		return ignoreNotFound(err)
+// planWaiting appends the waits that the task asks for. They run even if nothing changes.
+func (t *instanceTask) planWaiting(change *converge.Change, from string) error {
+	o := t.options
+	if o.WaitForContainer {
+		wait := func() error { return t.client.WaitForInstance(t.name) }
+		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: wait})
 	}
-	for _, operation := range operations {
-		// A command in the instance may run for good, and stands in nobody's way.
-		if concerns(operation, t.name) && operation.Description != "Executing command" {
-			_ = t.client.Wait(operation.ID) // Its outcome is for whoever asked for it.
-		}
+	if !o.WaitForIPv4Addresses || (o.State != started && o.State != restarted) {
+		return nil
 	}
-	return nil
+	change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: t.waitForAddresses})
+	// Check mode does not wait, and reports the addresses that are there now.
+	var err error
+	if t.Check && from == absent {
+		t.addresses = map[string][]string{}
+	} else if t.Check {
+		_, err = t.readAddresses()
+	}
+	return err
 }
 
-// concerns reports whether an operation works on the instance, or on a snapshot or backup of it.
-// LXD names its subject in the metadata since 6.7. Older releases and Incus list it among the resources.
-func concerns(operation api.Operation, instance string) bool {
-	var subjects []string
-	for _, resources := range operation.Resources {
-		subjects = append(subjects, resources...)
-	}
-	for _, key := range []string{api.MetadataEntityURL, api.MetadataOriginalEntityURL} {
-		if subject, named := operation.Metadata[key].(string); named {
-			subjects = append(subjects, subject)
-		}
-	}
-	return slices.ContainsFunc(subjects, func(subject string) bool {
-		parsed, err := url.Parse(subject)
-		return err == nil && strings.HasPrefix(parsed.Path+"/", "/1.0/instances/"+instance+"/")
-	})
-}
-
-func (t *task) awaitAddresses() error {
-	patience := time.Duration(t.Args.Int("timeout")) * time.Second
-	for deadline := time.Now().Add(patience); ; time.Sleep(200 * time.Millisecond) {
+func (t *instanceTask) waitForAddresses() error {
+	timeout := time.Duration(t.options.Timeout) * time.Second
+	for began := t.Host.Now(); ; t.Host.Sleep(200 * time.Millisecond) {
 		lacking, err := t.readAddresses()
 		if err != nil || lacking == "" {
 			return err
 		}
-		if time.Now().After(deadline) {
+		if t.Host.Since(began) > timeout {
 			return fmt.Errorf("after %s the instance %s has no IPv4 address on %s; check its network and its DHCP client, or raise timeout",
-				patience, t.name, lacking)
+				timeout, t.name, lacking)
 		}
 	}
 }
 
-// readAddresses puts the addresses in the result, and names the interfaces that are still to get one.
-func (t *task) readAddresses() (lacking string, err error) {
-	var instance api.Instance
+// readAddresses sets t.addresses, and names the interfaces that have none yet.
+func (t *instanceTask) readAddresses() (lacking string, err error) {
 	var state api.InstanceState
-	if _, err = t.client.Get(t.client.Path("instances", t.name), &instance); err == nil {
-		_, err = t.client.Get(t.client.Path("instances", t.name, "state"), &state)
+	instance, _, err := t.client.Instances().Get(t.name)
+	if err == nil {
+		state, err = t.client.InstanceState(t.name)
 	}
-	if err != nil {
-		return "", t.failure("reading addresses", err)
+	if err == nil {
+		t.addresses, lacking = ipv4Addresses(instance, state)
 	}
-	t.Result["addresses"], lacking = ipv4Addresses(instance, state)
-	return lacking, nil
+	return lacking, t.failure("reading addresses", err)
 }
 
-// ipv4Addresses waits only on LXD's own devices where it can tell them: an engine inside the instance makes links that never get an address.
-func ipv4Addresses(instance api.Instance, state api.InstanceState) (addresses map[string][]string, lacking string) {
+// ipv4Addresses counts only LXD's own devices as lacking an address, if it can tell which they are.
+// A container engine inside the instance makes interfaces that never get one.
+func ipv4Addresses(instance *api.Instance, state api.InstanceState) (addresses map[string][]string, lacking string) {
 	fromLXD := map[string]bool{}
 	for name, device := range instance.ExpandedDevices {
 		fromLXD[strings.ToLower(device["hwaddr"])], fromLXD[instance.Config["volatile."+name+".hwaddr"]] = true, true

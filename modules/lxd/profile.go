@@ -1,8 +1,10 @@
 package lxd
 
 import (
+	"gopack/internal/engine/lxd"
 	"gopack/internal/module"
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
 // Profile is lxd_profile.
@@ -12,7 +14,7 @@ var Profile = &module.Module{
 	Group:       "lxd",
 	Summary:     "Manage LXD profiles",
 	Description: []string{"Creates, updates, renames and deletes a profile. Of `description`, `config` and `devices`, those that the task leaves out stay as they are."},
-	Options: definitionOptions("profile",
+	Options: objectTable("profile",
 		option.Option{Name: "config", Type: option.Dict, Doc: "The profile's settings. Numbers and booleans need no quotes, and a null unsets a key."},
 		option.Option{Name: "devices", Type: option.Dict, Doc: "The profile's devices, each a mapping of settings under its name."},
 		option.Option{Name: "merge_profile", Type: option.Bool, Default: false, Doc: "Add `config` and `devices` to what the profile has, in place of replacing it."},
@@ -27,12 +29,25 @@ var Profile = &module.Module{
     devices:
       root: {type: disk, path: /, pool: default}
 `,
-	Returns: definitionReturns("apply_profile_configs"),
-	Plan: func(call *module.Call) (*module.Plan, error) {
-		kind := definitionKind{
-			path:  func(t *task, name ...string) string { return t.client.Path(append([]string{"profiles"}, name...)...) },
-			merge: "merge_profile", update: "apply_profile_configs", hasDevices: true,
-		}
-		return planOnServer(call, "profile", call.Args.String("project"), kind.observe)
-	},
+	Returns: objectReturns("apply_profile_configs"),
+	Logic: module.Converges(func(call *module.Call, o *profileOptions) error {
+		o.merge = o.MergeProfile
+		kind := objectKind{collection: (*lxd.Client).Profiles, updateAction: "apply_profile_configs"}
+		return kind.converge(&task{Call: call, kind: "profile", project: o.Project}, &o.objectOptions)
+	}),
+}
+
+type profileOptions struct {
+	objectOptions
+	Devices      *value.Dict
+	MergeProfile bool
+	Project      string
+}
+
+// Validate converts the settings and the devices.
+func (o *profileOptions) Validate() (err error) {
+	if err = o.objectOptions.Validate(); err == nil && o.State == present {
+		o.devices, err = readDevices(o.Devices)
+	}
+	return err
 }

@@ -1,7 +1,7 @@
 package lxd
 
 import (
-	"gopack/internal/lxdapi"
+	"gopack/internal/engine/lxd"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -13,7 +13,7 @@ var Project = &module.Module{
 	Group:       "lxd",
 	Summary:     "Manage LXD projects",
 	Description: []string{"Creates, updates, renames and deletes a project. LXD fills in the `features.*` keys itself, so they change only when the task names them."},
-	Options: definitionOptions("project",
+	Options: objectTable("project",
 		option.Option{Name: "config", Type: option.Dict, Doc: "The project's settings. Numbers and booleans need no quotes, and a null unsets a key."},
 		option.Option{Name: "merge_project", Type: option.Bool, Default: false, Doc: "Add `config` to what the project has, in place of replacing it."},
 	),
@@ -25,14 +25,15 @@ var Project = &module.Module{
       features.profiles: false
       limits.containers: 10
 `,
-	Returns: definitionReturns("apply_projects_configs"),
-	Plan: func(call *module.Call) (*module.Plan, error) {
-		kind := definitionKind{
-			path: func(_ *task, name ...string) string {
-				return lxdapi.ServerPath(append([]string{"projects"}, name...)...)
-			},
-			merge: "merge_project", update: "apply_projects_configs", keptPrefix: "features.",
-		}
-		return planOnServer(call, "project", "", kind.observe)
-	},
+	Returns: objectReturns("apply_projects_configs"),
+	Logic: module.Converges(func(call *module.Call, o *projectOptions) error {
+		o.merge = o.MergeProject
+		kind := objectKind{collection: (*lxd.Client).Projects, updateAction: "apply_projects_configs", serverPrefixes: []string{"features."}}
+		return kind.converge(&task{Call: call, kind: "project"}, &o.objectOptions)
+	}),
+}
+
+type projectOptions struct {
+	objectOptions
+	MergeProject bool
 }

@@ -8,14 +8,14 @@ import (
 	"os"
 	"strings"
 
-	thehost "gopack/internal/host"
-
-	"gopack/internal/lxdapi"
+	"gopack/internal/converge"
+	"gopack/internal/engine/lxd"
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
 
-const defaultURL = "unix:" + lxdapi.PackageSocket
+const defaultURL = "unix:" + lxd.PackageSocket
 
 // withServerOptions adds the options with which a module finds its server.
 func withServerOptions(own ...option.Option) option.Table {
@@ -25,7 +25,7 @@ func withServerOptions(own ...option.Option) option.Table {
 			Doc: "The server, by address: `https://host:port`, `host`, `host:port` or `unix:PATH`. " +
 				"With neither this nor a remote, it is the local socket: `$LXD_SOCKET`, the one in `$LXD_DIR`, the snap's or the package's. " +
 				"On a host with none of those, it is Incus's."},
-		option.Option{Name: "snap_url", Default: "unix:" + lxdapi.SnapSocket, Doc: "Where the snap's socket is. It is the local socket if it exists."},
+		option.Option{Name: "snap_url", Default: "unix:" + lxd.SnapSocket, Doc: "Where the snap's socket is. It is the local socket if it exists."},
 		option.Option{Name: "server_cert",
 			Doc: "The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities."},
 		option.Option{Name: "client_cert", Aliases: []string{"cert_file"}, Type: option.Path, Doc: "The client's certificate. Defaults to lxc's `client.crt`."},
@@ -37,38 +37,73 @@ func withServerOptions(own ...option.Option) option.Table {
 
 var projectOption = option.Option{Name: "project", Doc: "The project to work in. Defaults to the remote's, or else `default`."}
 
+var configDirOption = option.Option{Name: "config_dir", Type: option.Path,
+	Doc: "The folder of lxc's files. Defaults to `$LXD_CONF`, else `~/snap/lxd/common/config` where lxc is the snap, else `~/.config/lxc`."}
+
 var logsReturn = module.Return{Name: "logs", Type: option.List, When: "Ansible runs with -vvvv", Doc: "The requests made to LXD, without their bodies."}
 
-// findServer returns the task's server, and its name without the remote.
-func findServer(call *module.Call, project string) (endpoint lxdapi.Endpoint, name string, err error) {
-	args := call.Args
-	target := lxdapi.Target{
-		Remote: strings.TrimSuffix(args.String("remote"), ":"), Project: project, ConfigDir: args.String("config_dir"),
-		ServerCert: args.String("server_cert"), ClientCert: args.String("client_cert"), ClientKey: args.String("client_key"),
-	}
-	if !strings.Contains(target.ServerCert, "-----BEGIN") {
-		target.ServerCert = thehost.TODO().ExpandPath(target.ServerCert)
-	}
-	if address := args.String("url"); address != defaultURL {
-		target.URL = address
-	}
-	if args.Has("name") {
-		if name, err = target.TakeName(args.String("name")); err != nil {
-			return endpoint, "", err
-		}
-	}
-	if call.AsPeer {
-		takePeerDefaults(&target)
-	}
-	if endpoint, err = target.Resolve(); err == nil && endpoint.Address == "unix://" {
-		snapSocket, _ := lxdapi.SocketPath(args.String("snap_url"))
-		endpoint.Address += lxdapi.LocalSocket(snapSocket)
-	}
-	return endpoint, name, err
+// serverOptions says where a task's server is, and how to sign in to it.
+type serverOptions struct {
+	// Name is NAME or REMOTE:NAME.
+	Name                              *string
+	Remote, URL, SnapURL, ConfigDir   string
+	ServerCert, ClientCert, ClientKey string
+	TrustPassword                     string
 }
 
-// takePeerDefaults follows the Python modules, to which a URL with no port means 443, and which know of no snap's folder.
-func takePeerDefaults(target *lxdapi.Target) {
+// connect sets the task's name and client. It enrols the client first if that is needed and there is a trust password.
+func (t *task) connect(o *serverOptions) error {
+	endpoint, err := t.findServer(o)
+	if err != nil {
+		return err
+	}
+	if t.client, err = endpoint.Connect(t.Host); err != nil {
+		return err
+	}
+	t.logRequests()
+	if t.client.Trusted() || o.TrustPassword == "" {
+		return t.client.RequireTrust()
+	}
+	if t.Check {
+		t.Warn("LXD does not trust this client yet, so check mode cannot look at the %s.", t.kind)
+	}
+	_, err = t.Converge(converge.Resource{Plan: func() (*converge.Change, error) {
+		enrol := func() error { return t.client.Enrol(lxd.Credential{Password: o.TrustPassword}) }
+		return &converge.Change{Steps: []converge.Step{{Do: enrol}}}, nil
+	}})
+	return err
+}
+
+// findServer returns the task's server, and sets the task's name without the remote.
+func (t *task) findServer(o *serverOptions) (endpoint lxd.Endpoint, err error) {
+	target := lxd.Target{
+		Remote: strings.TrimSuffix(o.Remote, ":"), Project: t.project, ConfigDir: o.ConfigDir,
+		ServerCert: o.ServerCert, ClientCert: o.ClientCert, ClientKey: o.ClientKey,
+	}
+	if !lxd.IsPEM(o.ServerCert) {
+		target.ServerCert = t.Host.ExpandPath(o.ServerCert)
+	}
+	if o.URL != defaultURL {
+		target.URL = o.URL
+	}
+	if o.Name != nil {
+		if t.name, err = target.TakeName(*o.Name); err != nil {
+			return endpoint, err
+		}
+	}
+	if t.AsPeer {
+		takePeerDefaults(t.Host, &target)
+	}
+	if endpoint, err = target.Resolve(t.Host); err == nil && endpoint.Address == "unix://" {
+		snapSocket, _ := lxd.SocketPath(o.SnapURL)
+		endpoint.Address += lxd.LocalSocket(t.Host, snapSocket)
+	}
+	return endpoint, err
+}
+
+// takePeerDefaults follows the Python modules. To them a URL with no port means 443,
+// and the client's certificate is in ~/.config/lxc even where lxc is the snap.
+func takePeerDefaults(h *host.Host, target *lxd.Target) {
 	parsed, err := url.Parse(target.URL)
 	if err != nil || parsed.Scheme != "https" {
 		return
@@ -76,24 +111,24 @@ func takePeerDefaults(target *lxdapi.Target) {
 	if parsed.Port() == "" {
 		target.URL = "https://" + parsed.Host + ":443"
 	}
-	home, _ := thehost.TODO().Home()
-	certificate, key := lxdapi.IdentityPaths(home + "/.config/lxc")
-	if _, err := os.Stat(certificate); !errors.Is(err, fs.ErrNotExist) && cmp.Or(target.ConfigDir, os.Getenv("LXD_CONF")) == "" {
+	home, _ := h.Home()
+	certificate, key := lxd.IdentityPaths(home + "/.config/lxc")
+	if _, err := os.Stat(certificate); !errors.Is(err, fs.ErrNotExist) && cmp.Or(target.ConfigDir, h.Getenv("LXD_CONF")) == "" {
 		target.ClientCert, target.ClientKey = cmp.Or(target.ClientCert, certificate), cmp.Or(target.ClientKey, key)
 	}
 }
 
-func traceRequests(call *module.Call, client *lxdapi.Client) {
-	if verbosity, _ := call.Settings.Get("verbosity").(int64); verbosity < 4 {
+func (t *task) logRequests() {
+	if verbosity, _ := t.Settings.Get("verbosity").(int64); verbosity < 4 {
 		return
 	}
 	var logs []map[string]any
-	client.Trace = func(method, path string, err error) {
+	t.client.Trace = func(method, path string, err error) {
 		entry := map[string]any{"type": "sent request", "request": map[string]string{"method": method, "url": path}}
 		if err != nil {
 			entry["error"] = err.Error()
 		}
 		logs = append(logs, entry)
-		call.Result["logs"] = logs
+		t.Result["logs"] = logs
 	}
 }

@@ -8,14 +8,17 @@ import (
 	"gopack/internal/value"
 )
 
-// LXD holds every setting as text, and an empty one as unset.
+// LXD holds every setting as text. An empty setting is the same as one that is not set.
 type (
 	settings = map[string]string
 	devices  = map[string]settings
 )
 
-// readSettings spells a task's values as LXD does. Null becomes empty text.
+// readSettings converts a task's values to text as LXD writes it. Null becomes empty text, and an unset option stays nil.
 func readSettings(option string, given *value.Dict) (settings, error) {
+	if given == nil {
+		return nil, nil
+	}
 	read := settings{}
 	for key, item := range given.All() {
 		switch typed := item.(type) {
@@ -33,6 +36,9 @@ func readSettings(option string, given *value.Dict) (settings, error) {
 }
 
 func readDevices(given *value.Dict) (devices, error) {
+	if given == nil {
+		return nil, nil
+	}
 	read := devices{}
 	for name, item := range given.All() {
 		device, isMapping := item.(*value.Dict)
@@ -67,7 +73,7 @@ func overlayDevices(base, wanted devices) devices {
 
 func sameDevices(a, b devices) bool { return maps.EqualFunc(a, b, maps.Equal) }
 
-// only returns the settings whose keys are kept.
+// only returns the settings for whose keys keep is true.
 func only(all settings, keep func(key string) bool) settings {
 	result := overlay(all, nil)
 	maps.DeleteFunc(result, func(key, _ string) bool { return !keep(key) })

@@ -1,20 +1,11 @@
 package lxd
 
 import (
-	"crypto/x509"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
-	"strings"
-	"time"
 
-	thehost "gopack/internal/host"
-
-	"github.com/canonical/lxd/shared/api"
-
-	"gopack/internal/lxdapi"
+	"gopack/internal/converge"
+	"gopack/internal/engine/lxd"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -31,7 +22,7 @@ var Trust = &module.Module{
 	},
 	Options: withServerOptions(
 		option.Option{Name: "name", Doc: "The client's name in the server's trust store, as `NAME` or `REMOTE:NAME`."},
-		option.Option{Name: "state", Default: "present", Choices: []string{"present", "absent"},
+		option.Option{Name: "state", Default: present, Choices: []string{present, absent},
 			Doc: "`absent` revokes every client of that name, and its unspent tokens. That includes those made by `lxc auth identity create`."},
 		option.Option{Name: "fingerprint", Doc: "With `state: absent`, revoke only the certificate whose fingerprint begins with these 12 or more digits."},
 		option.Option{Name: "certificate", Doc: "The client's certificate, as a path or as PEM text. It is trusted, or revoked, directly and with no token."},
@@ -69,210 +60,61 @@ var Trust = &module.Module{
 		{Name: "actions", Type: option.List, Doc: "What was done, of `issue_token`, `revoke_token`, `trust`, `update` and `revoke`."},
 		logsReturn,
 	},
-	Plan: func(call *module.Call) (*module.Plan, error) { return planOnServer(call, "client", "", observeTrust) },
+	Logic: module.Converges(convergeTrust),
 }
 
-// access is what a client may do.
-type access struct {
-	Restricted bool     `json:"restricted"`
-	Projects   []string `json:"projects"`
+type trustOptions struct {
+	serverOptions
+	State                    string
+	Fingerprint, Certificate *string
+	Projects                 []string
+	Restricted               *bool
+	Force                    bool
 }
 
-func (a access) equal(b access) bool {
-	return a.Restricted == b.Restricted && slices.Equal(slices.Sorted(slices.Values(a.Projects)), slices.Sorted(slices.Values(b.Projects)))
-}
-
-func wantedAccess(args option.Args, current access) access {
-	if args.Has("projects") {
-		current = access{Restricted: true, Projects: args.Strings("projects")}
-	}
-	if args.Has("restricted") {
-		current.Restricted = args.Bool("restricted")
-	}
-	if !current.Restricted || current.Projects == nil {
-		current.Projects = []string{}
-	}
-	return current
-}
-
-// pendingToken is a token that has not been spent.
-type pendingToken struct {
-	operation, text string
-	access          access
-}
-
-// trustChange gathers the steps, and what the trust store holds before and after them.
-type trustChange struct {
-	*task
-	change
-	before, after map[string]any
-}
-
-func observeTrust(t *task) (*change, error) {
-	present := t.Args.String("state") == "present"
-	if present && t.Args.Has("fingerprint") {
-		return nil, errors.New("fingerprint selects a client to revoke, and goes with state: absent")
-	}
-	if t.Args.Has("restricted") && !t.Args.Bool("restricted") && len(t.Args.List("projects")) > 0 {
-		return nil, errors.New("projects confines a client, which restricted: false denies; leave one out")
-	}
-	if present && wantedAccess(t.Args, access{}).Restricted {
-		if err := t.client.Require("certificate_project", "a restricted client"); err != nil {
-			return nil, err
-		}
-	}
-	certificate, prefix, err := selectedCertificate(t.Args)
-	if err != nil {
-		return nil, err
-	}
-	var clients []api.Certificate
-	if _, err := t.client.Get(lxdapi.WithQuery(lxdapi.ServerPath("certificates"), "recursion", "1"), &clients); err != nil {
-		return nil, t.failure("reading the trust store", err)
-	}
-	name := t.name
-	if certificate != nil {
-		name = "" // The certificate says which client it is, whatever its name.
-	}
-	clients = slices.DeleteFunc(clients, func(client api.Certificate) bool {
-		return client.Type != api.CertificateTypeClient || name != "" && client.Name != name || !strings.HasPrefix(client.Fingerprint, prefix)
-	})
-	identities, err := t.identities(name, prefix)
-	if err != nil {
-		return nil, err
-	}
-	var tokens []pendingToken
-	if prefix == "" {
-		if tokens, err = t.pendingTokens(); err != nil {
-			return nil, err
-		}
-	}
-	c := &trustChange{task: t, before: map[string]any{}, after: map[string]any{}}
-	c.diff = module.Diff{Before: c.before, After: c.after}
-	t.Result["token"], t.Result["server_fingerprint"] = "", t.client.Info.Environment.CertificateFingerprint
-	trusted, err := c.planIdentities(identities, present)
-	if err != nil {
-		return nil, err
-	}
-	trusted = append(c.planClients(clients, present), trusted...)
-	t.Result["fingerprints"] = trusted
-	needsToken := present && certificate == nil && (len(trusted) == 0 || t.Args.Bool("force"))
-	if needsToken {
-		if err := t.client.Require("certificate_token", "a token"); err != nil {
-			return nil, err
-		}
-	}
-	c.planTokens(tokens, needsToken)
-	if present && certificate != nil && len(trusted) == 0 {
-		request := c.request(wantedAccess(t.Args, access{}))
-		request.Certificate = base64.StdEncoding.EncodeToString(certificate.Raw)
-		c.after[prefix] = wantedAccess(t.Args, access{})
-		c.add("trust", func() error { return t.client.Do(http.MethodPost, lxdapi.ServerPath("certificates"), request, "") })
-	}
-	return &c.change, nil
-}
-
-func selectedCertificate(args option.Args) (certificate *x509.Certificate, prefix string, err error) {
-	if args.Has("fingerprint") {
-		prefix, err = lxdapi.ParseFingerprint(args.String("fingerprint"), 12)
-	} else if args.Has("certificate") {
-		if certificate, err = lxdapi.ReadCertificate(thehost.TODO().ExpandPath(args.String("certificate"))); err == nil {
-			prefix = lxdapi.Fingerprint(certificate)
-		}
-	}
-	return certificate, prefix, err
-}
-
-func (c *trustChange) request(wanted access) api.CertificatesPost {
-	return api.CertificatesPost{Name: c.name, Type: api.CertificateTypeClient, Restricted: wanted.Restricted, Projects: wanted.Projects}
-}
-
-func (c *trustChange) planClients(clients []api.Certificate, present bool) []string {
-	fingerprints := []string{}
-	for _, client := range clients {
-		fingerprints = append(fingerprints, client.Fingerprint)
-		path, current := lxdapi.ServerPath("certificates", client.Fingerprint), access{client.Restricted, client.Projects}
-		c.before[client.Fingerprint] = current
-		if !present {
-			c.add("revoke", func() error { return c.client.Do(http.MethodDelete, path, nil, "") })
-			continue
-		}
-		wanted := current
-		if c.Args.Has("projects") || c.Args.Has("restricted") {
-			wanted = wantedAccess(c.Args, current)
-		}
-		c.after[client.Fingerprint] = wanted
-		if wanted.equal(current) && client.Name == c.name {
-			continue
-		}
-		c.add("update", func() error {
-			etag, err := c.client.Get(path, &client)
-			if err != nil {
-				return err
-			}
-			client.Name, client.Restricted, client.Projects = c.name, wanted.Restricted, wanted.Projects
-			return c.client.Do(http.MethodPut, path, client.Writable(), etag)
-		})
-	}
-	return fingerprints
-}
-
-// planTokens leaves one token with the wanted access if one is needed. A trusted client's spare token stays, if it grants no other.
-func (c *trustChange) planTokens(tokens []pendingToken, needed bool) {
-	for _, token := range tokens {
-		label := "token " + token.operation
-		c.before[label] = token.access
-		if c.Args.String("state") == "absent" || !token.access.equal(wantedAccess(c.Args, token.access)) {
-			c.add("revoke_token", func() error {
-				return c.client.Do(http.MethodDelete, lxdapi.ServerPath("operations", token.operation), nil, "")
-			})
-			continue
-		}
-		c.after[label] = token.access
-		if needed {
-			c.Result["token"], needed = token.text, false
-		}
-	}
-	if needed {
-		wanted := wantedAccess(c.Args, access{})
-		c.after["new token"] = wanted
-		c.add("issue_token", func() error { return c.issueToken(wanted) })
-	}
-}
-
-func (c *trustChange) issueToken(wanted access) error {
-	request := c.request(wanted)
-	request.Token = true
-	operation, err := c.client.Begin(http.MethodPost, lxdapi.ServerPath("certificates"), request, "")
-	if err != nil {
-		return err
-	}
-	if operation == nil {
-		return errors.New("this LXD is too old for tokens")
-	}
-	token, err := operation.ToCertificateAddToken()
-	if err == nil {
-		c.Result["token"] = token.String()
+// Validate refuses options that contradict each other.
+func (o *trustOptions) Validate() (err error) {
+	switch {
+	case o.State == present && o.Fingerprint != nil:
+		return errors.New("fingerprint selects a client to revoke, and goes with state: absent")
+	case o.Restricted != nil && !*o.Restricted && len(o.Projects) > 0:
+		return errors.New("projects confines a client, which restricted: false denies; leave one out")
+	case o.Fingerprint != nil:
+		*o.Fingerprint, err = lxd.ParseFingerprint(*o.Fingerprint, 12)
 	}
 	return err
 }
 
-func (t *task) pendingTokens() (tokens []pendingToken, err error) {
-	operations, err := runningOperations(t.client, lxdapi.ServerPath("operations"), api.OperationClassToken)
-	if err != nil {
-		return nil, t.failure("listing tokens", err)
+func (o *trustOptions) setsAccess() bool { return o.Projects != nil || o.Restricted != nil }
+
+// applyTo returns a client's access with the task's options applied to it.
+func (o *trustOptions) applyTo(access lxd.Access) lxd.Access {
+	if o.Projects != nil {
+		access = lxd.Access{Restricted: true, Projects: o.Projects}
 	}
-	for _, operation := range operations {
-		// Tokens for images and cluster members are of the same class, and do not convert.
-		token, err := operation.ToCertificateAddToken()
-		if err != nil || token.ClientName != t.name || (!token.ExpiresAt.IsZero() && token.ExpiresAt.Before(time.Now())) {
-			continue
-		}
-		pending := pendingToken{operation: operation.ID, text: token.String()}
-		request, _ := json.Marshal(operation.Metadata["request"])
-		if err := json.Unmarshal(request, &pending.access); err != nil {
-			return nil, t.failure("reading a token", err)
-		}
-		tokens = append(tokens, pending)
+	if o.Restricted != nil {
+		access.Restricted = *o.Restricted
 	}
-	return tokens, nil
+	if !access.Restricted || access.Projects == nil {
+		access.Projects = []string{}
+	}
+	return access
+}
+
+func sameAccess(a, b lxd.Access) bool {
+	return a.Restricted == b.Restricted && slices.Equal(slices.Sorted(slices.Values(a.Projects)), slices.Sorted(slices.Values(b.Projects)))
+}
+
+func convergeTrust(call *module.Call, o *trustOptions) error {
+	t := &task{Call: call, kind: "client"}
+	var last *trustPlan
+	err := t.run(&o.serverOptions, func() (*converge.Change, error) {
+		last = &trustPlan{task: t, options: o, before: map[string]any{}, after: map[string]any{}, trusted: []string{}}
+		return &last.change, last.plan()
+	})
+	if last != nil {
+		call.Result["token"], call.Result["fingerprints"] = last.token, last.trusted
+		call.Result["server_fingerprint"] = t.client.Info.Environment.CertificateFingerprint
+	}
+	return err
 }

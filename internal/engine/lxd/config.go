@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"cmp"
@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 )
 
@@ -35,6 +33,17 @@ type Remote struct {
 	Global  bool `yaml:"-"`
 }
 
+// ServesOnlyImages reports whether the remote is an image server, which has no instances and enrols no clients.
+func (r Remote) ServesOnlyImages() bool { return r.Public || r.Protocol == SimpleStreams }
+
+// RequireTLS fails for a remote that signs in some other way, such as OIDC.
+func (r Remote) RequireTLS(name string) error {
+	if cmp.Or(r.AuthType, "tls") != "tls" {
+		return fmt.Errorf("the remote %q signs in with %s, and gopack only has TLS certificates", name, r.AuthType)
+	}
+	return nil
+}
+
 const imagesAddress = "https://images.lxd.canonical.com"
 
 func builtinRemotes() map[string]Remote {
@@ -53,39 +62,38 @@ func builtinRemotes() map[string]Remote {
 
 // Config is lxc's folder of settings.
 type Config struct {
-	Dir     string
-	Default string
-	Remotes map[string]Remote
-	text    []byte
+	Dir       string
+	Default   string
+	Remotes   map[string]Remote
+	text      []byte
+	globalDir string
 }
 
 // ConfigDir returns the folder that lxc would use, unless dir names one.
-func ConfigDir(dir string) (string, error) {
-	if dir = cmp.Or(dir, os.Getenv("LXD_CONF")); dir != "" {
+func ConfigDir(h *host.Host, dir string) (string, error) {
+	if dir = cmp.Or(dir, h.Getenv("LXD_CONF")); dir != "" {
 		return dir, nil
 	}
-	home, err := thehost.TODO().Home()
+	home, err := h.Home()
 	if err != nil {
 		return "", fmt.Errorf("cannot find lxc's settings: %w; set LXD_CONF", err)
 	}
 	plain, snap := filepath.Join(home, ".config/lxc"), filepath.Join(home, "snap/lxd/common/config")
-	lxc, _ := exec.LookPath("lxc")
+	lxc, _ := h.Find("lxc")
 	switch {
 	case strings.HasSuffix(lxc, "/snap/bin/lxc"):
 		return snap, nil
-	case lxc != "" && lxc != "/usr/sbin/lxc": // The latter is Ubuntu's stand-in, which runs the snap.
+	case lxc != "" && lxc != "/usr/sbin/lxc": // On Ubuntu, /usr/sbin/lxc is a script that runs the snap.
 		return plain, nil
-	case fileattr.Exists("/snap/bin/lxc"), fileattr.Exists(snap) && !fileattr.Exists(plain):
+	case fileattr.Exists(h.Path("/snap/bin/lxc")), fileattr.Exists(snap) && !fileattr.Exists(plain):
 		return snap, nil
 	}
 	return plain, nil
 }
 
-func globalDir() string { return cmp.Or(os.Getenv("LXD_GLOBAL_CONF"), "/etc/lxd") }
-
-// LoadConfig reads the settings in ConfigDir(dir). A missing folder holds the built-in remotes.
-func LoadConfig(dir string) (*Config, error) {
-	dir, err := ConfigDir(dir)
+// LoadConfig reads the settings in the folder that ConfigDir chooses. The built-in remotes exist even if the folder does not.
+func LoadConfig(h *host.Host, dir string) (*Config, error) {
+	dir, err := ConfigDir(h, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -93,11 +101,12 @@ func LoadConfig(dir string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	global, _, err := readSettings(filepath.Join(globalDir(), "config.yml"))
+	globalDir := cmp.Or(h.Getenv("LXD_GLOBAL_CONF"), h.Path("/etc/lxd"))
+	global, _, err := readSettings(filepath.Join(globalDir, "config.yml"))
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	}
-	config := &Config{Dir: dir, Default: cmp.Or(own.Default, Local), Remotes: map[string]Remote{}, text: text}
+	config := &Config{Dir: dir, Default: cmp.Or(own.Default, Local), Remotes: map[string]Remote{}, text: text, globalDir: globalDir}
 	for name, remote := range global.Remotes {
 		remote.Global = true
 		config.Remotes[name] = remote
@@ -144,7 +153,7 @@ func (c *Config) Path() string { return filepath.Join(c.Dir, "config.yml") }
 func (c *Config) PinPath(name string) string {
 	dir := c.Dir
 	if c.Remotes[name].Global {
-		dir = globalDir()
+		dir = c.globalDir
 	}
 	return filepath.Join(dir, "servercerts", name+".crt")
 }

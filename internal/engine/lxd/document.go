@@ -1,15 +1,15 @@
-package lxdapi
+package lxd
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // document is config.yml as a tree that keeps comments, order and keys that we do not know.
@@ -21,7 +21,7 @@ type document struct {
 }
 
 func parseDocument(data []byte) (*document, error) {
-	text := toUTF8(data)
+	text := string(toUTF8(data))
 	d := &document{crlf: strings.Contains(text, "\r\n")}
 	// The YAML library misplaces comments that end in a carriage return.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
@@ -53,21 +53,10 @@ func parseDocument(data []byte) (*document, error) {
 	return d, nil
 }
 
-func toUTF8(data []byte) string {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return strings.TrimPrefix(string(data), "\ufeff")
-	}
-	var units []uint16
-	for data = data[2:]; len(data) >= 2; data = data[2:] {
-		units = append(units, order.Uint16(data))
-	}
-	return string(utf16.Decode(units))
+// toUTF8 removes a byte order mark, and converts the text if the mark says UTF-16.
+func toUTF8(data []byte) []byte {
+	converted, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return converted
 }
 
 func (d *document) root() *yaml.Node { return d.tree.Content[0] }

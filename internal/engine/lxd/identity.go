@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"bytes"
@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
-	thehost "gopack/internal/host"
+	"gopack/internal/host"
 )
 
 // IdentityPaths returns where lxc keeps the client's certificate and key.
@@ -33,13 +33,13 @@ func LoadIdentity(certificatePath, keyPath string) (*tls.Certificate, error) {
 	}
 	key, err := os.ReadFile(keyPath)
 	if err != nil {
-		// Not wrapped: a certificate that has lost its key is not an identity that is yet to be made.
+		// The error is not wrapped, because callers take fs.ErrNotExist to mean that a new identity may be made.
 		return nil, fmt.Errorf("cannot read the key of the client certificate %s: %v", certificatePath, err)
 	}
 	if bytes.Contains(key, []byte("ENCRYPTED")) || bytes.Contains(key, []byte("OPENSSH")) {
 		return nil, fmt.Errorf("the client key %s is protected by a passphrase, which gopack cannot ask for", keyPath)
 	}
-	pair, err := tls.X509KeyPair([]byte(toUTF8(certificate)), []byte(toUTF8(key)))
+	pair, err := tls.X509KeyPair(toUTF8(certificate), toUTF8(key))
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the client certificate %s with the key %s: %w", certificatePath, keyPath, err)
 	}
@@ -57,18 +57,18 @@ func NewKey() ([]byte, error) {
 }
 
 // NewCertificate returns a client certificate in PEM for a key in PEM.
-func NewCertificate(keyPEM []byte) ([]byte, error) {
+func NewCertificate(h *host.Host, keyPEM []byte) ([]byte, error) {
 	key, err := parseKey(keyPEM)
 	if err != nil {
 		return nil, err
 	}
-	host, _ := os.Hostname()
-	user, _ := thehost.TODO().UserByID(os.Getuid())
+	hostname, _ := os.Hostname()
+	user, _ := h.UserByID(h.UID)
 	template := &x509.Certificate{
-		Subject: pkix.Name{Organization: []string{"LXD"}, CommonName: cmp.Or(user.Name, "gopack") + "@" + host},
+		Subject: pkix.Name{Organization: []string{"LXD"}, CommonName: cmp.Or(user.Name, "gopack") + "@" + hostname},
 		// A server whose clock is behind ours would refuse a certificate that starts now.
-		NotBefore:             time.Now().Add(-24 * time.Hour),
-		NotAfter:              time.Now().AddDate(10, 0, 0),
+		NotBefore:             h.Now().Add(-24 * time.Hour),
+		NotAfter:              h.Now().AddDate(10, 0, 0),
 		KeyUsage:              x509.KeyUsageKeyEncipherment | x509.KeyUsageDigitalSignature,
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 		BasicConstraintsValid: true,

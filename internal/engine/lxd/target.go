@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"gopack/internal/host"
 )
 
 // Target is how a task or an inventory names a server. With nothing set, it is the local socket.
@@ -40,7 +42,7 @@ func (t *Target) TakeName(name string) (string, error) {
 }
 
 // Resolve looks the target up in lxc's files.
-func (t Target) Resolve() (Endpoint, error) {
+func (t Target) Resolve(h *host.Host) (Endpoint, error) {
 	endpoint := Endpoint{Address: "unix://", Project: t.Project}
 	if t.Remote != "" && t.URL != "" {
 		return endpoint, fmt.Errorf("both the remote %q and a url are given: name the server once", t.Remote)
@@ -54,7 +56,7 @@ func (t Target) Resolve() (Endpoint, error) {
 	if t.Remote == "" && endpoint.IsSocket() {
 		return endpoint, nil
 	}
-	config, err := LoadConfig(t.ConfigDir)
+	config, err := LoadConfig(h, t.ConfigDir)
 	if err != nil {
 		return endpoint, err
 	}
@@ -64,15 +66,15 @@ func (t Target) Resolve() (Endpoint, error) {
 		if err != nil {
 			return endpoint, err
 		}
-		if remote.Public || remote.Protocol == SimpleStreams {
+		if remote.ServesOnlyImages() {
 			return endpoint, fmt.Errorf("the remote %q only serves images", t.Remote)
 		}
 		endpoint.Address, endpoint.Project = remote.Addr, cmp.Or(t.Project, remote.Project)
 		if endpoint.IsSocket() {
 			return endpoint, nil
 		}
-		if cmp.Or(remote.AuthType, "tls") != "tls" {
-			return endpoint, fmt.Errorf("the remote %q signs in with %s, and gopack only has TLS certificates", t.Remote, remote.AuthType)
+		if err := remote.RequireTLS(t.Remote); err != nil {
+			return endpoint, err
 		}
 	}
 	if endpoint.Pins, err = t.pins(config, endpoint.Address); err != nil {

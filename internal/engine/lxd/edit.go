@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"cmp"
@@ -22,7 +22,7 @@ remotes:
 aliases: {}
 `
 
-// Edited returns the text of config.yml with one remote set, or removed if remote is nil, and with this default.
+// Edited returns the text of config.yml with one remote and the default remote set. A nil remote is removed.
 func (c *Config) Edited(name string, remote *Remote, defaultRemote string) ([]byte, error) {
 	text := c.text
 	if text == nil {

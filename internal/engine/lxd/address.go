@@ -1,16 +1,16 @@
-// Package lxdapi finds an LXD server as lxc does, from lxc's own files, and talks to it.
-package lxdapi
+// Package lxd is the client for LXD and Incus. It finds a server as lxc does, from lxc's own files.
+package lxd
 
 import (
 	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 )
 
@@ -65,33 +65,32 @@ func SocketPath(address string) (path string, isSocket bool) {
 	return strings.TrimPrefix(path, "//"), isSocket
 }
 
-// LocalSocket returns the socket that the remote `local` stands for: LXD's, or Incus's on a host that has no LXD.
-func LocalSocket(snapSocket string) string {
-	return firstSocket([]string{snapSocket, PackageSocket}, []string{"/run/incus/unix.socket", "/var/lib/incus/unix.socket"})
-}
-
-// firstSocket prefers what a variable names to what exists. If nothing exists, it returns the last of LXD's.
-func firstSocket(ofLXD, ofIncus []string) string {
+// LocalSocket returns the socket of the remote `local`: LXD's, or Incus's on a host that has no LXD.
+// For each of the two, a variable comes before a socket that exists.
+func LocalSocket(h *host.Host, snapSocket string) string {
 	for _, engine := range []struct {
 		prefix  string
 		sockets []string
-	}{{"LXD", ofLXD}, {"INCUS", ofIncus}} {
-		if path := os.Getenv(engine.prefix + "_SOCKET"); path != "" {
+	}{
+		{"LXD", []string{snapSocket, PackageSocket}},
+		{"INCUS", []string{"/run/incus/unix.socket", "/var/lib/incus/unix.socket"}},
+	} {
+		if path := h.Getenv(engine.prefix + "_SOCKET"); path != "" {
 			return path
 		}
-		if dir := os.Getenv(engine.prefix + "_DIR"); dir != "" {
+		if dir := h.Getenv(engine.prefix + "_DIR"); dir != "" {
 			return filepath.Join(dir, "unix.socket")
 		}
 		for _, path := range engine.sockets {
-			if fileattr.Exists(path) {
-				return path
+			if fileattr.Exists(h.Path(path)) {
+				return h.Path(path)
 			}
 		}
 	}
-	return ofLXD[len(ofLXD)-1]
+	return h.Path(PackageSocket)
 }
 
-// SameAddress reports whether two stored addresses are spellings of one.
+// SameAddress reports whether two stored addresses differ only in spelling.
 func SameAddress(a, b string) bool { return canonical(a) == canonical(b) }
 
 func canonical(address string) string {

@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"crypto/sha256"
@@ -19,7 +19,7 @@ func Fingerprint(certificate *x509.Certificate) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// ParseFingerprint takes a SHA-256 as LXD or OpenSSL prints it, of which at least shortest digits must be there.
+// ParseFingerprint takes a SHA-256 as LXD or OpenSSL prints it. A prefix is enough if it has at least shortest digits.
 func ParseFingerprint(text string, shortest int) (string, error) {
 	digits := strings.ToLower(strings.ReplaceAll(strings.TrimSpace(text), ":", ""))
 	if len(digits) < shortest || len(digits) > 2*sha256.Size || strings.Trim(digits, "0123456789abcdef") != "" {
@@ -27,6 +27,9 @@ func ParseFingerprint(text string, shortest int) (string, error) {
 	}
 	return digits, nil
 }
+
+// IsPEM tells the text of a certificate from a path.
+func IsPEM(source string) bool { return strings.Contains(source, "-----BEGIN") }
 
 // EncodeCertificate returns a certificate in PEM.
 func EncodeCertificate(certificate *x509.Certificate) []byte {
@@ -36,14 +39,14 @@ func EncodeCertificate(certificate *x509.Certificate) []byte {
 // ReadCertificate reads a certificate from PEM text, or from the file that source names.
 func ReadCertificate(source string) (*x509.Certificate, error) {
 	data, origin := []byte(source), "the text given"
-	if !strings.Contains(source, "-----BEGIN") {
+	if !IsPEM(source) {
 		var err error
 		if data, err = os.ReadFile(source); err != nil {
 			return nil, fmt.Errorf("cannot read a certificate: %w", err)
 		}
 		origin = source
 	}
-	for rest := []byte(toUTF8(data)); ; {
+	for rest := toUTF8(data); ; {
 		var block *pem.Block
 		if block, rest = pem.Decode(rest); block == nil {
 			return nil, fmt.Errorf("%s holds no PEM certificate", origin)
@@ -107,7 +110,7 @@ func (e *ChangedError) Error() string {
 		"or its certificate renewed, give gopack.core.lxd_remote the new fingerprint or a new token", e.Address, e.Pinned, e.Presented)
 }
 
-// UnverifiedError reports a server that nothing vouches for.
+// UnverifiedError reports a server that has no pin, and whose certificate no known authority has signed.
 type UnverifiedError struct {
 	Address, Presented string
 	Cause              error

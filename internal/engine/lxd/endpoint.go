@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"cmp"
@@ -13,20 +13,22 @@ import (
 	"slices"
 	"time"
 
-	lxd "github.com/canonical/lxd/client"
+	lxdclient "github.com/canonical/lxd/client"
 	"github.com/canonical/lxd/shared"
+
+	"gopack/internal/host"
 )
 
 const (
-	// greetingPatience is how long a server may take over its first answer, and answerPatience over a later one.
-	greetingPatience = 30 * time.Second
-	answerPatience   = 5 * time.Minute
+	// connectTimeout is how long a server may take over its first answer, and responseTimeout over a later one.
+	connectTimeout  = 30 * time.Second
+	responseTimeout = 5 * time.Minute
 )
 
 // Endpoint is all that it takes to reach a server.
 type Endpoint struct {
 	Address, Project string
-	// Pins are the certificates that the server may present. With none, an authority must vouch for it.
+	// Pins are the certificates that the server may present. With none, a known authority must have signed its certificate.
 	Pins      []*x509.Certificate
 	Identity  *tls.Certificate
 	ConfigDir string
@@ -63,21 +65,20 @@ func (e Endpoint) verify(state tls.ConnectionState) error {
 
 type transport struct{ base *http.Transport }
 
-func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	return t.base.RoundTrip(request)
-}
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t.base.RoundTrip(r) }
 
 func (t transport) Transport() *http.Transport { return t.base }
 
-// adapt reuses connections, and holds the server to its exact pin, where the library would also take any authority's word.
-func (e Endpoint) adapt(base *http.Transport) lxd.HTTPTransporter {
-	base.DisableKeepAlives, base.ResponseHeaderTimeout = false, answerPatience
+// adapt makes the library reuse connections, and accept only the pinned certificate.
+// By itself, the library would also accept any certificate that an authority has signed.
+func (e Endpoint) adapt(base *http.Transport) lxdclient.HTTPTransporter {
+	base.DisableKeepAlives, base.ResponseHeaderTimeout = false, responseTimeout
 	if !e.IsSocket() {
-		base.DialTLSContext, base.TLSHandshakeTimeout = nil, greetingPatience
+		base.DialTLSContext, base.TLSHandshakeTimeout = nil, connectTimeout
 		// VerifyConnection takes the place of the verification that is skipped.
 		base.TLSClientConfig = &tls.Config{
 			MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: e.verify,
-			// A command takes five connections, and resuming spares four of them the signatures.
+			// A command needs five connections. Four of them can resume the first session, which is faster.
 			ClientSessionCache: tls.NewLRUClientSessionCache(1),
 		}
 		if e.Identity != nil {
@@ -89,12 +90,12 @@ func (e Endpoint) adapt(base *http.Transport) lxd.HTTPTransporter {
 	return transport{base}
 }
 
-// Connect greets the server, which need not trust us yet.
-func (e Endpoint) Connect(ctx context.Context) (*Client, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(greetingPatience, func() { cancel(fmt.Errorf("no answer in %s", greetingPatience)) })
+// Connect asks the server for its description. The server need not trust us yet.
+func (e Endpoint) Connect(h *host.Host) (*Client, error) {
+	ctx, cancel := context.WithCancelCause(h.Context)
+	timer := time.AfterFunc(connectTimeout, func() { cancel(fmt.Errorf("no answer in %s", connectTimeout)) })
 	defer timer.Stop()
-	client, err := e.Open(ctx)
+	client, err := e.open(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -104,20 +105,22 @@ func (e Endpoint) Connect(ctx context.Context) (*Client, error) {
 	return client, nil
 }
 
-// Open returns a client that has sent nothing yet, and so has no Info. It saves a request where every one counts.
-func (e Endpoint) Open(ctx context.Context) (client *Client, err error) {
-	client = &Client{Endpoint: e}
-	args := &lxd.ConnectionArgs{UserAgent: "gopack", SkipGetServer: true, TransportWrapper: e.adapt}
+// Open returns a client that has sent nothing yet, and so has no Info. That saves one request.
+func (e Endpoint) Open(h *host.Host) (*Client, error) { return e.open(h.Context, h) }
+
+func (e Endpoint) open(ctx context.Context, h *host.Host) (client *Client, err error) {
+	client = &Client{Endpoint: e, host: h}
+	args := &lxdclient.ConnectionArgs{UserAgent: "gopack", SkipGetServer: true, TransportWrapper: e.adapt}
 	if len(e.Pins) > 0 {
 		// Given no authority, the library loads all of the system's, which is slow and here of no use.
 		args.TLSCA = string(EncodeCertificate(e.Pins[0]))
 	}
 	if path, isSocket := SocketPath(e.Address); isSocket {
-		path = cmp.Or(path, LocalSocket(SnapSocket))
+		path = cmp.Or(path, LocalSocket(h, SnapSocket))
 		client.Address = "unix://" + path
-		client.server, err = lxd.ConnectLXDUnixWithContext(ctx, path, args)
+		client.server, err = lxdclient.ConnectLXDUnixWithContext(ctx, path, args)
 	} else {
-		client.server, err = lxd.ConnectLXDWithContext(ctx, e.Address, args)
+		client.server, err = lxdclient.ConnectLXDWithContext(ctx, e.Address, args)
 	}
 	if err != nil {
 		return nil, unreachable(client.Address, err)
@@ -133,7 +136,7 @@ func (e Endpoint) Chain(ctx context.Context) ([]*x509.Certificate, error) {
 	}
 	var chain []*x509.Certificate
 	seen := errors.New("the certificates are all that was wanted")
-	client := http.Client{Timeout: greetingPatience, Transport: &http.Transport{
+	client := http.Client{Timeout: connectTimeout, Transport: &http.Transport{
 		Proxy: shared.ProxyFromEnvironment,
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
 			chain = state.PeerCertificates

@@ -1,4 +1,4 @@
-package lxdapi
+package lxd
 
 import (
 	"os"

@@ -1,0 +1,45 @@
+package lxd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/canonical/lxd/shared/api"
+)
+
+func (c *Client) operations() Collection[api.Operation] {
+	return inProject[api.Operation](c, "operations")
+}
+
+// running lists the operations of one class that have not ended.
+func running(operations Collection[api.Operation], class string) ([]api.Operation, error) {
+	var byStatus map[string][]api.Operation
+	_, err := operations.client.get(operations.With("recursion", "1").path(), &byStatus)
+	return slices.DeleteFunc(byStatus["running"], func(o api.Operation) bool { return o.Class != class }), err
+}
+
+// wait waits for an operation, and returns LXD's reason if it fails. It asks every 30 seconds, to notice a server that hangs.
+func (c *Client) wait(id string) error {
+	for {
+		var operation api.Operation
+		_, err := c.get(c.operations().With("timeout", "30").path(id, "wait"), &operation)
+		switch {
+		case err != nil && err.Error() == "context deadline exceeded" && c.hasNotFailed(id):
+			// Some releases give this error when the 30 seconds are over.
+		case err != nil:
+			return err
+		case operation.Err != "":
+			return errors.New(operation.Err)
+		case operation.StatusCode == api.Success:
+			return nil
+		case operation.StatusCode.IsFinal():
+			return fmt.Errorf("the operation ended as %s", operation.Status)
+		}
+	}
+}
+
+func (c *Client) hasNotFailed(id string) bool {
+	operation, _, err := c.operations().Get(id)
+	return err == nil && operation.Err == ""
+}
