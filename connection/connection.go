@@ -53,7 +53,7 @@ type process struct {
 
 // engine runs a process until its output ends. It may also return an error if only the program failed.
 type engine interface {
-	run(context.Context, process) error
+	run(process) error
 }
 
 // Serve answers one request, and returns the exit status for this program.
@@ -127,7 +127,7 @@ func execute(e engine, p process) Outcome {
 	stderrHead := &head{}
 	p.argv, p.stdout, p.stderr = framed(p.Marker, p.Shell, p.Command), output, io.MultiWriter(p.stderr, stderrHead)
 
-	err := e.run(ctx, p)
+	err := e.run(p)
 	if output.ended {
 		return Outcome{Status: output.status}
 	}

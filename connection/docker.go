@@ -17,23 +17,24 @@ import (
 )
 
 type dockerEngine struct {
-	// Daemon holds the options of dockeroption.Table by name.
+	// Daemon holds the Docker modules' options for reaching a daemon, by name.
 	Daemon map[string]any `json:"daemon"`
 	// ExtraArgs are the docker program's global options, as one shell-quoted string.
 	ExtraArgs  string `json:"extra_args"`
 	Privileged bool   `json:"privileged"`
 }
 
-func (e *dockerEngine) run(ctx context.Context, p process) error {
-	settings, err := e.settings(host.TODO())
+func (e *dockerEngine) run(p process) error {
+	settings, err := e.settings(p.host)
 	if err != nil {
 		return err
 	}
-	daemon, err := docker.Connect(host.TODO(), settings)
+	daemon, err := docker.Connect(p.host, settings)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = daemon.API.Close() }()
+	ctx := p.host.Context
 	created, err := daemon.API.ExecCreate(ctx, p.Container, client.ExecCreateOptions{
 		Cmd: p.argv, User: p.User, WorkingDir: p.Dir, Env: environment(p.Env), Privileged: e.Privileged,
 		AttachStdin: true, AttachStdout: true, AttachStderr: true,

@@ -1,7 +1,6 @@
 package connection
 
 import (
-	"context"
 	"strings"
 
 	"github.com/canonical/lxd/shared/api"
@@ -16,7 +15,7 @@ type lxdEngine struct {
 	Su string `json:"su"`
 }
 
-func (e *lxdEngine) run(_ context.Context, p process) error {
+func (e *lxdEngine) run(p process) error {
 	target := e.Target
 	for _, path := range []*string{&target.ConfigDir, &target.ServerCert, &target.ClientCert, &target.ClientKey} {
 		*path = p.host.ExpandPath(*path)

@@ -2,7 +2,6 @@ package connection
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,7 +20,7 @@ type podmanEngine struct {
 	Timeout int `json:"timeout"`
 }
 
-func (e *podmanEngine) run(_ context.Context, p process) error {
+func (e *podmanEngine) run(p process) error {
 	extra, err := shellwords.Split(e.ExtraArgs)
 	if err != nil {
 		return fmt.Errorf("cannot read ansible_podman_extra_args: %w", err)
