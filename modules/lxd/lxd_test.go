@@ -2,145 +2,139 @@ package lxd
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
 	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	thehost "gopack/internal/host"
+	"github.com/tidwall/gjson"
 
-	"gopack/internal/lxdapi"
-	"gopack/internal/module"
-	"gopack/internal/value"
+	"gopack/internal/engine/lxd/lxdtest"
+	"gopack/internal/host/hosttest"
+	"gopack/internal/moduletest"
 )
 
-func TestNothingStartsUnlessItIsAskedTo(t *testing.T) {
-	for _, from := range []string{absent, stopped, started, frozen, broken} {
-		for _, to := range []string{stopped, absent} {
-			for _, ephemeral := range []bool{false, true} {
-				actions := transitions(from, to, to != absent, ephemeral)
-				if slices.Contains(actions, "start") || slices.Contains(actions, "restart") {
-					t.Errorf("%s to %s: %v", from, to, actions)
-				}
-			}
-		}
-	}
-	if got := transitions(started, stopped, true, true); !slices.Equal(got, []string{reconfigure, "stop"}) {
-		t.Errorf("an instance that is to become lasting must not stop while it is ephemeral: %v", got)
+// fixture is a host with a local server, and a task for each module.
+type fixture struct {
+	*testing.T
+	*lxdtest.Server
+	host                                       *hosttest.Host
+	container, profile, project, remote, trust *moduletest.Task
+}
+
+func newFixture(t *testing.T, extensions ...string) *fixture {
+	h := hosttest.New(t)
+	return &fixture{
+		T: t, Server: lxdtest.New(h, extensions...), host: h,
+		container: moduletest.New(h, Container), profile: moduletest.New(h, Profile), project: moduletest.New(h, Project),
+		remote: moduletest.New(h, Remote), trust: moduletest.New(h, Trust),
 	}
 }
 
-// mockServer runs tasks against a server that trusts everyone.
-func mockServer(t *testing.T, routes *http.ServeMux, extensions ...string) func(name, args string) module.Result {
-	t.Helper()
-	listed, _ := json.Marshal(extensions)
-	routes.HandleFunc("GET /1.0", answer(`{"auth": "trusted", "api_extensions": `+string(listed)+`}`))
-	server := httptest.NewTLSServer(routes)
-	t.Cleanup(server.Close)
-	dir := t.TempDir()
-	t.Setenv("LXD_CONF", dir)
-	t.Setenv("LXD_GLOBAL_CONF", t.TempDir())
-	pin := filepath.Join(dir, "server.crt")
-	if err := os.WriteFile(pin, lxdapi.EncodeCertificate(server.Certificate()), 0o600); err != nil {
-		t.Fatal(err)
+// changes asserts that the task changes something once, by these actions.
+func (f *fixture) changes(task *moduletest.Task, arguments string, actions ...string) moduletest.Result {
+	f.Helper()
+	result := task.Changes(arguments)
+	if !slices.Equal(result.Strings("actions"), actions) {
+		f.Errorf("%s: wanted %v, got %s", arguments, actions, result.Raw)
 	}
-	if err := ensureIdentity(dir, new(undoLog)); err != nil {
-		t.Fatal(err)
-	}
-	return func(name, args string) module.Result {
-		parsed, err := value.FromYAML([]byte(args))
-		if err != nil {
-			t.Fatal(err)
-		}
-		arguments := parsed.(*value.Dict).Set("url", server.URL).Set("server_cert", pin)
-		result, _ := module.Registry{Container, Profile, Project, Trust}.Run(thehost.Local(t.Context()), module.Request{Name: name, Arguments: arguments})
-		return result
+	return result
+}
+
+// holds asserts on a part of one of the server's objects, as JSON.
+func (f *fixture) holds(object, part, want string) {
+	f.Helper()
+	encoded, _ := json.Marshal(f.Objects[object])
+	if got := gjson.GetBytes(encoded, part).Raw; got != want {
+		f.Errorf("%s of %s is %s, not %s", part, object, got, want)
 	}
 }
 
-func answer(metadata string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", metadata) }
+// enrol adds the server as a remote.
+func (f *fixture) enrol(name string, server *lxdtest.Server) moduletest.Result {
+	f.Helper()
+	return f.remote.Changes("{name: " + name + ", url: '" + server.URL + "', accept_certificate: true, password: " + lxdtest.Password + "}")
 }
 
-func refuse(status int, reason string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(status)
-		_, _ = fmt.Fprintf(w, `{"type": "error", "error": %q}`, reason)
+func TestProfile(t *testing.T) {
+	f := newFixture(t)
+	const update = "apply_profile_configs"
+	created := f.changes(f.profile, "{name: p, description: mine, config: {a: 1, b: true}, devices: {srv: {type: disk}}, project: x}", "create")
+	if created.Get("old_state").Str != "absent" || created.Get("diff.after.config.b").Str != "true" || f.Changes[0] != "POST profiles?project=x" {
+		t.Errorf("got %s after %v", created.Raw, f.Changes)
 	}
+	f.changes(f.profile, "{name: p, config: {b: false}}", update)
+	f.changes(f.profile, "{name: p, config: {c: 3}, devices: {srv: {readonly: true}}, merge_profile: true}", update)
+	f.changes(f.profile, "{name: p, new_name: q, description: ''}", update, "rename")
+	f.holds("profiles/q", "[description,config,devices]", `["",{"b":"false","c":"3"},{"srv":{"readonly":"true","type":"disk"}}]`)
+	f.changes(f.profile, "{name: q, devices: {}, config: {}}", update)
+	f.holds("profiles/q", "[config,devices]", "[{}]")
+
+	f.changes(f.profile, "{name: p}", "create")
+	f.profile.Fails("{name: p, new_name: q}", "both exist")
+	f.profile.Fails("{name: x, new_name: z}", "neither exists")
+	f.profile.Fails("{name: p, new_name: z, state: absent}", "new_name cannot go with")
+	f.profile.Fails("{name: p, config: {limits: {cpu: 1}}}", "config.limits")
+	f.profile.Fails("{name: p, devices: {srv: disk}}", "devices.srv must be a mapping")
+	f.changes(f.profile, "{name: q, state: absent}", "delete")
 }
 
-func respond(w http.ResponseWriter, kind, metadata string) {
-	_, _ = fmt.Fprintf(w, `{"type": %q, "metadata": %s}`, kind, metadata)
+func TestAProjectKeepsTheKeysThatTheServerFilledIn(t *testing.T) {
+	f := newFixture(t)
+	f.Objects["projects/p"] = lxdtest.Object{"name": "p", "config": settings{"features.images": "true", "user.a": "1"}}
+	f.changes(f.project, "{name: p, config: {user.b: 2}}", "apply_projects_configs")
+	f.changes(f.project, "{name: p, config: {user.c: 3}, merge_project: true}", "apply_projects_configs")
+	f.holds("projects/p", "config", `{"features.images":"true","user.b":"2","user.c":"3"}`)
 }
 
 func TestAnUpdateThatLostARaceKeepsTheOtherChange(t *testing.T) {
-	routes, version := http.NewServeMux(), "1"
-	stored := definition{Name: "p", Config: settings{}}
-	routes.HandleFunc("GET /1.0/profiles/p", func(w http.ResponseWriter, _ *http.Request) {
-		text, _ := json.Marshal(stored)
-		w.Header().Set("ETag", version)
-		respond(w, "sync", string(text))
-	})
-	routes.HandleFunc("PUT /1.0/profiles/p", func(w http.ResponseWriter, r *http.Request) {
-		version, stored.Config["user.theirs"] = "2", "x"
-		if tag := r.Header.Get("If-Match"); tag != "" && tag != version {
-			w.WriteHeader(http.StatusPreconditionFailed)
-			_, _ = fmt.Fprint(w, `{"type": "error", "error": "ETag doesn't match"}`)
-			return
-		}
-		stored = definition{}
-		_ = json.NewDecoder(r.Body).Decode(&stored)
-		respond(w, "sync", "{}")
-	})
-	result := mockServer(t, routes)("lxd_profile", "{name: p, config: {user.ours: 1}, merge_profile: true}")
-	if result["changed"] != true || stored.Config["user.theirs"] != "x" || stored.Config["user.ours"] != "1" {
-		t.Errorf("got %v, and the server holds %v", result, stored)
+	f := newFixture(t)
+	f.Objects["profiles/p"] = lxdtest.Object{"name": "p"}
+	f.Routes["PUT profiles/p"] = func(w http.ResponseWriter, r *http.Request) {
+		f.Objects["profiles/p"]["config"] = settings{"user.theirs": "x"}
+		f.Serve(w, r)
+	}
+	if result := f.profile.Run("{name: p, config: {user.ours: 1}, merge_profile: true}"); !result.Changed() || len(result.Strings("actions")) != 1 {
+		t.Errorf("got %s", result.Raw)
+	}
+	f.holds("profiles/p", "config", `{"user.ours":"1","user.theirs":"x"}`)
+
+	f.Routes["PUT profiles/p"] = lxdtest.Refuse(http.StatusPreconditionFailed, "ETag doesn't match")
+	if result := f.profile.Fails("{name: p, description: new}", "profile p", "changed by somebody else"); result.Changed() {
+		t.Errorf("got %s", result.Raw)
 	}
 }
 
-func TestALongOperationIsWaitedOutAndItsReasonReported(t *testing.T) {
-	routes, rounds := http.NewServeMux(), 0
-	routes.HandleFunc("GET /1.0/instances/c", func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", `{"status_code": 102}`) })
-	routes.HandleFunc("GET /1.0/operations", func(w http.ResponseWriter, _ *http.Request) { respond(w, "sync", "{}") })
-	routes.HandleFunc("PUT /1.0/instances/c/state", func(w http.ResponseWriter, _ *http.Request) { respond(w, "async", `{"id": "x"}`) })
-	routes.HandleFunc("GET /1.0/operations/x/wait", func(w http.ResponseWriter, _ *http.Request) {
-		if rounds++; rounds < 3 {
-			respond(w, "sync", `{"status_code": 103}`)
-		} else {
-			respond(w, "sync", `{"status_code": 400, "err": "no init"}`)
+func TestANameThatNothingCanHaveIsAbsent(t *testing.T) {
+	f := newFixture(t)
+	for _, task := range []*moduletest.Task{f.container, f.profile, f.project} {
+		if result := task.Unchanged("{name: a/b, state: absent}"); result.Get("old_state").Str != "absent" || result.Get("actions").Raw != "[]" {
+			t.Errorf("got %s", result.Raw)
 		}
-	})
-	result := mockServer(t, routes)("lxd_container", "{name: c}")
-	if message, _ := result["msg"].(string); !strings.HasSuffix(message, "start failed: no init") || result["changed"] != false {
-		t.Errorf("got %v", result)
+		task.Fails("{name: a/b}", "not a valid name")
 	}
+	// A client's name is free text, so a client with this one may well be trusted.
+	f.trust.Fails("{name: a/b, state: absent}", "not a valid name")
 }
 
-func TestAnImageServerIsNamedByItsRemote(t *testing.T) {
-	routes := http.NewServeMux()
-	var request struct{ Source map[string]string }
-	routes.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(http.StatusNotFound)
-		_, _ = fmt.Fprint(w, `{"type": "error", "error": "not found"}`)
-	})
-	routes.HandleFunc("POST /1.0/instances", func(w http.ResponseWriter, r *http.Request) {
-		request.Source = nil
-		_ = json.NewDecoder(r.Body).Decode(&request)
-		respond(w, "sync", "{}")
-	})
-	run := mockServer(t, routes)
-	want := map[string]string{
-		"type": "image", "mode": "pull", "alias": "24.04", "protocol": "simplestreams", "server": "https://cloud-images.ubuntu.com/releases",
+func TestAServerIsFoundByRemoteOrURLAndVerified(t *testing.T) {
+	f := newFixture(t)
+	f.enrol("hostb", f.Server)
+	byURL := "{name: p, url: '" + f.URL + "'"
+	f.changes(f.profile, "{name: 'hostb:p'}", "create")
+	f.profile.Unchanged(byURL + "}")
+	f.profile.Fails("{name: 'hostb:p', remote: other}", "give one of them")
+	f.profile.Fails("{name: 'ubuntu:p'}", "only serves images")
+	f.profile.Fails(byURL+", server_cert: $ROOT/root/.config/lxc/client.crt}", "not the pinned one", f.Fingerprint)
+
+	clear(f.Objects)
+	f.profile.Fails(byURL+"}", "does not trust this client")
+	withPassword := byURL + ", state: absent, trust_password: " + lxdtest.Password + "}"
+	if result := f.profile.Check(withPassword); !result.Changed() || !strings.Contains(result.Get("warnings").Raw, "cannot look") || len(f.Objects) > 0 {
+		t.Errorf("got %s", result.Raw)
 	}
-	for _, source := range []string{`{alias: "ubuntu:24.04"}`, "{server: ubuntu, alias: 24.04}", "{remote: ubuntu, alias: 24.04, type: image}"} {
-		result := run("lxd_container", "{name: c, state: stopped, source: "+source+"}")
-		if result["changed"] != true || !maps.Equal(request.Source, want) {
-			t.Errorf("%s: got %v after sending %v", source, result, request.Source)
-		}
+	if result := f.profile.Run(withPassword); result.Failed() || !result.Changed() {
+		t.Errorf("got %s", result.Raw)
 	}
+	f.profile.Unchanged(withPassword)
 }

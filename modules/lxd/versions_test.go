@@ -5,99 +5,74 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
-	thehost "gopack/internal/host"
-
+	"github.com/canonical/lxd/shared"
 	"github.com/canonical/lxd/shared/api"
 
-	"gopack/internal/lxdapi"
-	"gopack/internal/module"
-	"gopack/internal/value"
+	"gopack/internal/engine/lxd/lxdtest"
 )
 
 // The servers here stand in for LXD 5.21 and 6, which no lab has. They follow LXD's source.
 
 func TestClientsMadeAsIdentitiesAreSeen(t *testing.T) {
-	routes, fingerprint := http.NewServeMux(), strings.Repeat("ab", 32)
-	var deleted []string
-	routes.HandleFunc("GET /1.0/certificates", answer("[]"))
-	routes.HandleFunc("GET /1.0/operations", answer("{}"))
-	routes.HandleFunc("GET /1.0/auth/identities/tls", answer(`[
-		{"type": "Client certificate", "name": "laptop", "id": "`+fingerprint+`"},
-		{"type": "Client certificate (pending)", "name": "laptop", "id": "uuid"},
-		{"type": "Server certificate", "name": "laptop", "id": "member"},
-		{"type": "Client certificate", "name": "other", "id": "cd"}]`))
-	routes.HandleFunc("DELETE /1.0/auth/identities/tls/{id}", func(w http.ResponseWriter, r *http.Request) {
-		deleted = append(deleted, r.PathValue("id"))
-		respond(w, "sync", "{}")
-	})
-	run := mockServer(t, routes, "access_management_tls", "certificate_project", "certificate_token")
+	f, fingerprint := newFixture(t, "access_management_tls", "certificate_project", "certificate_token"), strings.Repeat("ab", 32)
+	const identities = "auth/identities/tls/"
 	for args, want := range map[string][]string{
-		"{name: laptop, state: absent}":              {fingerprint, "uuid"},
-		"{fingerprint: abababababab, state: absent}": {fingerprint},
+		"{name: laptop, state: absent}":              {"DELETE " + identities + fingerprint, "DELETE " + identities + "uuid"},
+		"{fingerprint: abababababab, state: absent}": {"DELETE " + identities + fingerprint},
 		"{name: nobody, state: absent}":              nil,
 		"{name: laptop}":                             nil,
 	} {
-		deleted = nil
-		result := run("lxd_trust", args)
-		if result["failed"] == true || result["changed"] != (want != nil) || !slices.Equal(deleted, want) {
-			t.Errorf("%s: got %v after deleting %v", args, result, deleted)
+		for _, identity := range []lxdtest.Object{
+			{"type": "Client certificate", "name": "laptop", "id": fingerprint},
+			{"type": "Client certificate (pending)", "name": "laptop", "id": "uuid"},
+			{"type": "Server certificate", "name": "laptop", "id": "member"},
+			{"type": "Client certificate", "name": "other", "id": "cd"},
+		} {
+			f.Objects[identities+identity["id"].(string)] = identity
 		}
-	}
-	if result := run("lxd_trust", "{name: laptop, projects: [a]}"); !strings.Contains(fmt.Sprint(result["msg"]), "lxc auth") {
-		t.Errorf("got %v", result)
+		f.Changes = nil
+		f.trust.Fails("{name: laptop, projects: [a]}", "lxc auth")
+		if result := f.trust.Run(args); result.Failed() || result.Changed() != (want != nil) || !slices.Equal(f.Changes, want) {
+			t.Errorf("%s: got %s after %v", args, result.Raw, f.Changes)
+		}
 	}
 }
 
 func TestATokenIsSpentWhereItWasIssued(t *testing.T) {
-	const store, identities = "/1.0/certificates", "/1.0/auth/identities/tls"
 	for _, server := range []struct {
 		name, extension, tokenType, path string
 		fields                           []string
 	}{
-		{"LXD 5.0 or Incus", "", "", store, []string{"password", "trust_token", "type"}},
-		{"LXD 5.21", "explicit_trust_token", "", store, []string{"trust_token", "type"}},
-		{"an identity", "explicit_trust_token", api.IdentityTypeCertificateClient, identities, []string{"trust_token"}},
+		{"LXD 5.0 or Incus", "", "", "certificates", []string{"password", "trust_token", "type"}},
+		{"LXD 5.21", "explicit_trust_token", "", "certificates", []string{"trust_token", "type"}},
+		{"an identity", "explicit_trust_token", api.IdentityTypeCertificateClient, "auth/identities/tls", []string{"trust_token"}},
 	} {
-		routes, auth := http.NewServeMux(), "untrusted"
+		f, done := newFixture(t, server.extension), lxdtest.Answer("sync", "{}")
 		var request map[string]string
-		routes.HandleFunc("GET /1.0", func(w http.ResponseWriter, _ *http.Request) {
-			respond(w, "sync", fmt.Sprintf(`{"auth": %q, "api_extensions": [%q]}`, auth, server.extension))
-		})
-		routes.HandleFunc("GET /1.0/projects", answer(`[{"name": "default"}]`))
-		routes.HandleFunc("POST "+server.path, func(w http.ResponseWriter, r *http.Request) {
+		f.Routes["POST "+server.path] = func(w http.ResponseWriter, r *http.Request) {
 			_ = json.NewDecoder(r.Body).Decode(&request)
-			auth = "trusted"
-			respond(w, "sync", "{}")
-		})
-		routes.HandleFunc("DELETE "+server.path+"/{id}", func(w http.ResponseWriter, _ *http.Request) {
-			auth = "untrusted"
-			respond(w, "sync", "{}")
-		})
-		listener := httptest.NewTLSServer(routes)
-		t.Cleanup(listener.Close)
-		t.Setenv("LXD_CONF", t.TempDir())
-		t.Setenv("LXD_GLOBAL_CONF", t.TempDir())
+			client := shared.CertFingerprint(r.TLS.PeerCertificates[0])
+			f.Objects["certificates/"+client] = lxdtest.Object{}
+			f.Routes["DELETE certificates/"+client] = lxdtest.Refuse(http.StatusNotFound, "not found")
+			f.Routes["DELETE "+server.path+"/"+client] = func(w http.ResponseWriter, r *http.Request) {
+				delete(f.Objects, "certificates/"+client)
+				done(w, r)
+			}
+			done(w, r)
+		}
 		token := api.CertificateAddToken{
-			ClientName: "laptop", Secret: "one-use", Type: server.tokenType,
-			Fingerprint: lxdapi.Fingerprint(listener.Certificate()), Addresses: []string{listener.Listener.Addr().String()},
+			ClientName: "laptop", Secret: "one-use", Type: server.tokenType, Fingerprint: f.Fingerprint, Addresses: []string{f.Listener.Addr().String()},
 		}
-		enrol := func(project string) module.Result {
-			arguments := value.NewDict().Set("name", "hostb").Set("token", token.String()).Set("project", project)
-			result, _ := module.Registry{Remote}.Run(thehost.Local(t.Context()), module.Request{Name: Remote.Name, Arguments: arguments})
-			return result
+		if f.remote.Fails("{name: hostb, project: missing, token: " + token.String() + "}"); request == nil || f.List("certificates") != nil {
+			t.Errorf("%s: a failed task must take its enrolment back: %v", server.name, f.Changes)
 		}
-		if result := enrol("missing"); result["failed"] != true || request == nil || auth != "untrusted" {
-			t.Errorf("%s: a failed task must take its enrolment back: %v, and the client is %s", server.name, result, auth)
-		}
-		result := enrol("default")
-		if result["failed"] == true || auth != "trusted" || request["trust_token"] != token.String() ||
-			!slices.Equal(slices.Sorted(maps.Keys(request)), server.fields) {
-			t.Errorf("%s: got %v after sending %v", server.name, result, request)
+		f.remote.Changes("{name: hostb, project: default, token: " + token.String() + "}")
+		if len(f.List("certificates")) != 1 || request["trust_token"] != token.String() || !slices.Equal(slices.Sorted(maps.Keys(request)), server.fields) {
+			t.Errorf("%s: sent %v", server.name, request)
 		}
 	}
 }
@@ -113,80 +88,47 @@ func TestOperationsOnTheInstanceAreWaitedFor(t *testing.T) {
 		`"metadata": {"entity_url": "/1.0/profiles/c"}`:                                             false,
 		`"metadata": {"entity_url": "/1.0/instances/c"}, "description": "Executing command"`:        false,
 	} {
-		routes, waited := http.NewServeMux(), false
-		routes.HandleFunc("GET /1.0/instances/c", answer(`{"status_code": 103}`))
-		routes.HandleFunc("GET /1.0/instances/c/state", answer(`{"network": {"eth0": {"addresses": [{"family": "inet"}]}}}`))
-		routes.HandleFunc("GET /1.0/operations", answer(`{"running": [{"id": "x", "class": "task", `+subject+`}]}`))
-		routes.HandleFunc("GET /1.0/operations/x/wait", func(w http.ResponseWriter, _ *http.Request) {
+		f, waited := newFixture(t), false
+		f.Objects["instances/c"] = lxdtest.Object{"status_code": api.Running}
+		f.Routes["GET instances/c/state"] = lxdtest.Answer("sync", `{"network": {"eth0": {"addresses": [{"family": "inet"}]}}}`)
+		f.Routes["GET operations"] = lxdtest.Answer("sync", `{"running": [{"id": "x", "class": "task", `+subject+`}]}`)
+		f.Routes["GET operations/x/wait"] = func(w http.ResponseWriter, r *http.Request) {
 			waited = true
-			respond(w, "sync", `{"status_code": 200}`)
-		})
-		run := mockServer(t, routes)
+			lxdtest.Answer("sync", `{"status_code": 200}`)(w, r)
+		}
 		for _, more := range []string{"", "wait_for_ipv4_addresses: true"} {
 			waited = false
-			if result := run("lxd_container", "{name: c, wait_for_container: true, "+more+"}"); result["failed"] == true || waited != want {
-				t.Errorf("%s, %s: waited is %v, with %v", subject, more, waited, result)
+			if f.container.Unchanged("{name: c, wait_for_container: true, " + more + "}"); waited != want {
+				t.Errorf("%s, %s: waited is %v", subject, more, waited)
 			}
 		}
 	}
 }
 
 func TestAServerThatWantsAnImageRegistry(t *testing.T) {
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /", refuse(http.StatusNotFound, "not found"))
-	routes.HandleFunc("POST /1.0/instances", func(w http.ResponseWriter, r *http.Request) {
-		var request api.InstancesPost
-		_ = json.NewDecoder(r.Body).Decode(&request)
-		if request.Source.ImageRegistry == "mirror" && request.Source.Alias == "app:1" {
-			respond(w, "sync", "{}")
-		} else {
-			refuse(http.StatusBadRequest, "No image registry found for image source server")(w, r)
-		}
-	})
-	run := mockServer(t, routes, "image_registries")
-	result := run("lxd_container", `{name: c, state: stopped, source: {alias: "images:app"}}`)
-	if !strings.Contains(fmt.Sprint(result["msg"]), "source.image_registry") || result["changed"] != false {
-		t.Errorf("got %v", result)
+	f := newFixture(t, "image_registries")
+	f.Routes["POST instances"] = lxdtest.Refuse(http.StatusBadRequest, "No image registry found for image source server")
+	if result := f.container.Fails(`{name: c, state: stopped, source: {alias: "images:app"}}`, "source.image_registry"); result.Changed() {
+		t.Errorf("got %s", result.Raw)
 	}
-	result = run("lxd_container", `{name: c, state: stopped, source: {image_registry: mirror, alias: "app:1"}}`)
-	if result["failed"] == true || result["changed"] != true {
-		t.Errorf("got %v", result)
-	}
+	clear(f.Routes)
+	f.container.Changes(`{name: c, state: stopped, source: {image_registry: mirror, alias: "app:1"}}`)
+	f.holds("instances/c", "source", `{"alias":"app:1","image_registry":"mirror","type":"image"}`)
 }
 
 func TestAnOptionThatTheServerLacksIsRefusedBeforeAnyEffect(t *testing.T) {
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /1.0/certificates", answer("[]"))
-	routes.HandleFunc("GET /1.0/operations", answer("{}"))
-	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet {
-			t.Errorf("%s %s was sent", r.Method, r.URL)
-		}
-		refuse(http.StatusNotFound, "not found")(w, r)
-	})
-	run := mockServer(t, routes)
-	for _, row := range [][3]string{
-		{"lxd_container", "source: {alias: a, image_registry: r}", "image_registries"},
-		{"lxd_container", "source: {type: copy, source: a, allow_inconsistent: true}", "instance_allow_inconsistent_copy"},
-		{"lxd_container", "source: {alias: a}, type: virtual-machine", "virtual-machines"},
-		{"lxd_container", "source: {alias: a}, target: node2", "clustering"},
-		{"lxd_trust", "projects: [a]", "certificate_project"},
-		{"lxd_trust", "", "certificate_token"},
+	f := newFixture(t)
+	for options, extension := range map[string]string{
+		"source: {alias: a, image_registry: r}":                     "image_registries",
+		"source: {type: copy, source: a, allow_inconsistent: true}": "instance_allow_inconsistent_copy",
+		"source: {alias: a}, type: virtual-machine":                 "virtual-machines",
+		"source: {alias: a}, target: node2":                         "clustering",
 	} {
-		if result := run(row[0], "{name: c, "+row[1]+"}"); !strings.Contains(fmt.Sprint(result["msg"]), "needs the API extension "+row[2]) {
-			t.Errorf("%v: got %v", row, result)
-		}
+		f.container.Fails(fmt.Sprintf("{name: c, %s}", options), "needs the API extension "+extension)
 	}
-}
-
-func TestANameThatNothingCanHaveIsAbsent(t *testing.T) {
-	run := mockServer(t, http.NewServeMux())
-	for _, name := range []string{"lxd_container", "lxd_profile", "lxd_project"} {
-		if result := run(name, "{name: a/b, state: absent}"); result["failed"] == true || result["changed"] != false {
-			t.Errorf("%s: got %v", name, result)
-		}
-		if result := run(name, "{name: a/b}"); !strings.Contains(fmt.Sprint(result["msg"]), "not a valid name") {
-			t.Errorf("%s: got %v", name, result)
-		}
+	f.trust.Fails("{name: c, projects: [a]}", "needs the API extension certificate_project")
+	f.trust.Fails("{name: c}", "needs the API extension certificate_token")
+	if f.Changes != nil {
+		t.Errorf("sent %v", f.Changes)
 	}
 }

@@ -1,9 +1,9 @@
 package lxd
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
+
+	"gopack/internal/host/hosttest"
 )
 
 func TestParseAddress(t *testing.T) {
@@ -43,29 +43,19 @@ func TestSameAddress(t *testing.T) {
 }
 
 func TestIncusIsUsedOnlyWhereThereIsNoLXD(t *testing.T) {
-	for _, name := range []string{"LXD_SOCKET", "LXD_DIR", "INCUS_SOCKET", "INCUS_DIR"} {
-		t.Setenv(name, "")
-	}
-	dir := t.TempDir()
-	ofLXD, ofIncus := filepath.Join(dir, "lxd"), filepath.Join(dir, "incus")
+	h := hosttest.New(t)
 	expect := func(want string) {
 		t.Helper()
-		if got := firstSocket([]string{ofLXD}, []string{ofIncus}); got != want {
+		if got := LocalSocket(h.Host, SnapSocket); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
-	create := func(path string) {
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	expect(ofLXD)
-	create(ofIncus)
-	expect(ofIncus)
-	t.Setenv("INCUS_DIR", "/incus")
+	expect(h.Path(PackageSocket))
+	expect(h.Write("/var/lib/incus/unix.socket", ""))
+	h.Env = append(h.Env, "INCUS_DIR=/incus")
 	expect("/incus/unix.socket")
-	create(ofLXD)
-	expect(ofLXD)
-	t.Setenv("LXD_SOCKET", "/named")
+	expect(h.Write(PackageSocket, ""))
+	expect(h.Write(SnapSocket, ""))
+	h.Env = append(h.Env, "LXD_SOCKET=/named")
 	expect("/named")
 }

@@ -1,20 +1,17 @@
 package lxd
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"gopack/internal/host/hosttest"
 )
 
 func load(t *testing.T, text string) (*Config, error) {
 	t.Helper()
-	dir := t.TempDir()
-	t.Setenv("LXD_GLOBAL_CONF", t.TempDir())
-	if err := os.WriteFile(filepath.Join(dir, "config.yml"), []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return LoadConfig(dir)
+	h := hosttest.New(t)
+	h.Write("/lxc/config.yml", text)
+	return LoadConfig(h.Host, h.Path("/lxc"))
 }
 
 func TestEditsKeepTheRest(t *testing.T) {
@@ -74,23 +71,16 @@ func TestAmbiguousFilesAreRefusedByName(t *testing.T) {
 }
 
 func TestConfigDirFollowsLxc(t *testing.T) {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
+	h := hosttest.New(t)
+	h.Answer("lxc", "")
+	home := h.Getenv("HOME")
 	for _, test := range []struct{ program, variable, want string }{
 		{"usr/bin", "", home + "/.config/lxc"},
 		{"snap/bin", "", home + "/snap/lxd/common/config"},
 		{"snap/bin", "/chosen", "/chosen"},
 	} {
-		bin := filepath.Join(home, test.program)
-		if err := os.MkdirAll(bin, 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(bin+"/lxc", nil, 0o700); err != nil {
-			t.Fatal(err)
-		}
-		t.Setenv("PATH", bin)
-		t.Setenv("LXD_CONF", test.variable)
-		if got, err := ConfigDir(""); got != test.want {
+		h.Env = append(h.Env, "PATH=/"+test.program, "LXD_CONF="+test.variable)
+		if got, err := ConfigDir(h.Host, ""); got != test.want {
 			t.Errorf("%+v: got %q, %v", test, got, err)
 		}
 	}
