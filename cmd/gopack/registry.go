@@ -9,7 +9,9 @@ import (
 	"gopack/modules/files"
 	"gopack/modules/lxd"
 	"gopack/modules/podman"
+	"gopack/modules/podman/container"
 	"gopack/modules/podman/generate"
+	"gopack/modules/podman/pod"
 	"gopack/modules/systemd"
 	"gopack/modules/web"
 )
@@ -23,9 +25,9 @@ var registry = module.Registry{
 	systemd.ServiceFacts,
 
 	// Podman: containers and pods
-	podman.Container,
-	podman.Containers,
-	podman.Pod,
+	container.Module,
+	container.Batch,
+	pod.Module,
 
 	// Podman: what they use
 	podman.Network,
@@ -34,7 +36,7 @@ var registry = module.Registry{
 	podman.Image,
 	podman.Login,
 	podman.Logout,
-	podman.ContainerExec,
+	container.Exec,
 	generate.Systemd,
 	podman.ContainerInfo,
 	podman.PodInfo,

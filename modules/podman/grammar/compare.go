@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Meaning returns the one spelling of what the command says with a flag. It is
-// empty if the flag is left out, spells out its default or only steers the client.
+// Meaning returns a flag's values in a normal form, so that two spellings of one setting are equal.
+// It is empty if the flag is left out, has its default value, or affects only the podman program.
 func (c *Command) Meaning(name string) []string {
 	flags := flagsOf(c.Pod)
 	i := slices.IndexFunc(flags, func(f flag) bool { return f.name == name })
@@ -15,6 +15,11 @@ func (c *Command) Meaning(name string) []string {
 		panic("the grammar has no flag " + name)
 	}
 	return flags[i].meaningOf(c.Values[name])
+}
+
+// MeaningOf returns the meaning of a container's flag that has these values.
+func MeaningOf(name string, values ...string) []string {
+	return (&Command{Values: map[string][]string{name: values}}).Meaning(name)
 }
 
 func (f *flag) meaningOf(written []string) []string {
@@ -50,7 +55,7 @@ func (f *flag) meaningOf(written []string) []string {
 }
 
 func (f *flag) spell(text string) []string {
-	// An empty value is no value, but for the two flags that it switches off.
+	// An empty value counts as no value. For these two flags it means "none", which is not their default.
 	if text == "" && f.name != "entrypoint" && f.name != "share" {
 		return nil
 	}
@@ -60,7 +65,7 @@ func (f *flag) spell(text string) []string {
 	return f.meaning(text)
 }
 
-// Settings names the flags with which the command says something, in order of name.
+// Settings names the flags whose Meaning is not empty, in order of name.
 func (c *Command) Settings() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Values)), func(name string) bool { return len(c.Meaning(name)) == 0 })
 }

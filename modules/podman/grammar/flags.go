@@ -25,11 +25,11 @@ type flag struct {
 	kind        kind
 	// commas reports that one argument may hold several values.
 	commas bool
-	// meaning, unless nil, gives the one spelling of a value. A range means several values.
+	// meaning is optional. It returns a value's normal form. A range gives several values.
 	meaning func(string) []string
 	// unset is the value that means the same as leaving the flag out.
 	unset string
-	// client marks a flag that steers the podman program and leaves no trace on what it makes.
+	// client marks a flag that affects only the podman program, and not the container or pod.
 	client bool
 }
 

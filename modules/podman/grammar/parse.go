@@ -57,6 +57,15 @@ func Parse(argv []string) (*Command, error) {
 	return c, nil
 }
 
+// ParseStored reads the command that Podman has stored with a container or, if pod is true, with a pod.
+func ParseStored(argv []string, pod bool) (*Command, error) {
+	stored, err := Parse(argv)
+	if err == nil && stored.Pod != pod {
+		return nil, ErrOtherCommand
+	}
+	return stored, err
+}
+
 // readSubcommand takes global flags and the words of the subcommand, and returns what follows.
 func (c *Command) readSubcommand(words []string) ([]string, error) {
 	for group := ""; ; {
@@ -93,7 +102,7 @@ func (c *Command) read(flags []flag, words []string, interspersed bool) ([]strin
 	return parser.Args(), err
 }
 
-// collector is the pflag.Value that files a flag's values in a Command.
+// collector is the pflag.Value that stores a flag's values in a Command.
 type collector struct {
 	flag    *flag
 	command *Command

@@ -1,0 +1,106 @@
+package container
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"gopack/internal/engine/podman"
+	rollout "gopack/internal/rollout/container"
+)
+
+// observation is what Podman says of one task's container, and of the image and secrets that the task names.
+type observation struct {
+	// backup is the old container of a replacement that has not ended. Both may be nil.
+	container, backup *podman.Container
+	// image has no ID if it is missing.
+	image   podman.Image
+	secrets []*podman.Secret
+}
+
+// observe looks at the containers and images of all the tasks with one process, and at their secrets with a second.
+func observe(client *podman.Client, tasks ...*task) ([]observation, error) {
+	var names, imageNames, secretNames []string
+	for _, t := range tasks {
+		// A removal may give a name that no container can have, which Podman might refuse to look up.
+		if podman.IsValidName(t.Name) {
+			names = append(names, t.Name, rollout.BackupName(t.Name))
+		}
+		if name := t.localImage(); name != "" && !slices.Contains(imageNames, name) {
+			imageNames = append(imageNames, name)
+		}
+		if t.wanted != nil {
+			secretNames = append(secretNames, secretNamesOf(t.wanted)...)
+		}
+	}
+	var (
+		secrets    []*podman.Secret
+		secretsErr error
+		group      sync.WaitGroup
+	)
+	group.Go(func() { secrets, secretsErr = podman.InspectMany[podman.Secret](client, "secret", secretNames...) })
+	containers, images, err := inspectTogether(client, append(names, imageNames...))
+	group.Wait()
+	if err = cmp.Or(err, secretsErr); err != nil {
+		return nil, err
+	}
+
+	seen := make([]observation, len(tasks))
+	// Podman prints what it finds in the order asked. But the name of a missing container may have found an image too.
+	inOrder := len(images) == len(imageNames)
+	for i, t := range tasks {
+		seen[i] = observation{container: pick(containers, t.Name), backup: pick(containers, rollout.BackupName(t.Name)), secrets: secrets}
+		inOrder = inOrder && seen[i].container != nil
+	}
+	for i, t := range tasks {
+		name := t.localImage()
+		if name == "" {
+			continue
+		}
+		at := slices.Index(imageNames, name)
+		if !inOrder {
+			at = slices.IndexFunc(images, func(image *podman.Image) bool { return slices.Contains(image.RepoTags, name) })
+		}
+		if at >= 0 {
+			seen[i].image = *images[at]
+		} else if seen[i].image, err = inspectImage(client, name); err != nil {
+			return nil, err
+		}
+	}
+	return seen, nil
+}
+
+// inspectTogether looks up names of any kind, and keeps the containers and images.
+func inspectTogether(client *podman.Client, names []string) (containers []*podman.Container, images []*podman.Image, err error) {
+	type anyKind struct {
+		podman.Document
+		HostConfig, RootFS json.RawMessage
+	}
+	found, err := podman.InspectMany[anyKind](client, "", names...)
+	for _, item := range found {
+		if item.HostConfig != nil {
+			container, err := podman.Decode[podman.Container](item.Raw)
+			if err != nil {
+				return nil, nil, err
+			}
+			containers = append(containers, container)
+		} else if item.RootFS != nil {
+			image, err := podman.Decode[podman.Image](item.Raw)
+			if err != nil {
+				return nil, nil, err
+			}
+			images = append(images, image)
+		}
+	}
+	return containers, images, err
+}
+
+func pick(containers []*podman.Container, name string) *podman.Container {
+	for _, container := range containers {
+		if podman.IsCalled(name, container.Name, container.ID) {
+			return container
+		}
+	}
+	return nil
+}

@@ -1,0 +1,27 @@
+---
+- module: podman_container
+  tasks:
+    - {name: scenario-c, image: localhost/bb, command: sleep 1d, stop_signal: 9, env: {A: "1"}}
+    - {name: scenario-c, image: localhost/bb, command: sleep 1d, stop_signal: 9, env: {A: "2"}, settle_time: 0}
+    - {name: scenario-c, state: absent}
+  observe: podman ps --all --filter name=scenario-c --format '{{.ID}} {{.Names}} {{.State}}'
+  cleanup: podman rm --force --ignore --time 0 scenario-c
+
+- module: podman_containers
+  tasks:
+    - containers:
+        - {name: scenario-b1, image: localhost/bb, state: created}
+        - {name: scenario-b2, image: localhost/bb, state: created}
+    - containers:
+        - {name: scenario-b1, state: absent}
+        - {name: scenario-b2, image: localhost/bb, state: created, tty: true}
+  observe: podman ps --all --sort names --filter name=scenario-b --format '{{.ID}} {{.Names}} {{.State}}'
+  cleanup: podman rm --force --ignore scenario-b1 scenario-b2
+
+- module: podman_pod
+  tasks:
+    - {name: scenario-p, label: {v: "1"}}
+    - {name: scenario-p, label: {v: "2"}}
+    - {name: scenario-p, state: absent}
+  observe: podman pod ps --filter name=scenario-p --format '{{.ID}} {{.Name}} {{.Labels}}'
+  cleanup: podman pod rm --force --ignore --time 0 scenario-p
