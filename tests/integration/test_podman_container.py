@@ -43,6 +43,8 @@ def test_life_cycle_through_ansible(lab, become):
     for result in run[3:5]:
         assert (result["actions"], result["reason"]) == ([f"recreated {NAME}"], "env changed")
         assert (result["diff"]["before"], result["diff"]["after"]) == ({"env": ["A=abc"]}, {"env": ["A=ABC"]})
+        assert [line.split()[1] for line in result["podman_actions"]] == ["rename", "create", "stop", "start", "rm"]
+    assert run[5]["podman_actions"] == [f"podman stop --time 0 {NAME}"]
     assert "A=ABC" in run[4]["container"]["Config"]["Env"]
     assert podman.names() == []
 

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,7 +53,7 @@ func inspectedSettings(container *podman.Container, wanted *grammar.Command) wor
 		"rm": one(host.AutoRemove, false), "memory": one(host.Memory, alone), "cpu-shares": one(host.CPUShares, false),
 	}
 	if wanted.Last("restart") != "unless-stopped" {
-		settings["restart"] = one(fmt.Sprintf("%s:%d", host.RestartPolicy.Name, host.RestartPolicy.MaximumRetryCount), alone)
+		settings["restart"] = one(fmt.Sprintf("%s:%d", cmp.Or(host.RestartPolicy.Name, "no"), host.RestartPolicy.MaximumRetryCount), alone)
 	}
 	if alone && !host.PublishAllPorts {
 		settings.AddPorts(host.PortBindings, wanted)
