@@ -321,16 +321,16 @@ def test_a_job_in_the_foreground_returns_its_output(podman):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"name": "--all"}, "cannot be the name"),
-        ({"image": "--privileged"}, "begins with a dash"),
-        ({"image": None}, "without `image`"),
+        pytest.param({"name": "--all"}, "cannot be the name", marks=pytest.mark.long),
+        pytest.param({"image": "--privileged"}, "begins with a dash", marks=pytest.mark.long),
+        pytest.param({"image": None}, "without `image`", marks=pytest.mark.long),
         ({"image": "localhost/gpc-none", "pull": "never"}, "gpc-none"),
-        ({"command": "echo it's"}, "no closing quotation"),
-        ({"cmd_args": ["--rm", "stray"]}, "whole flags"),
+        pytest.param({"command": "echo it's"}, "no closing quotation", marks=pytest.mark.long),
+        pytest.param({"cmd_args": ["--rm", "stray"]}, "whole flags", marks=pytest.mark.long),
         ({"cmd_args": ["--novel"]}, "unknown flag"),
         ({"command": ["/nowhere"]}, "/nowhere"),
         ({"executable": "/nowhere/podman"}, "is not installed"),
-        ({"quadlet_state": "started"}, "needs `state: quadlet`"),
+        pytest.param({"quadlet_state": "started"}, "needs `state: quadlet`", marks=pytest.mark.long),
     ],
 )
 def test_bad_input_fails_and_leaves_nothing(lab, options, words):

@@ -70,6 +70,7 @@ def test_a_self_removing_container_is_made_again(podman):
     assert outcome(container(podman, rm=True, env={"A": "old"})) == "ok"
 
 
+@long
 def test_dependents_are_not_lost_unasked(podman):
     container(podman)
     container(podman, name="gpr-app", requires=[NAME])
@@ -100,8 +101,9 @@ def test_healthy_gives_up_in_time(podman):
     assert podman.names() == []
 
 
-@pytest.mark.parametrize("command", [BASE["command"], pytest.param(["/nowhere"], marks=long)], ids=["good", "bad"])
-@pytest.mark.parametrize("step", [pytest.param(step, marks=long) for step in ("rename", "create", "start")] + ["stop"])
+@long
+@pytest.mark.parametrize("command", [BASE["command"], ["/nowhere"]], ids=["good", "bad"])
+@pytest.mark.parametrize("step", ["rename", "create", "start", "stop"])
 def test_the_next_run_finishes_or_undoes_a_killed_one(lab, podman, step, command):
     killer = f"/tmp/gpr-killer-{podman.user}"
     script = f'#!/bin/sh\n{podman.executable} "$@"; status=$?\n[ "$1" != {step} ] || kill -9 $PPID\nexit $status\n'

@@ -13,6 +13,7 @@ import (
 	"gopack/internal/value"
 	"gopack/modules/podman/common"
 	"gopack/modules/podman/quadlet"
+	"gopack/modules/podman/workload"
 )
 
 // Batch is podman_containers.
@@ -41,7 +42,7 @@ var Batch = &module.Module{
 `,
 	Returns: slices.Concat([]module.Return{
 		{Name: "containers", Type: option.List, Doc: "What `podman container inspect` says of each container that exists."},
-	}, common.Returns, []module.Return{common.VersionReturn}),
+	}, workload.ActionReturns),
 	Logic: module.Converges(runBatch),
 }
 

@@ -17,8 +17,17 @@ import (
 	"gopack/modules/podman/versions"
 )
 
+// ActionReturns documents the keys that say what was done.
+var ActionReturns = []module.Return{
+	{Name: "actions", Type: option.List, Doc: "What was done, such as `started NAME`, `recreated NAME` or `deleted NAME`."},
+	{Name: "podman_actions", Type: option.List, Doc: "The `podman` commands that ran to change something, or would in check mode."},
+	{Name: "stdout", Doc: "What the main command printed."},
+	{Name: "stderr", Doc: "What the main command printed as errors."},
+	common.VersionReturn,
+}
+
 // Returns documents the keys that podman_container and podman_pod both return.
-var Returns = slices.Concat(common.Returns, []module.Return{common.VersionReturn}, quadlet.Returns, []module.Return{
+var Returns = slices.Concat(ActionReturns, quadlet.Returns, []module.Return{
 	{Name: "reason", When: "on a replacement", Doc: "Why it was replaced, such as `env, image changed`."},
 	{Name: "podman_systemd", Type: option.Dict, Doc: "The units that `generate_systemd` asked for, by name."},
 	{Name: "podman_quadlet", Doc: "The Quadlet file that the task's options would give."},
