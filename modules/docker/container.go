@@ -20,7 +20,7 @@ var Container = &module.Module{
 		"Limits, the restart policy and networks are changed in place. For anything else the container is replaced: " +
 			"the old one is kept until the new one has started, and comes back if it fails.",
 	},
-	Options: withSharedOptions(slices.Concat(containerControls, fieldOptions())),
+	Options: withSharedOptions(slices.Concat(containerControls, optionsOf(containerFields))),
 	Rules:   []option.Rule{option.NeedsIf("state", "present", "image"), option.Needs("log_options", "log_driver"), option.Needs("restart_retries", "restart_policy")},
 	Lacks:   []string{"kernel_memory"},
 	Examples: `

@@ -45,7 +45,7 @@ func (t *containerTask) compare(inspected docker.Image) (mismatches []mismatch, 
 		}
 		var supplied gjson.Result
 		// If the task gives an entrypoint, Docker does not use the image's command.
-		if f.is(fromImage) && (f.Name != "command" || normalizeEntrypoint(wanted.Get("Config.Entrypoint")) == "") {
+		if f.is(fromImage) && (f.Name != "command" || unless(noEntrypoint, plain(wanted.Get("Config.Entrypoint"))) == "") {
 			supplied = image.Get(f.path)
 		}
 		if f.Name == "mac_address" {

@@ -1,90 +1,24 @@
 package docker
 
-import (
-	"github.com/tidwall/gjson"
-
-	"gopack/internal/option"
-)
-
-// field is one property of a container: its option, its place in the API, and how two values compare.
-type field struct {
-	option.Option
-	// path is where inspect shows it. A request has the same shape, with Config's keys at the top.
-	path string
-	// build turns the option's value into the API's, or nil for none. Without it, the value is sent as it is.
-	build func(t *containerTask, v any) (any, error)
-	// with names a second option that feeds the field, which is then built if either is given.
-	with string
-	// entries makes the field a set or a mapping. Without it, the field is one value.
-	entries func(gjson.Result) entries
-	// normalize is optional. It gives values that mean the same one spelling. The default is plain.
-	normalize func(gjson.Result) string
-	traits    trait
-	// since is the first version of the API that has the field, if that is later than 1.40.
-	since string
-	// support is the flag of `docker info`, or a part of its warning, that tells if the kernel lacks this limit.
-	support string
-}
-
-type trait int
-
-const (
-	// fromImage: the image supplies a value, or further entries.
-	fromImage trait = 1 << iota
-	// fromDaemon: the daemon may fill it in, so nothing is expected of it when the task leaves it out.
-	fromDaemon
-	// live: it can be changed without replacing the container.
-	live
-	// ordered: it is a list whose order matters.
-	ordered
-	// secondRow: the row before declares the option, which feeds two fields.
-	secondRow
-)
-
-func (f *field) is(t trait) bool { return f.traits&t != 0 }
-
-func fieldOptions() (table option.Table) {
-	for _, f := range containerFields {
-		if !f.is(secondRow) {
-			f.Forwarded = true
-			table = append(table, f.Option)
-		}
-	}
-	return table
-}
-
-func typed(kind option.Type, name, doc string, aliases ...string) option.Option {
-	return option.Option{Name: name, Type: kind, Doc: doc, Aliases: aliases}
-}
-
-func text(name, doc string) option.Option   { return typed(option.Str, name, doc) }
-func flag(name, doc string) option.Option   { return typed(option.Bool, name, doc) }
-func number(name, doc string) option.Option { return typed(option.Int, name, doc) }
-func dict(name, doc string) option.Option   { return typed(option.Dict, name, doc) }
-
-func choice(name, doc string, choices ...string) option.Option {
-	return option.Option{Name: name, Doc: doc, Choices: choices}
-}
-
-func list(name, doc string, aliases ...string) option.Option {
-	return option.Option{Name: name, Type: option.List, Elements: option.Str, Doc: doc, Aliases: aliases}
-}
-
-func records(name, doc string, keys ...option.Option) option.Option {
-	return option.Option{Name: name, Type: option.List, Elements: option.Dict, Doc: doc, Options: keys}
-}
-
-func required(o option.Option) option.Option {
-	o.Required = true
-	return o
-}
+import "gopack/internal/option"
 
 func throttle(name, what string, rate option.Type, path, support string) field {
-	return field{
-		Option: records(name, "Limits on the "+what+" a second.",
-			required(text("path", "The device.")), required(typed(rate, "rate", "The most "+what+" a second."))),
-		path: path, build: buildThrottles, entries: set, support: support,
-	}
+	f := recordSet(name, "Limits on the "+what+" a second.", path,
+		field{Option: required(text("path", "The device.")), path: "Path"},
+		field{Option: required(typed(rate, "rate", "The most "+what+" a second.")), path: "Rate", build: buildSize})
+	f.support = support
+	return f
+}
+
+var healthFields = []field{
+	{Option: typed(option.Raw, "test", "A shell command, or a list that begins with `CMD`, `CMD-SHELL` or `NONE`. Unset, the check is turned off."),
+		path: "Test", build: buildHealthTest},
+	{Option: option.Option{Name: "test_cli_compatible", Type: option.Bool, Default: false, Doc: "With no `test`, keep the image's."}},
+	{Option: text("interval", "The time between checks, such as `1m30s`."), path: "Interval", build: buildDuration},
+	{Option: text("timeout", "The time that a check may take."), path: "Timeout", build: buildDuration},
+	{Option: text("start_period", "The time after the start in which failures do not count."), path: "StartPeriod", build: buildDuration},
+	{Option: text("start_interval", "The time between checks during `start_period`. Needs API 1.44."), path: "StartInterval", build: buildDuration, since: "1.44"},
+	{Option: number("retries", "How many failures in a row make it unhealthy."), path: "Retries"},
 }
 
 var containerFields = []field{
@@ -92,7 +26,7 @@ var containerFields = []field{
 	{Option: typed(option.Raw, "command", "The command: a list, or text that is split as a shell would."),
 		path: "Config.Cmd", build: buildWords, traits: ordered | fromImage},
 	{Option: list("entrypoint", "The program, and first arguments, that `command` is given to."),
-		path: "Config.Entrypoint", build: buildEntrypoint, normalize: normalizeEntrypoint, traits: ordered | fromImage},
+		path: "Config.Entrypoint", build: buildEntrypoint, normalize: withDefault(noEntrypoint), traits: ordered | fromImage},
 	{Option: dict("env", "Environment variables. Their values must be text."),
 		path: "Config.Env", with: "env_file", build: buildEnv, entries: setOf(splitAt("=")), traits: fromImage},
 	{Option: typed(option.Path, "env_file", "A file on the host of `NAME=value` lines. `env` wins over it.")},
@@ -117,7 +51,7 @@ var containerFields = []field{
 		path: "Config.ExposedPorts", with: "published_ports", build: buildExposed, entries: exposedEntries, traits: fromImage},
 	{Option: flag("publish_all_ports", "Publish each exposed port on a free port of the host."), path: "HostConfig.PublishAllPorts"},
 	{Option: text("network_mode", "`bridge`, `host`, `none`, `container:NAME`, or a network's name."),
-		path: "HostConfig.NetworkMode", build: buildNamespace, normalize: normalizeNetworkMode},
+		path: "HostConfig.NetworkMode", build: buildNamespace, normalize: withDefault("default", "bridge")},
 	{Option: records("networks", "Networks to join. It leaves others only if its comparison is `strict`.",
 		required(text("name", "The network's name.")),
 		text("ipv4_address", "A fixed IPv4 address."),
@@ -139,43 +73,24 @@ var containerFields = []field{
 	{Option: list("volumes", "Mounts, as `HOST_PATH:PATH[:MODES]`, `VOLUME:PATH[:MODES]`, or `PATH` for an anonymous volume."),
 		path: "HostConfig.Binds", build: buildBinds, entries: setOf(splitBind)},
 	{Option: option.Option{Name: "volumes"}, path: "Config.Volumes", build: buildAnonymous, entries: mapping, traits: secondRow | fromImage},
-	{Option: records("mounts", "Mounts, spelt out.",
-		required(text("target", "The path in the container.")),
-		text("source", "The volume's name, or the path on the host."),
-		option.Option{Name: "type", Default: "volume", Choices: []string{"bind", "volume", "tmpfs", "npipe", "cluster", "image"},
-			Doc: "The kind of mount. `cluster` needs API 1.42, and `image` 1.48."},
-		flag("read_only", "Refuse writes."),
-		choice("consistency", "How closely Docker Desktop keeps both sides in step.", "default", "consistent", "cached", "delegated"),
-		choice("propagation", "For a bind, how later mounts spread.", "private", "rprivate", "shared", "rshared", "slave", "rslave"),
-		flag("non_recursive", "For a bind, leave out the mounts below it."),
-		flag("create_mountpoint", "For a bind, make `source` if it is missing. Needs API 1.42."),
-		flag("read_only_non_recursive", "For a bind, leave the mounts below it writable. Needs API 1.44."),
-		flag("read_only_force_recursive", "For a bind, fail unless the mounts below it can be read-only. Needs API 1.44."),
-		flag("no_copy", "For a volume, do not fill it from the image."),
-		dict("labels", "For a volume, its labels."),
-		text("volume_driver", "For a volume, its driver."),
-		dict("volume_options", "For a volume, options for its driver."),
-		text("subpath", "For a volume or an image, the folder in it to mount. Needs API 1.45."),
-		text("tmpfs_size", "For a tmpfs, its size, such as `64M`."),
-		text("tmpfs_mode", "For a tmpfs, its mode in octal."),
-		records("tmpfs_options", "For a tmpfs, further mount options, each a mapping of one name to text or to null. Needs API 1.46."),
-	), path: "HostConfig.Mounts", build: buildMounts, entries: setOf(keyedBy("Target"))},
+	{Option: records("mounts", "Mounts, spelt out.", optionsOf(mountFields)...),
+		path: "HostConfig.Mounts", build: buildMounts, entries: setOf(keyedBy("Target"))},
 	{Option: list("tmpfs", "Folders to keep in memory, as `PATH[:OPTIONS]`."), path: "HostConfig.Tmpfs", build: buildTmpfs, entries: mapping},
 	{Option: list("volumes_from", "Containers whose volumes to mount."), path: "HostConfig.VolumesFrom", entries: set},
 	{Option: text("volume_driver", "The driver for volumes that the container brings about."), path: "HostConfig.VolumeDriver"},
 	{Option: dict("storage_opts", "Options for the storage driver."), path: "HostConfig.StorageOpt", build: buildTexts, entries: mapping},
 	{Option: flag("read_only", "Make the root file system read-only."), path: "HostConfig.ReadonlyRootfs"},
-	{Option: text("shm_size", "The size of `/dev/shm`, such as `1G`."), path: "HostConfig.ShmSize", build: buildSize, normalize: normalizeShmSize, traits: fromDaemon},
+	{Option: text("shm_size", "The size of `/dev/shm`, such as `1G`."), path: "HostConfig.ShmSize", build: buildSize, normalize: withDefault("67108864"), traits: fromDaemon},
 	{Option: list("devices", "Devices to pass in, as `HOST_PATH[:PATH][:PERMISSIONS]`."),
 		path: "HostConfig.Devices", build: buildDevices, entries: setOf(keyedBy("PathInContainer"))},
 	{Option: list("device_cgroup_rules", "Rules such as `c 10:229 rwm` for further devices to allow."), path: "HostConfig.DeviceCgroupRules", traits: ordered},
-	{Option: records("device_requests", "Devices, such as GPUs, to ask a driver for.",
-		text("driver", "The driver."),
-		number("count", "How many. -1 is all."),
-		list("device_ids", "Which ones."),
-		option.Option{Name: "capabilities", Type: option.List, Elements: option.List, Doc: "Lists of capabilities. A device must have all of one list."},
-		dict("options", "Options for the driver."),
-	), path: "HostConfig.DeviceRequests", build: buildDeviceRequests, entries: set},
+	recordSet("device_requests", "Devices, such as GPUs, to ask a driver for.", "HostConfig.DeviceRequests",
+		field{Option: text("driver", "The driver."), path: "Driver"},
+		field{Option: number("count", "How many. -1 is all."), path: "Count"},
+		field{Option: list("device_ids", "Which ones."), path: "DeviceIDs"},
+		field{Option: option.Option{Name: "capabilities", Type: option.List, Elements: option.List,
+			Doc: "Lists of capabilities. A device must have all of one list."}, path: "Capabilities"},
+		field{Option: dict("options", "Options for the driver."), path: "Options", build: buildTexts}),
 
 	// Security, namespaces and cgroups.
 	{Option: flag("privileged", "Give the container all capabilities and devices."), path: "HostConfig.Privileged"},
@@ -221,20 +136,13 @@ var containerFields = []field{
 
 	// Restarting, stopping, logging and health.
 	{Option: choice("restart_policy", "When Docker starts the container again.", "no", "on-failure", "always", "unless-stopped"),
-		path: "HostConfig.RestartPolicy.Name", normalize: normalizeRestartPolicy, traits: live},
+		path: "HostConfig.RestartPolicy.Name", normalize: withDefault("no"), traits: live},
 	{Option: number("restart_retries", "How often `on-failure` tries."), path: "HostConfig.RestartPolicy.MaximumRetryCount", traits: live},
 	{Option: text("stop_signal", "The signal that asks the container to stop."), path: "Config.StopSignal", normalize: normalizeSignal, traits: fromImage},
 	{Option: number("stop_timeout", "Seconds from the stop signal to the kill."), path: "Config.StopTimeout", normalize: normalizeWithZero},
 	{Option: text("log_driver", "Where the container's output goes."), path: "HostConfig.LogConfig.Type", traits: fromDaemon},
 	{Option: typed(option.Dict, "log_options", "Options for `log_driver`.", "log_opt"),
 		path: "HostConfig.LogConfig.Config", build: buildTexts, entries: mapping, traits: fromDaemon},
-	{Option: option.Option{Name: "healthcheck", Type: option.Dict, Doc: "How Docker tells that the container works.", Options: option.Table{
-		typed(option.Raw, "test", "A shell command, or a list that begins with `CMD`, `CMD-SHELL` or `NONE`. Unset, the check is turned off."),
-		{Name: "test_cli_compatible", Type: option.Bool, Default: false, Doc: "With no `test`, keep the image's."},
-		text("interval", "The time between checks, such as `1m30s`."),
-		text("timeout", "The time that a check may take."),
-		text("start_period", "The time after the start in which failures do not count."),
-		text("start_interval", "The time between checks during `start_period`. Needs API 1.44."),
-		number("retries", "How many failures in a row make it unhealthy."),
-	}}, path: "Config.Healthcheck", build: buildHealthcheck, entries: healthEntries, traits: fromImage},
+	{Option: option.Option{Name: "healthcheck", Type: option.Dict, Doc: "How Docker tells that the container works.", Options: optionsOf(healthFields)},
+		path: "Config.Healthcheck", build: buildHealthcheck, entries: healthEntries, traits: fromImage},
 }

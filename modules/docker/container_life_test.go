@@ -60,6 +60,8 @@ func TestEachKindOfOptionSettlesAndIsSeen(t *testing.T) {
 		{`ports: ["8080:80"], default_host_ip: "[::1]"`, "HostConfig.PortBindings.80/tcp.0.HostIp", "::1"},
 		{`volumes: ["./data:/d", /cache]`, "HostConfig.Binds.0", d.Root + "/data:/d:rw"},
 		{`mounts: [{target: /m, type: tmpfs, tmpfs_size: 1K, tmpfs_mode: "700"}]`, "HostConfig.Mounts.0.TmpfsOptions", `{"Mode":448,"SizeBytes":1024}`},
+		{`mounts: [{target: /m, source: v, labels: {a: true}}]`, "HostConfig.Mounts.0.VolumeOptions", `{"Labels":{"a":"true"}}`},
+		{`entrypoint: []`, "Config.Entrypoint", `[""]`},
 		{`tmpfs: ["/run:size=1m"]`, "HostConfig.Tmpfs", `{"/run":"size=1m"}`},
 		{`devices: ["/dev/a:r"]`, "HostConfig.Devices.0.CgroupPermissions", "r"},
 		{`device_requests: [{count: -1, capabilities: [[gpu]]}]`, "HostConfig.DeviceRequests.0.Capabilities", `[["gpu"]]`},

@@ -68,26 +68,31 @@ func buildTmpfs(_ *containerTask, v any) (any, error) {
 	return mounts, nil
 }
 
-// mountKeys says where each key of a mount goes. A key with a kind is allowed only for that type of mount.
-var mountKeys = []struct{ name, kind, path, since string }{
-	{name: "type", path: "Type"},
-	{name: "source", path: "Source"},
-	{name: "target", path: "Target"},
-	{name: "read_only", path: "ReadOnly"},
-	{name: "consistency", path: "Consistency"},
-	{name: "propagation", kind: "bind", path: "BindOptions.Propagation"},
-	{name: "non_recursive", kind: "bind", path: "BindOptions.NonRecursive"},
-	{name: "create_mountpoint", kind: "bind", path: "BindOptions.CreateMountpoint", since: "1.42"},
-	{name: "read_only_non_recursive", kind: "bind", path: "BindOptions.ReadOnlyNonRecursive", since: "1.44"},
-	{name: "read_only_force_recursive", kind: "bind", path: "BindOptions.ReadOnlyForceRecursive", since: "1.44"},
-	{name: "no_copy", kind: "volume", path: "VolumeOptions.NoCopy"},
-	{name: "labels", kind: "volume", path: "VolumeOptions.Labels"},
-	{name: "volume_driver", kind: "volume", path: "VolumeOptions.DriverConfig.Name"},
-	{name: "volume_options", kind: "volume", path: "VolumeOptions.DriverConfig.Options"},
-	{name: "subpath", kind: "volume", path: "VolumeOptions.Subpath", since: "1.45"},
-	{name: "tmpfs_size", kind: "tmpfs", path: "TmpfsOptions.SizeBytes"},
-	{name: "tmpfs_mode", kind: "tmpfs", path: "TmpfsOptions.Mode"},
-	{name: "tmpfs_options", kind: "tmpfs", path: "TmpfsOptions.Options", since: "1.46"},
+// mountFields are the keys of an item of `mounts`. One under BindOptions is allowed only for the type bind, and so on.
+var mountFields = []field{
+	{Option: required(text("target", "The path in the container.")), path: "Target"},
+	{Option: text("source", "The volume's name, or the path on the host."), path: "Source"},
+	{Option: option.Option{Name: "type", Default: "volume", Choices: []string{"bind", "volume", "tmpfs", "npipe", "cluster", "image"},
+		Doc: "The kind of mount. `cluster` needs API 1.42, and `image` 1.48."}, path: "Type"},
+	{Option: flag("read_only", "Refuse writes."), path: "ReadOnly"},
+	{Option: choice("consistency", "How closely Docker Desktop keeps both sides in step.", "default", "consistent", "cached", "delegated"), path: "Consistency"},
+	{Option: choice("propagation", "For a bind, how later mounts spread.", "private", "rprivate", "shared", "rshared", "slave", "rslave"),
+		path: "BindOptions.Propagation"},
+	{Option: flag("non_recursive", "For a bind, leave out the mounts below it."), path: "BindOptions.NonRecursive"},
+	{Option: flag("create_mountpoint", "For a bind, make `source` if it is missing. Needs API 1.42."), path: "BindOptions.CreateMountpoint", since: "1.42"},
+	{Option: flag("read_only_non_recursive", "For a bind, leave the mounts below it writable. Needs API 1.44."),
+		path: "BindOptions.ReadOnlyNonRecursive", since: "1.44"},
+	{Option: flag("read_only_force_recursive", "For a bind, fail unless the mounts below it can be read-only. Needs API 1.44."),
+		path: "BindOptions.ReadOnlyForceRecursive", since: "1.44"},
+	{Option: flag("no_copy", "For a volume, do not fill it from the image."), path: "VolumeOptions.NoCopy"},
+	{Option: dict("labels", "For a volume, its labels."), path: "VolumeOptions.Labels", build: buildTexts},
+	{Option: text("volume_driver", "For a volume, its driver."), path: "VolumeOptions.DriverConfig.Name"},
+	{Option: dict("volume_options", "For a volume, options for its driver."), path: "VolumeOptions.DriverConfig.Options", build: buildTexts},
+	{Option: text("subpath", "For a volume or an image, the folder in it to mount. Needs API 1.45."), path: "VolumeOptions.Subpath", since: "1.45"},
+	{Option: text("tmpfs_size", "For a tmpfs, its size, such as `64M`."), path: "TmpfsOptions.SizeBytes", build: buildSize},
+	{Option: text("tmpfs_mode", "For a tmpfs, its mode in octal."), path: "TmpfsOptions.Mode", build: buildMode},
+	{Option: records("tmpfs_options", "For a tmpfs, further mount options, each a mapping of one name to text or to null. Needs API 1.46."),
+		path: "TmpfsOptions.Options", build: buildTmpfsOptions, since: "1.46"},
 }
 
 // mountTypesSince gives the first version of the API that has each of the newer types of mount.
@@ -104,63 +109,41 @@ func buildMounts(t *containerTask, v any) (any, error) {
 }
 
 func (t *containerTask) buildMount(given option.Args) (object, error) {
-	mount, kind := object{}, given.String("type")
+	kind, fields := given.String("type"), slices.Clone(mountFields)
 	if kind == "bind" && !given.Has("source") {
 		return nil, fmt.Errorf("a mount of type %s needs a source", kind)
 	}
 	if err := t.daemon.Require(mountTypesSince[kind], "the type "+kind); err != nil {
 		return nil, err
 	}
-	for _, key := range mountKeys {
-		if !given.Has(key.name) {
-			continue
+	for i, f := range fields {
+		if f.Name == "subpath" && kind == "image" {
+			fields[i].path = "ImageOptions.Subpath"
+		} else if only, _, limited := strings.Cut(strings.ToLower(f.path), "options."); limited && only != kind && given.Has(f.Name) {
+			return nil, fmt.Errorf("%s is for a mount of type %s, not %s", f.Name, only, kind)
 		}
-		if key.name == "subpath" && kind == "image" {
-			key.kind, key.path = kind, "ImageOptions.Subpath"
-		}
-		if key.kind != "" && key.kind != kind {
-			return nil, fmt.Errorf("%s is for a mount of type %s, not %s", key.name, key.kind, kind)
-		}
-		if err := t.daemon.Require(key.since, key.name); err != nil {
-			return nil, err
-		}
-		item, err := mountValue(given, key.name)
-		if err != nil {
-			return nil, err
-		}
-		put(mount, key.path, item)
 	}
-	return mount, nil
+	return t.build(fields, given.Value)
 }
 
-// tmpfsOption turns {name: text} into [name, text], and {name: null} into [name].
-func tmpfsOption(given *value.Dict) (any, error) {
-	if given.Len() == 1 {
-		name := given.Keys()[0]
-		switch item := given.Get(name).(type) {
-		case nil:
-			return []string{name}, nil
-		case string:
-			return []string{name, item}, nil
+// buildTmpfsOptions turns each {name: text} into [name, text], and each {name: null} into [name].
+func buildTmpfsOptions(_ *containerTask, v any) (any, error) {
+	return each(v, func(given *value.Dict) (any, error) {
+		for name, item := range given.All() {
+			if _, isText := item.(string); given.Len() == 1 && isText {
+				return []any{name, item}, nil
+			} else if given.Len() == 1 && item == nil {
+				return []any{name}, nil
+			}
 		}
-	}
-	return nil, fmt.Errorf("%s in tmpfs_options is not one name with text or null, such as {exec: null}", value.Repr(given))
+		return nil, fmt.Errorf("%s is not one name with text or null, such as {exec: null}", value.Repr(given))
+	})
 }
 
-func mountValue(given option.Args, name string) (any, error) {
-	switch name {
-	case "labels", "volume_options":
-		return texts(given.Dict(name)), nil
-	case "tmpfs_options":
-		return each(given.Value(name), tmpfsOption)
-	case "tmpfs_size":
-		return parseSize(given.String(name))
-	case "tmpfs_mode":
-		mode, err := strconv.ParseUint(given.String(name), 8, 12)
-		if err != nil {
-			return nil, fmt.Errorf("tmpfs_mode %q is not an octal mode such as \"1777\"", given.String(name))
-		}
-		return mode, nil
+func buildMode(_ *containerTask, v any) (any, error) {
+	mode, err := strconv.ParseUint(v.(string), 8, 12)
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an octal mode such as \"1777\"", v)
 	}
-	return given.Value(name), nil
+	return mode, nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -54,15 +55,15 @@ func healthEntries(found gjson.Result) entries {
 	return result
 }
 
-func normalizeEntrypoint(found gjson.Result) string { return unless(`[""]`, plain(found)) }
-
-func normalizeNetworkMode(found gjson.Result) string {
-	return unless("default", unless("bridge", found.Str))
+// withDefault is for a field in which these values mean the same as none.
+func withDefault(defaults ...string) func(gjson.Result) string {
+	return func(found gjson.Result) string {
+		if slices.Contains(defaults, plain(found)) {
+			return ""
+		}
+		return plain(found)
+	}
 }
-
-func normalizeRestartPolicy(found gjson.Result) string { return unless("no", found.Str) }
-
-func normalizeShmSize(found gjson.Result) string { return unless("67108864", plain(found)) }
 
 func normalizePath(found gjson.Result) string { return unless(".", path.Clean(found.Str)) }
 

@@ -34,19 +34,6 @@ type containerOptions struct {
 	NetworkMode, MacAddress, MemorySwap *string
 	PublishedPorts                      []string
 	Networks                            []networkOption
-	Healthcheck                         struct {
-		Test                                          any
-		TestCLICompatible                             bool
-		Interval, Timeout, StartPeriod, StartInterval *string
-		Retries                                       int
-	}
-	DeviceRequests []struct {
-		Driver       string
-		Count        int
-		DeviceIDs    []string
-		Capabilities []any
-		Options      *value.Dict
-	}
 
 	// Validate fills in these. image is empty if the task has none.
 	image, pullPolicy string

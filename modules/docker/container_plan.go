@@ -2,7 +2,6 @@ package docker
 
 import (
 	"fmt"
-	"slices"
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/docker"
@@ -80,7 +79,7 @@ func (t *containerTask) planExisting(change *converge.Change, image docker.Image
 	if len(mismatches) > 0 {
 		change.Steps = append(change.Steps, step("update "+t.Name, func() error { return t.update(found, mismatches) }))
 	}
-	change.Steps = slices.Concat(change.Steps, networkSteps)
+	change.Steps = append(change.Steps, networkSteps...)
 	addSeparately(change, t.planState(&change.Differences, describe(found)))
 	return nil
 }

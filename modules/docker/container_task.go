@@ -1,9 +1,6 @@
 package docker
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/engine/docker"
@@ -37,7 +34,7 @@ func runContainer(call *module.Call, o *containerOptions) (err error) {
 		call.Result["container"] = object{}
 		return o.refuseName(call, "container", o.Name, o.State, err)
 	}
-	t := &containerTask{containerOptions: o, call: call, wanted: object{}}
+	t := &containerTask{containerOptions: o, call: call}
 	if t.daemon, err = connect(call, o.Settings); err != nil {
 		return err
 	}
@@ -57,10 +54,7 @@ func runContainer(call *module.Call, o *containerOptions) (err error) {
 	t.replacer = container.Replacer{Host: call.Host, Engine: t.engine, Name: t.Name, Trial: container.Trial{
 		Settle: t.SettleTime, Healthy: t.State == "healthy", HealthTimeout: t.HealthyWaitTimeout,
 	}}
-	ran, err := o.converge(call, "container", t.Name, t.plan, t.replacer.Undoer(), connectionUndoer(t.daemon))
-	if ran {
-		err = errors.Join(err, t.inspect())
-	}
+	err = o.converge(call, "container", t.Name, t, t.replacer.Undoer(), connectionUndoer(t.daemon))
 	t.report()
 	return err
 }
@@ -92,24 +86,8 @@ func (t *containerTask) readFields() (err error) {
 	if err := t.readNetworks(); err != nil {
 		return err
 	}
-	for _, f := range containerFields {
-		v := t.valueOf(f.Name)
-		if f.path == "" || v == nil && (f.with == "" || !t.call.Args.Has(f.with)) {
-			continue
-		}
-		if err := t.daemon.Require(f.since, f.Name); err != nil {
-			return err
-		}
-		if f.build != nil {
-			if v, err = f.build(t, v); err != nil {
-				return fmt.Errorf("%s: %w", f.Name, err)
-			}
-		}
-		if v != nil {
-			put(t.wanted, f.path, v)
-		}
-	}
-	return nil
+	t.wanted, err = t.build(containerFields, t.valueOf)
+	return err
 }
 
 var compatibilityDefaults = object{

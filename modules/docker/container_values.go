@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,7 +20,11 @@ import (
 	"gopack/internal/value"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
+const (
+	byteOrderMark = "\xef\xbb\xbf"
+	// noEntrypoint is the one empty word with which the API clears the image's entrypoint.
+	noEntrypoint = `[""]`
+)
 
 func words(v any) []string {
 	items, _ := v.([]any)
@@ -60,10 +65,9 @@ func buildWords(t *containerTask, v any) (any, error) {
 	return split, err
 }
 
-// buildEntrypoint sends one empty word for an empty list. That is how the API clears the image's entrypoint.
 func buildEntrypoint(t *containerTask, v any) (any, error) {
 	if len(words(v)) == 0 && t.CommandHandling == "correct" {
-		return []string{""}, nil
+		return json.RawMessage(noEntrypoint), nil
 	}
 	return buildWords(t, v)
 }
@@ -118,7 +122,6 @@ func parseEnvFile(content string) (entries, error) {
 func buildLabels(_ *containerTask, v any) (any, error)   { return labels(v.(*value.Dict)) }
 func buildTexts(_ *containerTask, v any) (any, error)    { return texts(v.(*value.Dict)), nil }
 func buildAttached(_ *containerTask, v any) (any, error) { return !v.(bool), nil }
-func buildSize(_ *containerTask, v any) (any, error)     { return parseSize(v.(string)) }
 
 func buildMAC(t *containerTask, _ any) (any, error) { return t.mac(), nil }
 
@@ -126,17 +129,17 @@ func buildCPUs(_ *containerTask, v any) (any, error) {
 	return int64(math.Round(v.(float64) * 1e9)), nil
 }
 
-func buildSwap(_ *containerTask, v any) (any, error) {
+func buildSwap(t *containerTask, v any) (any, error) {
 	if v == "unlimited" || v == "-1" {
 		return -1, nil
 	}
-	return parseSize(v.(string))
+	return buildSize(t, v)
 }
 
-func parseSize(size string) (int64, error) {
-	count, err := units.RAMInBytes(strings.TrimSpace(size))
+func buildSize(_ *containerTask, v any) (any, error) {
+	count, err := units.RAMInBytes(strings.TrimSpace(value.Str(v)))
 	if err != nil {
-		return 0, fmt.Errorf("%q is not a size such as 512M or 1G", size)
+		return nil, fmt.Errorf("%q is not a size such as 512M or 1G", value.Str(v))
 	}
 	return count, nil
 }
@@ -191,56 +194,29 @@ func buildDevices(_ *containerTask, v any) (any, error) {
 	})
 }
 
-func buildThrottles(_ *containerTask, v any) (any, error) {
-	return each(v, func(given option.Args) (any, error) {
-		limit, _ := option.Read[struct{ Path, Rate any }](given)
-		rate, err := parseSize(value.Str(limit.Rate))
-		return object{"Path": limit.Path, "Rate": rate}, err
-	})
-}
-
-func buildDeviceRequests(t *containerTask, _ any) (any, error) {
-	requests := []object{}
-	for _, r := range t.DeviceRequests {
-		requests = append(requests, object{
-			"Driver": r.Driver, "Count": r.Count, "DeviceIDs": r.DeviceIDs, "Capabilities": r.Capabilities, "Options": texts(r.Options),
-		})
-	}
-	return requests, nil
-}
-
-func buildHealthcheck(t *containerTask, _ any) (any, error) {
-	given := t.Healthcheck
-	check := object{"Retries": given.Retries}
-	switch test := given.Test; {
-	case test == nil && given.TestCLICompatible:
-	case plain(asJSON(test)) == "":
+func buildHealthcheck(t *containerTask, v any) (any, error) {
+	given := v.(option.Args)
+	keepsImageTest := !given.Has("test") && given.Bool("test_cli_compatible")
+	if plain(asJSON(given.Value("test"))) == "" && !keepsImageTest {
 		return object{"Test": []string{"NONE"}}, nil
-	case len(words(test)) == 0:
-		check["Test"] = []string{"CMD-SHELL", value.Str(test)}
-	case slices.Contains([]string{"CMD", "CMD-SHELL", "NONE"}, words(test)[0]):
-		check["Test"] = words(test)
-	default:
-		return nil, errors.New("a list in test must begin with CMD, CMD-SHELL or NONE")
 	}
-	if err := t.daemon.Require("1.44", "start_interval"); err != nil && given.StartInterval != nil {
-		return nil, err
+	return t.build(healthFields, given.Value)
+}
+
+func buildHealthTest(_ *containerTask, v any) (any, error) {
+	if len(words(v)) == 0 {
+		return []string{"CMD-SHELL", value.Str(v)}, nil
 	}
-	for _, row := range []struct {
-		name, key string
-		text      *string
-	}{
-		{"interval", "Interval", given.Interval}, {"timeout", "Timeout", given.Timeout},
-		{"start_period", "StartPeriod", given.StartPeriod}, {"start_interval", "StartInterval", given.StartInterval},
-	} {
-		if row.text == nil {
-			continue
-		}
-		duration, err := time.ParseDuration(*row.text)
-		if err != nil || duration < 0 {
-			return nil, fmt.Errorf("%s: %q is not a time such as 30s or 1m30s", row.name, *row.text)
-		}
-		check[row.key] = duration
+	if !slices.Contains([]string{"CMD", "CMD-SHELL", "NONE"}, words(v)[0]) {
+		return nil, errors.New("a list must begin with CMD, CMD-SHELL or NONE")
 	}
-	return check, nil
+	return v, nil
+}
+
+func buildDuration(_ *containerTask, v any) (any, error) {
+	duration, err := time.ParseDuration(v.(string))
+	if err != nil || duration < 0 {
+		return nil, fmt.Errorf("%q is not a time such as 30s or 1m30s", v)
+	}
+	return duration, nil
 }

@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,14 +47,9 @@ func runNetwork(call *module.Call, o *networkOptions) (err error) {
 		t.Name = t.found.Name
 	}
 	t.replacer.Engine = networkEngine{t.daemon, t.Name}
-	ran, err := o.converge(call, "network", t.Name, t.plan, t.replacer.Undoer(), connectionUndoer(t.daemon))
-	if ran {
-		err = errors.Join(err, t.inspect())
-	}
-	if t.State == "present" && t.found != nil {
-		call.Result["network"] = t.found.JSON
-	} else if t.State == "present" {
-		call.Result["network"] = nil
+	err = o.converge(call, "network", t.Name, t, t.replacer.Undoer(), connectionUndoer(t.daemon))
+	if t.State == "present" {
+		call.Result["network"] = orZero(t.found).JSON
 	}
 	return err
 }

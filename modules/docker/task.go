@@ -44,13 +44,23 @@ func (o sharedOptions) key(kind, name string) host.Key {
 	return host.Key{Scope: "docker " + kind + " " + o.DockerHost, Name: name}
 }
 
-// converge runs a plan for one object, and reports `actions`. ran tells that the object has to be inspected again.
-func (o sharedOptions) converge(call *module.Call, kind, name string, plan converge.Plan, undoers ...converge.AnyUndoer) (ran bool, err error) {
-	outcome, err := call.Converge(converge.Resource{Kind: kind, Name: name, Scope: o.key(kind, name).Scope, Plan: plan, Undoers: undoers})
+// objectTask is one run of a module that changes a container, a network or a volume.
+type objectTask interface {
+	plan() (*converge.Change, error)
+	// inspect looks at the object, and keeps what it finds for the result.
+	inspect() error
+}
+
+// converge runs the task and reports `actions`. If a step has run, it inspects the object again, even after a failure.
+func (o sharedOptions) converge(call *module.Call, kind, name string, task objectTask, undoers ...converge.AnyUndoer) error {
+	outcome, err := call.Converge(converge.Resource{Kind: kind, Name: name, Scope: o.key(kind, name).Scope, Plan: task.plan, Undoers: undoers})
 	if call.Check || o.Debug {
 		call.Result["actions"] = outcome.Actions
 	}
-	return outcome.Ran, err
+	if outcome.Ran {
+		return errors.Join(err, task.inspect())
+	}
+	return err
 }
 
 // step returns a step whose error begins with "cannot" and the action.

@@ -97,6 +97,19 @@ func TestAMACAddressGoesWhereTheAPIWantsIt(t *testing.T) {
 	}
 }
 
+func TestTheNewerKindsOfMount(t *testing.T) {
+	for mount, want := range map[string]string{
+		"type: image, source: app, subpath: a": `"ImageOptions":{"Subpath":"a"}`,
+		"subpath: a":                           `"VolumeOptions":{"Subpath":"a"}`,
+		"type: tmpfs, tmpfs_options: [{exec: null}, {uid: '1'}]": `"TmpfsOptions":{"Options":[["exec"],["uid","1"]]}`,
+	} {
+		s := newStandIn(t, "1.52", map[string]string{"/images/app/json": `{"Id": "i"}`})
+		if result := s.run(Container, "image: app, mounts: [{target: /m, "+mount+"}]"); len(s.changes) != 1 || !strings.Contains(s.changes[0].Raw, want) {
+			t.Errorf("%s: got %v after sending %v", mount, result, s.changes)
+		}
+	}
+}
+
 func TestOnlyAMACAddressThatFollowsADynamicAddressIsDropped(t *testing.T) {
 	for endpoint, want := range map[string]string{
 		`"MacAddress": "02:42:ac:11:00:02"`:                                              "",

@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -78,14 +77,9 @@ func runVolume(call *module.Call, o *volumeOptions) (err error) {
 	if t.daemon, err = connect(call, o.Settings); err != nil {
 		return err
 	}
-	ran, err := o.converge(call, "volume", o.Name, t.plan)
-	if ran {
-		err = errors.Join(err, t.inspect())
-	}
-	if t.State == "present" && t.found != nil {
-		call.Result["volume"] = t.found.JSON
-	} else if t.State == "present" {
-		call.Result["volume"] = nil
+	err = o.converge(call, "volume", o.Name, t)
+	if t.State == "present" {
+		call.Result["volume"] = orZero(t.found).JSON
 	}
 	return err
 }
