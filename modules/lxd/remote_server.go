@@ -91,8 +91,8 @@ func (p *remotePlan) observeCertificate() error {
 	case presented.Equal(p.oldPin):
 		p.pin = presented
 	case p.oldPin != nil && p.old.Addr == p.wanted.Addr:
-		return &lxd.ChangedError{Address: p.wanted.Addr, Pinned: lxd.Fingerprint(p.oldPin), Presented: lxd.Fingerprint(presented)}
-	case lxd.VerifyByAuthority(chain, p.endpoint().Host(), p.config.Dir) == nil:
+		return lxd.CertificateChanged(p.wanted.Addr, p.oldPin, presented)
+	case p.endpoint().VerifyByAuthority(chain) == nil:
 		// As in lxc, there is no pin, so that the authority can renew the certificate.
 		p.unpin = true
 	case accept:

@@ -3,21 +3,20 @@ package lxd
 import (
 	"crypto/sha256"
 	"crypto/x509"
-	"encoding/hex"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/canonical/lxd/shared"
 )
 
 // Fingerprint returns a certificate's SHA-256 as LXD prints it.
-func Fingerprint(certificate *x509.Certificate) string {
-	sum := sha256.Sum256(certificate.Raw)
-	return hex.EncodeToString(sum[:])
-}
+func Fingerprint(certificate *x509.Certificate) string { return shared.CertFingerprint(certificate) }
 
 // ParseFingerprint takes a SHA-256 as LXD or OpenSSL prints it. A prefix is enough if it has at least shortest digits.
 func ParseFingerprint(text string, shortest int) (string, error) {
@@ -70,31 +69,20 @@ func (c *Config) Pin(name string) (*x509.Certificate, error) {
 	return pin, err
 }
 
-// pinsFor returns the certificates that remotes with this address have pinned.
-func (c *Config) pinsFor(address string) (pins []*x509.Certificate, err error) {
-	for _, name := range c.names() {
-		if !SameAddress(c.Remotes[name].Addr, address) {
-			continue
-		}
-		if pin, err := c.Pin(name); err != nil {
-			return nil, err
-		} else if pin != nil {
-			pins = append(pins, pin)
-		}
-	}
-	return pins, nil
-}
-
 // VerifyByAuthority checks a server's chain against the system's authorities and lxc's client.ca.
-func VerifyByAuthority(chain []*x509.Certificate, host, configDir string) error {
+func (e Endpoint) VerifyByAuthority(chain []*x509.Certificate) error {
+	address, err := url.Parse(e.Address)
+	if err != nil {
+		return err
+	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()
 	}
-	if own, err := os.ReadFile(filepath.Join(configDir, "client.ca")); err == nil {
+	if own, err := os.ReadFile(filepath.Join(e.ConfigDir, "client.ca")); err == nil {
 		roots.AppendCertsFromPEM(own)
 	}
-	options := x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: x509.NewCertPool()}
+	options := x509.VerifyOptions{DNSName: address.Hostname(), Roots: roots, Intermediates: x509.NewCertPool()}
 	for _, link := range chain[1:] {
 		options.Intermediates.AddCert(link)
 	}
@@ -102,21 +90,8 @@ func VerifyByAuthority(chain []*x509.Certificate, host, configDir string) error 
 	return err
 }
 
-// ChangedError reports a server whose certificate is not the pinned one.
-type ChangedError struct{ Address, Pinned, Presented string }
-
-func (e *ChangedError) Error() string {
-	return fmt.Sprintf("the certificate of %s is not the pinned one: pinned %s, presented %s. If the server was reinstalled "+
-		"or its certificate renewed, give gopack.core.lxd_remote the new fingerprint or a new token", e.Address, e.Pinned, e.Presented)
-}
-
-// UnverifiedError reports a server that has no pin, and whose certificate no known authority has signed.
-type UnverifiedError struct {
-	Address, Presented string
-	Cause              error
-}
-
-func (e *UnverifiedError) Error() string {
-	return fmt.Sprintf("cannot verify %s, whose certificate has the fingerprint %s (%v). "+
-		"Pin it with gopack.core.lxd_remote, or give server_cert", e.Address, e.Presented, e.Cause)
+// CertificateChanged returns the error for a server whose certificate is not the pinned one.
+func CertificateChanged(address string, pinned, presented *x509.Certificate) error {
+	return fmt.Errorf("the certificate of %s is not the pinned one: pinned %s, presented %s. If the server was reinstalled or its "+
+		"certificate renewed, give gopack.core.lxd_remote the new fingerprint or a new token", address, Fingerprint(pinned), Fingerprint(presented))
 }

@@ -40,25 +40,20 @@ func (e Endpoint) IsSocket() bool {
 	return isSocket
 }
 
-// Host returns the host's name or IP address.
-func (e Endpoint) Host() string {
-	parsed, err := url.Parse(e.Address)
-	if err != nil {
-		return e.Address
-	}
-	return parsed.Hostname()
-}
+// verificationError is for a server that was reached, but whose certificate we refuse.
+type verificationError struct{ error }
 
 func (e Endpoint) verify(state tls.ConnectionState) error {
 	presented := state.PeerCertificates[0]
-	if len(e.Pins) > 0 {
-		if slices.ContainsFunc(e.Pins, presented.Equal) {
-			return nil
-		}
-		return &ChangedError{Address: e.Address, Pinned: Fingerprint(e.Pins[0]), Presented: Fingerprint(presented)}
+	if slices.ContainsFunc(e.Pins, presented.Equal) {
+		return nil
 	}
-	if err := VerifyByAuthority(state.PeerCertificates, e.Host(), e.ConfigDir); err != nil {
-		return &UnverifiedError{Address: e.Address, Presented: Fingerprint(presented), Cause: err}
+	if len(e.Pins) > 0 {
+		return verificationError{CertificateChanged(e.Address, e.Pins[0], presented)}
+	}
+	if err := e.VerifyByAuthority(state.PeerCertificates); err != nil {
+		return verificationError{fmt.Errorf("cannot verify %s, whose certificate has the fingerprint %s (%v). "+
+			"Pin it with gopack.core.lxd_remote, or give server_cert", e.Address, Fingerprint(presented), err)}
 	}
 	return nil
 }
@@ -150,11 +145,8 @@ func (e Endpoint) Chain(ctx context.Context) ([]*x509.Certificate, error) {
 }
 
 func unreachable(address string, err error) error {
-	if changed, is := errors.AsType[*ChangedError](err); is {
-		return changed
-	}
-	if unverified, is := errors.AsType[*UnverifiedError](err); is {
-		return unverified
+	if refused, is := errors.AsType[verificationError](err); is {
+		return refused
 	}
 	if request, is := errors.AsType[*url.Error](err); is {
 		err = request.Err

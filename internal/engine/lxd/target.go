@@ -42,12 +42,11 @@ func (t *Target) TakeName(name string) (string, error) {
 }
 
 // Resolve looks the target up in lxc's files.
-func (t Target) Resolve(h *host.Host) (Endpoint, error) {
-	endpoint := Endpoint{Address: "unix://", Project: t.Project}
+func (t Target) Resolve(h *host.Host) (endpoint Endpoint, err error) {
+	endpoint = Endpoint{Address: "unix://", Project: t.Project}
 	if t.Remote != "" && t.URL != "" {
 		return endpoint, fmt.Errorf("both the remote %q and a url are given: name the server once", t.Remote)
 	}
-	var err error
 	if t.URL != "" {
 		if endpoint.Address, err = ParseAddress(t.URL); err != nil {
 			return endpoint, err
@@ -88,19 +87,21 @@ func (t Target) Resolve(h *host.Host) (Endpoint, error) {
 	return endpoint, err
 }
 
-func (t Target) pins(config *Config, address string) ([]*x509.Certificate, error) {
-	var pin *x509.Certificate
-	var err error
-	switch {
-	case t.ServerCert != "":
-		pin, err = ReadCertificate(t.ServerCert)
-	case t.Remote != "":
-		pin, err = config.Pin(t.Remote)
-	default:
-		return config.pinsFor(address)
+// pins returns server_cert, or else the remote's pin, or else the pins of all remotes that have this address.
+func (t Target) pins(config *Config, address string) (pins []*x509.Certificate, err error) {
+	if t.ServerCert != "" {
+		pin, err := ReadCertificate(t.ServerCert)
+		return []*x509.Certificate{pin}, err
 	}
-	if pin == nil {
-		return nil, err
+	for _, name := range config.names() {
+		if cmp.Or(t.Remote, name) != name || !SameAddress(config.Remotes[name].Addr, address) {
+			continue
+		}
+		if pin, err := config.Pin(name); err != nil {
+			return nil, err
+		} else if pin != nil {
+			pins = append(pins, pin)
+		}
 	}
-	return []*x509.Certificate{pin}, nil
+	return pins, nil
 }
