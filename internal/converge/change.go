@@ -48,6 +48,9 @@ type Change struct {
 	Interrupted *Undo
 }
 
+// Do returns a Change of one step that has no action and nothing to undo.
+func Do(do func() error) *Change { return &Change{Steps: []Step{{Do: do}}} }
+
 // Add appends a step that has nothing to undo.
 func (c *Change) Add(action string, do func() error) {
 	c.Steps = append(c.Steps, Step{Action: action, Do: do})

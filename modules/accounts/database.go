@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -9,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/host/safefile"
-	"gopack/internal/program"
 )
 
 const (
@@ -41,29 +38,29 @@ func entries(text string) (all [][]string) {
 	return all
 }
 
-// fileEntries reads a database's file. One that is missing or closed to us has no entries.
-func fileEntries(path string) [][]string {
-	data, _ := os.ReadFile(path)
+// fileEntries reads a database's file. A file that is missing or that we may not read has no entries.
+func fileEntries(h *host.Host, path string) [][]string {
+	data, _ := os.ReadFile(h.Path(path))
 	return entries(string(data))
 }
 
-func named(all [][]string, name string) []string {
+func entryNamed(all [][]string, name string) []string {
 	if at := slices.IndexFunc(all, func(entry []string) bool { return entry[0] == name }); at >= 0 {
 		return all[at]
 	}
 	return nil
 }
 
-func getent(ctx context.Context, words ...string) [][]string {
-	output, _ := program.Command{Argv: append([]string{"getent"}, words...), Timeout: time.Minute}.Run(ctx)
+func getent(h *host.Host, words ...string) [][]string {
+	output, _ := h.Run(host.Command{Argv: append([]string{"getent"}, words...), Timeout: time.Minute})
 	return entries(output.Stdout)
 }
 
-// shadowOf returns a user's shadow entry. Numbers that are unset read as -1, as the tools spell them.
-func shadowOf(ctx context.Context, user thehost.User) []string {
-	found := named(fileEntries(shadowFile), user.Name)
+// shadowOf returns a user's shadow entry. A number that is unset becomes -1, which is how the tools write it.
+func shadowOf(h *host.Host, user host.User) []string {
+	found := entryNamed(fileEntries(h, shadowFile), user.Name)
 	if found == nil {
-		found = named(getent(ctx, "shadow", user.Name), user.Name)
+		found = entryNamed(getent(h, "shadow", user.Name), user.Name)
 	}
 	entry := make([]string, shadowWidth)
 	copy(entry, found)
@@ -79,8 +76,8 @@ func shadowOf(ctx context.Context, user thehost.User) []string {
 }
 
 // groupsOf returns the groups that list the user as a member.
-func groupsOf(ctx context.Context, user string) (names []string) {
-	for _, entry := range slices.Concat(fileEntries(groupFile), getent(ctx, "group")) {
+func groupsOf(h *host.Host, user string) (names []string) {
+	for _, entry := range slices.Concat(fileEntries(h, groupFile), getent(h, "group")) {
 		if slices.Contains(strings.Split(entry[groupMembers], ","), user) && !slices.Contains(names, entry[0]) {
 			names = append(names, entry[0])
 		}
@@ -89,13 +86,13 @@ func groupsOf(ctx context.Context, user string) (names []string) {
 }
 
 // findGroup looks a group up by number or name.
-func findGroup(key string) (thehost.Group, error) {
+func findGroup(h *host.Host, key string) (host.Group, error) {
 	if gid, err := strconv.Atoi(key); err == nil {
-		if group, err := thehost.TODO().GroupByID(gid); err == nil {
+		if group, err := h.GroupByID(gid); err == nil {
 			return group, nil
 		}
 	}
-	group, err := thehost.TODO().GroupByName(key)
+	group, err := h.GroupByName(key)
 	if err != nil {
 		// Playbooks match on the builtin's spelling.
 		err = fmt.Errorf("%s %s does not exist", "Group", key)
@@ -104,17 +101,17 @@ func findGroup(key string) (thehost.Group, error) {
 }
 
 // checkUnused refuses a number that another entry of the file has.
-func checkUnused(path, name, id string) error {
-	for _, entry := range fileEntries(path) {
-		if entry[idField] == id && entry[0] != name {
-			return fmt.Errorf("the number %s already belongs to %s in %s", id, entry[0], path)
+func checkUnused(h *host.Host, path, name string, id int64) error {
+	for _, entry := range fileEntries(h, path) {
+		if entry[idField] == fmt.Sprint(id) && entry[0] != name {
+			return fmt.Errorf("the number %d already belongs to %s in %s", id, entry[0], path)
 		}
 	}
 	return nil
 }
 
 // setFields edits the entries whose field `by` is key, for the changes that BusyBox has no program for.
-// It reports whether there was one.
+// It reports whether it found such an entry.
 func setFields(path string, by int, key string, fields map[int]string) (found bool, err error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -140,15 +137,15 @@ func setFields(path string, by int, key string, fields map[int]string) (found bo
 	return true, safefile.Write(path, []byte(strings.Join(lines, "\n")), 0o600)
 }
 
-// edit adds a step that sets fields of the named entry, if there are any to set.
-func (w *work) edit(path, name string, fields map[int]string) {
+// addEdit adds a step that sets fields of the account's entry, if there are any to set.
+func (a *account) addEdit(path string, fields map[int]string) {
 	if len(fields) == 0 {
 		return
 	}
-	w.do(func() error {
-		found, err := setFields(path, 0, name, fields)
+	a.addStep(func() error {
+		found, err := setFields(a.host.Path(path), 0, a.Name, fields)
 		if err == nil && !found {
-			err = fmt.Errorf("cannot change %s: it has no entry in %s", name, path)
+			err = fmt.Errorf("cannot change %s: it has no entry in %s", a.Name, path)
 		}
 		return err
 	})

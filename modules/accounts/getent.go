@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/program"
 )
 
 // Getent stands in for ansible.builtin.getent.
@@ -35,7 +35,7 @@ var Getent = &module.Module{
 `,
 	Returns: []module.Return{{Name: "ansible_facts", Type: option.Dict,
 		Doc: "`getent_DATABASE` maps each entry's first field to its other fields, or to a list of those if it repeats."}},
-	Plan: planGetent,
+	Logic: module.Plans(readDatabase),
 }
 
 // getent's exit statuses.
@@ -45,35 +45,44 @@ const (
 	notEnumerable   = 3
 )
 
-func planGetent(call *module.Call) (*module.Plan, error) {
-	args := arguments{call.Args}
-	database, key, separator := args.String("database"), args.String("key"), args.String("split")
-	for _, name := range []string{"database", "key"} {
-		if strings.HasPrefix(args.String(name), "-") {
-			return nil, fmt.Errorf("%s cannot start with a dash, which getent would read as a flag", name)
-		}
+type getentOptions struct {
+	Database            string
+	Key, Service, Split *string
+	FailKey             bool
+}
+
+func (o *getentOptions) Validate() error {
+	switch {
+	case strings.HasPrefix(o.Database, "-"):
+		return errors.New("database cannot start with a dash, which getent would read as a flag")
+	case strings.HasPrefix(valueOr(o.Key, ""), "-"):
+		return errors.New("key cannot start with a dash, which getent would read as a flag")
+	case o.Split != nil && *o.Split == "":
+		return errors.New("split cannot be empty")
 	}
-	if args.Has("split") && separator == "" {
-		return nil, errors.New("split cannot be empty")
-	}
+	return nil
+}
+
+func readDatabase(call *module.Call, o *getentOptions) (*module.Plan, error) {
+	database, key, separator := o.Database, valueOr(o.Key, ""), valueOr(o.Split, "")
 	isAccounts := slices.Contains([]string{"passwd", "group", "shadow", "gshadow"}, database)
 	if isAccounts && separator == "" {
 		separator = ":"
 	}
-	argv := slices.Concat([]string{"getent", database}, when(args.Has("key"), key), args.flag("-s", "service"))
-	output, err := program.Command{Argv: argv, Timeout: 10 * time.Minute}.Run(call.Context)
-	if errors.Is(err, program.ErrMissing) && isAccounts && (!args.Has("service") || args.String("service") == "files") {
-		output, err = readAccounts(database, args), nil
+	argv := slices.Concat([]string{"getent", database}, when(o.Key != nil, key), flag("-s", o.Service))
+	output, err := call.Host.Run(host.Command{Argv: argv, Timeout: 10 * time.Minute})
+	if errors.Is(err, host.ErrMissing) && isAccounts && !differs(o.Service, "files") {
+		output, err = readAccounts(call.Host, database, o.Key), nil
 	}
 
 	var records map[string]any
 	switch {
 	case output.Status == unknownKey:
-		call.Result["msg"] = "One or more supplied key could not be found in the database."
-		if args.Bool("fail_key") {
-			return nil, fmt.Errorf("%s", call.Result["msg"])
+		const message = "One or more supplied key could not be found in the database."
+		if o.FailKey {
+			return nil, errors.New(message) //nolint:staticcheck // Playbooks test for the builtin's wording.
 		}
-		records = map[string]any{key: nil}
+		call.Result["msg"], records = message, map[string]any{key: nil}
 	case output.Status == unknownDatabase:
 		return nil, fmt.Errorf("getent has no database named %s", database)
 	case output.Status == notEnumerable:
@@ -84,21 +93,21 @@ func planGetent(call *module.Call) (*module.Plan, error) {
 		records = splitRecords(output.Stdout, separator)
 	}
 	call.Result["ansible_facts"] = map[string]any{"getent_" + database: records}
-	return &module.Plan{}, nil
+	return nil, nil
 }
 
 // readAccounts answers from /etc as getent would.
-func readAccounts(database string, args arguments) (output program.Output) {
-	key, numbered := args.String("key"), !strings.HasSuffix(database, "shadow")
-	for _, entry := range fileEntries("/etc/" + database) {
+func readAccounts(h *host.Host, database string, key *string) (output host.Output) {
+	numbered := !strings.HasSuffix(database, "shadow")
+	for _, entry := range fileEntries(h, "/etc/"+database) {
 		line := strings.Join(entry, ":") + "\n"
-		if !args.Has("key") {
+		if key == nil {
 			output.Stdout += line
-		} else if entry[0] == key || (numbered && entry[idField] == key) {
-			return program.Output{Stdout: line}
+		} else if entry[0] == *key || (numbered && entry[idField] == *key) {
+			return host.Output{Stdout: line}
 		}
 	}
-	if args.Has("key") {
+	if key != nil {
 		output.Status = unknownKey
 	}
 	return output

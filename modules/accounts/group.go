@@ -1,11 +1,9 @@
 package accounts
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 	"strconv"
-
-	thehost "gopack/internal/host"
 
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -42,75 +40,61 @@ var Group = &module.Module{
 		{Name: "gid", Type: option.Int, When: "the group exists", Doc: "The group's number."},
 		{Name: "system", Type: option.Bool, When: "the group exists", Doc: "The `system` option."},
 	},
-	Plan: func(call *module.Call) (*module.Plan, error) { return planWork(call, decideGroup, reportGroup) },
+	Logic: module.Converges(manageGroup),
 }
 
-func (w *work) currentGroup() (group thehost.Group, found bool, err error) {
-	name := w.args.String("name")
-	if w.args.Bool("local") && named(fileEntries(groupFile), name) == nil {
-		return group, false, nil
-	}
-	group, err = thehost.TODO().GroupByName(name)
-	if errors.Is(err, thehost.ErrUnknownAccount) {
-		return group, false, nil
-	}
-	return group, err == nil, err
+type groupTask struct {
+	account
+	GID, GIDMin, GIDMax *int64
 }
 
-func decideGroup(w *work) error {
-	args, name := w.args, w.args.String("name")
-	w.call.Result["name"], w.call.Result["state"] = name, args.String("state")
-	if err := checkName(name); err != nil {
+func manageGroup(call *module.Call, t *groupTask) error {
+	if err := t.converge(call, "group", t.addSteps); err != nil || t.State == "absent" {
 		return err
 	}
-	group, found, err := w.currentGroup()
-	switch {
-	case err != nil:
-		return err
-	case args.String("state") == "absent":
-		if found && w.toolset() == busyBox {
-			w.run("delgroup", name)
-			if w.call.Core() >= 21 {
-				return args.refuseOnBusyBox("force")
-			}
-		} else if found {
-			w.run(slices.Concat([]string{w.tool("groupdel")}, when(args.Bool("force"), "-f"), []string{name})...)
-		}
-		return nil
-	case found && !args.differs("gid", group.GID):
-		return nil
-	}
-
-	if args.Has("gid") && !args.Bool("non_unique") {
-		if err := checkUnused(groupFile, name, args.text("gid")); err != nil {
-			return err
-		}
-	}
-	number := slices.Concat(args.flag("-g", "gid"), when(args.Bool("non_unique"), "-o"))
-	switch {
-	case w.toolset() == busyBox && found:
-		// As groupmod does, and first, so that a run that is cut short is finished by the next.
-		w.do(func() error {
-			_, err := setFields(passwdFile, passwdGID, strconv.Itoa(group.GID), map[int]string{passwdGID: args.text("gid")})
-			return err
-		})
-		w.edit(groupFile, name, map[int]string{idField: args.text("gid")})
-	case w.toolset() == busyBox:
-		w.run(slices.Concat([]string{"addgroup"}, args.flag("-g", "gid"), when(args.Bool("system"), "-S"), []string{name})...)
-		return args.refuseOnBusyBox("non_unique", "gid_min", "gid_max")
-	case found:
-		w.run(slices.Concat([]string{w.tool("groupmod")}, number, []string{name})...)
-	default:
-		w.run(slices.Concat([]string{w.tool("groupadd")}, number, when(args.Bool("system"), "-r"),
-			args.override("GID_MIN", "gid_min"), args.override("GID_MAX", "gid_max"), []string{name})...)
-	}
-	return nil
-}
-
-func reportGroup(w *work) error {
-	group, found, err := w.currentGroup()
-	if found && w.args.String("state") == "present" {
-		w.call.Result["gid"], w.call.Result["system"] = group.GID, w.args.Bool("system")
+	group, err := lookUp(&t.account, groupFile, t.host.GroupByName)
+	if group != nil && err == nil {
+		call.Result["gid"], call.Result["system"] = group.GID, t.System
 	}
 	return err
+}
+
+func (t *groupTask) addSteps() error {
+	group, err := lookUp(&t.account, groupFile, t.host.GroupByName)
+	switch {
+	case err != nil, t.State == "absent" && group == nil:
+		return err
+	case t.State == "absent" && t.tools == busyBox:
+		t.addTool("delgroup")
+		return refuseOnBusyBox(map[string]bool{"force": t.Force && t.call.Core() >= 21})
+	case t.State == "absent":
+		t.addTool(t.tool("groupdel"), when(t.Force, "-f"))
+		return nil
+	case group != nil && !differs(t.GID, int64(group.GID)):
+		return nil
+	}
+
+	if t.GID != nil && !t.NonUnique {
+		if err := checkUnused(t.host, groupFile, t.Name, *t.GID); err != nil {
+			return err
+		}
+	}
+	number := slices.Concat(flag("-g", t.GID), when(t.NonUnique, "-o"))
+	switch {
+	case t.tools == busyBox && group != nil:
+		// As with groupmod, the group's users get the new number too. They go first, so that the next run finishes a killed one.
+		t.addStep(func() error {
+			_, err := setFields(t.host.Path(passwdFile), passwdGID, strconv.Itoa(group.GID), map[int]string{passwdGID: fmt.Sprint(*t.GID)})
+			return err
+		})
+		t.addEdit(groupFile, map[int]string{idField: fmt.Sprint(*t.GID)})
+	case t.tools == busyBox:
+		t.addTool("addgroup", number, when(t.System, "-S"))
+		return refuseOnBusyBox(map[string]bool{"non_unique": t.NonUnique, "gid_min": t.GIDMin != nil, "gid_max": t.GIDMax != nil})
+	case group != nil:
+		t.addTool(t.tool("groupmod"), number)
+	default:
+		t.addTool(t.tool("groupadd"), number, when(t.System, "-r"), override("GID_MIN", t.GIDMin), override("GID_MAX", t.GIDMax))
+	}
+	return nil
 }

@@ -10,24 +10,23 @@ import (
 	"strconv"
 	"strings"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 )
 
-// createHome makes a missing home from the skeleton. It is filled under another name, so that it appears whole.
-func createHome(user thehost.User, skeleton string) error {
+// createHome makes a missing home from the skeleton. It is filled under another name and then renamed, so it is never half made.
+func createHome(h *host.Host, user host.User, skeleton string) error {
 	home := filepath.Clean(user.Home)
 	if fileattr.Taken(home) {
 		return nil
 	}
 	draft := filepath.Join(filepath.Dir(home), "."+filepath.Base(home)+".gopack-new")
-	definitions, _ := os.ReadFile("/etc/login.defs")
+	definitions, _ := os.ReadFile(h.Path("/etc/login.defs"))
 	for _, step := range []func() error{
 		func() error { return os.MkdirAll(filepath.Dir(home), 0o755) },
 		func() error { return os.RemoveAll(draft) },
 		func() error { return os.Mkdir(draft, 0o700) },
-		func() error { return copyContents(cmp.Or(skeleton, "/etc/skel"), draft, user) },
+		func() error { return copySkeleton(cmp.Or(skeleton, h.Path("/etc/skel")), draft, user) },
 		func() error { return os.Chmod(draft, homeMode(string(definitions))) },
 		func() error { return os.Lchown(draft, user.UID, user.GID) },
 		func() error { return os.Rename(draft, home) },
@@ -58,62 +57,47 @@ func homeMode(definitions string) fs.FileMode {
 	return mode
 }
 
-func copyContents(from, to string, owner thehost.User) error {
-	if info, err := os.Stat(from); err != nil || !info.IsDir() {
-		// No skeleton, or /dev/null, asks for an empty home.
+// copySkeleton copies the folders, files and links in one folder to another. No skeleton, or /dev/null, means an empty home.
+func copySkeleton(skeleton, home string, owner host.User) error {
+	if !fileattr.IsDir(skeleton) {
 		return nil
 	}
-	children, err := os.ReadDir(from)
-	if err != nil {
-		return err
-	}
-	for _, child := range children {
-		if err := copyEntry(filepath.Join(from, child.Name()), filepath.Join(to, child.Name()), owner); err != nil {
+	skeleton = fileattr.RealPath(skeleton)
+	return filepath.WalkDir(skeleton, func(from string, entry fs.DirEntry, err error) error {
+		if err != nil || from == skeleton {
 			return err
 		}
-	}
-	return nil
+		to := filepath.Join(home, strings.TrimPrefix(from, skeleton))
+		info, err := entry.Info()
+		switch {
+		case err != nil:
+			return err
+		case info.IsDir():
+			err = cmp.Or(os.Mkdir(to, 0o700), os.Chmod(to, info.Mode().Perm()))
+		case info.Mode().IsRegular():
+			err = copyFile(from, to, info.Mode().Perm())
+		case fileattr.IsLink(info):
+			target, readErr := os.Readlink(from)
+			err = cmp.Or(readErr, os.Symlink(target, to))
+		default:
+			return nil
+		}
+		return cmp.Or(err, os.Lchown(to, owner.UID, owner.GID))
+	})
 }
 
-func copyEntry(from, to string, owner thehost.User) error {
-	info, err := os.Lstat(from)
-	switch {
-	case err != nil:
-	case info.IsDir():
-		if err = os.Mkdir(to, 0o700); err == nil {
-			err = copyContents(from, to, owner)
-		}
-	case info.Mode().IsRegular():
-		err = copyFile(from, to)
-	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		if target, err = os.Readlink(from); err == nil {
-			err = os.Symlink(target, to)
-		}
-	default:
-		return nil
-	}
-	if err == nil && info.Mode()&fs.ModeSymlink == 0 {
-		err = os.Chmod(to, info.Mode().Perm())
-	}
-	if err != nil {
-		return err
-	}
-	return os.Lchown(to, owner.UID, owner.GID)
-}
-
-func copyFile(from, to string) error {
+func copyFile(from, to string, mode fs.FileMode) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = source.Close() }()
+	defer source.Close()
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(target, source)
-	return cmp.Or(err, target.Close())
+	return cmp.Or(err, target.Chmod(mode), target.Close())
 }
 
 func moveHome(from, to string) error {
@@ -129,9 +113,9 @@ func moveHome(from, to string) error {
 	return os.Rename(from, to)
 }
 
-// handOverHome gives what a renumbered user owns in their home to the new numbers.
-func handOverHome(old, user thehost.User) error {
-	// A system account's home may be / or another's folder.
+// chownHome gives the new user and group numbers to the files in the home that have the old ones.
+func chownHome(old, user host.User) error {
+	// A system account's home may be /, or a folder of another user.
 	info, err := os.Stat(user.Home)
 	if err != nil || filepath.Clean(user.Home) == "/" {
 		return nil
@@ -143,7 +127,7 @@ func handOverHome(old, user thehost.User) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	return fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err

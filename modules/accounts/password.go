@@ -1,136 +1,106 @@
 package accounts
 
 import (
+	"cmp"
 	"errors"
 	"math"
-	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	thehost "gopack/internal/host"
-
-	"gopack/internal/host/fileattr"
-	"gopack/internal/program"
+	"gopack/internal/host"
 )
 
 const secondsPerDay = 24 * 60 * 60
 
-// unfinishedMark is a file that stands while a new user still awaits a password. Without it, a run
-// killed after useradd would leave a user whom `update_password: on_create` never gives one.
-func (w *work) unfinishedMark() string { return "/etc/.gopack-new-user-" + w.args.String("name") }
-
-func (w *work) markUnfinished() {
-	if w.args.Has("password") {
-		w.do(func() error { return os.WriteFile(w.unfinishedMark(), nil, 0o600) })
-	}
-}
-
-func (w *work) clearUnfinished() {
-	if fileattr.Taken(w.unfinishedMark()) {
-		w.do(func() error { return os.Remove(w.unfinishedMark()) })
-	}
-}
-
-// checkMinimumAge refuses password_expire_min before any effect where chage cannot set it, as in shadow-utils 4.20.
-func (w *work) checkMinimumAge(user thehost.User, found bool) error {
-	if !w.args.Has("password_expire_min") || w.toolset() != shadowUtils {
+// checkMinimumAge refuses password_expire_min before any effect if chage cannot set it. user is nil for a new account.
+func (t *userTask) checkMinimumAge(user *host.User) error {
+	if t.PasswordExpireMin == nil || t.tools != shadowUtils || (user != nil && shadowOf(t.host, *user)[shadowMin] == days(*t.PasswordExpireMin)) {
 		return nil
 	}
-	if found && shadowOf(w.call.Context, user)[shadowMin] == strconv.FormatInt(max(w.args.Int("password_expire_min"), -1), 10) {
-		return nil
-	}
-	help, err := program.Command{Argv: []string{"chage", "--help"}, Timeout: time.Minute}.Run(w.call.Context)
+	help, err := t.host.Run(host.Command{Argv: []string{"chage", "--help"}, Timeout: time.Minute})
 	if err == nil && !strings.Contains(help.Stdout+help.Stderr, "--mindays") {
 		return errors.New("this host cannot set password_expire_min: its chage has no minimum password age, as in shadow-utils 4.20; leave the option out")
 	}
 	return nil
 }
 
+// days writes a number of days as the tools do. Every negative number means "never".
+func days(number int64) string { return strconv.FormatInt(max(number, -1), 10) }
+
 // setShadow changes the password, its lock and ageing, and the account's expiry.
-func (w *work) setShadow(user thehost.User, isNew bool) {
-	args := w.args
-	ageing := []struct {
-		option, flag string
-		field        int
-	}{
-		{"password_expire_min", "-m", shadowMin}, {"password_expire_max", "-M", shadowMax},
-		{"password_expire_warn", "-W", shadowWarn}, {"password_expire_account_disable", "-I", shadowInactive},
+func (t *userTask) setShadow(user host.User, isNew bool) {
+	var expires *int64
+	if t.Expires != nil {
+		expires = new(int64(math.Floor(*t.Expires / secondsPerDay)))
 	}
-	asked := slices.ContainsFunc([]string{"password", "password_lock", "expires"}, args.Has)
-	for _, row := range ageing {
-		asked = asked || args.Has(row.option)
-	}
-	if !asked && !w.startsUnlocked(isNew) {
+	ageing := cmp.Or(t.PasswordExpireMin, t.PasswordExpireMax, t.PasswordExpireWarn, t.PasswordExpireAccountDisable, expires)
+	if ageing == nil && t.Password == nil && t.PasswordLock == nil && !t.startsUnlocked(isNew) {
 		return
 	}
-	shadow := shadowOf(w.call.Context, user)
-	w.setHash(user.Name, shadow[shadowHash], isNew)
+	shadow := shadowOf(t.host, user)
+	t.setHash(shadow[shadowHash], isNew)
 
 	var flags []string
 	fields := map[int]string{}
-	set := func(flag string, field int, days int64) {
-		if text := strconv.FormatInt(max(days, -1), 10); text != shadow[field] {
-			flags = append(flags, flag, text)
-			if fields[field] = text; days < 0 {
+	set := func(flag string, field int, wanted *int64) {
+		if wanted != nil && days(*wanted) != shadow[field] {
+			flags = append(flags, flag, days(*wanted))
+			if fields[field] = days(*wanted); *wanted < 0 {
 				fields[field] = ""
 			}
 		}
 	}
-	for _, row := range ageing {
-		if args.Has(row.option) {
-			set(row.flag, row.field, args.Int(row.option))
-		}
-	}
-	if args.Has("expires") {
-		set("-E", shadowExpires, int64(math.Floor(args.Float("expires")/secondsPerDay)))
-	}
-	if w.toolset() == busyBox {
-		w.edit(shadowFile, user.Name, fields)
+	set("-m", shadowMin, t.PasswordExpireMin)
+	set("-M", shadowMax, t.PasswordExpireMax)
+	set("-W", shadowWarn, t.PasswordExpireWarn)
+	set("-I", shadowInactive, t.PasswordExpireAccountDisable)
+	set("-E", shadowExpires, expires)
+	if t.tools == busyBox {
+		t.addEdit(shadowFile, fields)
 	} else if len(flags) > 0 {
-		w.run(slices.Concat([]string{w.tool("chage")}, flags, []string{user.Name})...)
+		t.addTool(t.tool("chage"), flags)
 	}
 }
 
-// startsUnlocked reports a new account that gets the password `*`, as BusyBox's do from ansible-core 2.21.
+// startsUnlocked reports that a new account gets the password `*`, which happens on BusyBox from ansible-core 2.21.
 // adduser leaves `!`, and an sshd without PAM refuses even a key for such an account.
-func (w *work) startsUnlocked(isNew bool) bool {
-	return isNew && w.toolset() == busyBox && w.call.Core() >= 21
+func (t *userTask) startsUnlocked(isNew bool) bool {
+	return isNew && t.tools == busyBox && t.call.Core() >= 21
 }
 
-func (w *work) setHash(user, current string, isNew bool) {
+func (t *userTask) setHash(current string, isNew bool) {
 	hash, replaced := current, false
-	if w.startsUnlocked(isNew) && current == "!" {
+	if t.startsUnlocked(isNew) && current == "!" {
 		hash = "*"
 	}
-	if password := w.args.String("password"); w.args.Has("password") && (isNew || w.args.String("update_password") == "always") {
-		// The same password under a lock stays locked.
-		if isNew || unlocked(password) != unlocked(current) || (isLocked(password) && !isLocked(current)) {
+	if t.Password != nil && (isNew || t.UpdatePassword == "always") {
+		// If the password is the same but locked, it stays locked.
+		if password := *t.Password; isNew || unlocked(password) != unlocked(current) || (isLocked(password) && !isLocked(current)) {
 			hash, replaced = password, true
 		}
 	}
 	switch {
-	case w.args.Bool("password_lock") && !isLocked(hash):
+	case !differs(t.PasswordLock, isLocked(hash)):
+	case *t.PasswordLock:
 		hash = "!" + hash
-	case w.args.Value("password_lock") != false || !isLocked(hash):
 	case unlocked(hash) == "":
-		w.call.Warn("%s stays locked: there is no password, so unlocking would let anyone in.", user)
+		t.call.Warn("%s stays locked: there is no password, so unlocking would let anyone in.", t.Name)
 	default:
 		hash = unlocked(hash)
 	}
 	switch {
 	case hash == current:
 	case replaced:
-		w.feed(user+":"+hash+"\n", "chpasswd", "-e")
+		t.addStep(func() error { return t.run(t.Name+":"+hash+"\n", "chpasswd", "-e") })
 	// Locking is not done with chpasswd, which would make the password count as new,
 	// nor with lusermod, which can succeed without locking.
-	case w.toolset() == busyBox:
-		w.edit(shadowFile, user, map[int]string{shadowHash: hash})
+	case t.tools == busyBox:
+		t.addEdit(shadowFile, map[int]string{shadowHash: hash})
 	case isLocked(hash):
-		w.run("usermod", "-L", user)
+		t.addCommand("usermod", "-L", t.Name)
 	default:
-		w.run("usermod", "-U", user)
+		t.addCommand("usermod", "-U", t.Name)
 	}
 }
 

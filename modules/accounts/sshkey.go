@@ -4,24 +4,22 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/host/safefile"
-	"gopack/internal/program"
 )
 
-func (w *work) keyPath(user thehost.User) string {
-	path := cmp.Or(w.args.String("ssh_key_file"), ".ssh/id_"+w.args.String("ssh_key_type"))
+func (t *userTask) keyPath(user host.User) string {
+	path := cmp.Or(t.SSHKeyFile, ".ssh/id_"+t.SSHKeyType)
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -29,32 +27,33 @@ func (w *work) keyPath(user thehost.User) string {
 }
 
 // generateKey makes the pair under a draft name, so that an old key stays until there is a new one.
-func (w *work) generateKey(old, user thehost.User) error {
-	path := w.keyPath(user)
+func (t *userTask) generateKey(old, user host.User) error {
+	path := t.keyPath(user)
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".gopack-draft")
-	now := path
-	if w.args.Bool("move_home") && fileattr.Taken(old.Home) {
-		now = w.keyPath(old)
+	// present is where the key is before the steps have run.
+	present := path
+	if t.MoveHome && fileattr.Taken(old.Home) {
+		present = t.keyPath(old)
 	}
-	if !filepath.IsAbs(w.args.String("ssh_key_file")) && !w.args.Bool("create_home") && !fileattr.Taken(user.Home) && now == path {
+	if !filepath.IsAbs(t.SSHKeyFile) && !t.CreateHome && !fileattr.Taken(user.Home) && present == path {
 		return fmt.Errorf("cannot make an SSH key: the home folder %s does not exist", user.Home)
 	}
 	switch {
 	case sameContent(draft, path):
-		// A run was killed between the two halves.
-	case (fileattr.Taken(now) || fileattr.Taken(now+".pub")) && !w.args.Bool("force"):
+		// A run was killed after it installed the private key, and before the public one.
+	case (fileattr.Taken(present) || fileattr.Taken(present+".pub")) && !t.Force:
 		if fileattr.Taken(draft) {
-			w.do(func() error { return removePair(draft) })
+			t.addStep(func() error { return removePair(draft) })
 		}
 		return nil
 	default:
-		w.do(func() error { return w.runKeygen(draft, user) })
+		t.addStep(func() error { return t.runKeygen(draft, user) })
 	}
-	w.do(func() error {
-		if err := publish(draft, path, 0o600, user); err != nil {
+	t.addStep(func() error {
+		if err := installKey(draft, path, 0o600, user); err != nil {
 			return cmp.Or(err, removePair(draft))
 		}
-		if err := publish(draft+".pub", path+".pub", 0o644, user); err != nil {
+		if err := installKey(draft+".pub", path+".pub", 0o644, user); err != nil {
 			return err
 		}
 		return removePair(draft)
@@ -62,9 +61,8 @@ func (w *work) generateKey(old, user thehost.User) error {
 	return nil
 }
 
-func (w *work) runKeygen(draft string, user thehost.User) error {
-	keygen, err := program.Find("ssh-keygen")
-	if err != nil {
+func (t *userTask) runKeygen(draft string, user host.User) error {
+	if _, err := t.host.Find("ssh-keygen"); err != nil {
 		return err
 	}
 	if dir := filepath.Dir(draft); !fileattr.Taken(dir) {
@@ -75,48 +73,44 @@ func (w *work) runKeygen(draft string, user thehost.User) error {
 	if err := removePair(draft); err != nil {
 		return err
 	}
-	comment := w.args.String("ssh_key_comment")
-	if host, _ := os.Hostname(); !w.args.Given("ssh_key_comment") {
-		comment = strings.Replace(comment, "$HOSTNAME", host, 1)
+	comment := t.SSHKeyComment
+	if hostname, _ := os.Hostname(); !t.call.Args.Given("ssh_key_comment") {
+		comment = strings.Replace(comment, "$HOSTNAME", hostname, 1)
 	}
-	passphrase := w.args.String("ssh_key_passphrase")
-	cmd := exec.CommandContext(w.call.Context, keygen, slices.Concat(
-		[]string{"-q", "-t", w.args.String("ssh_key_type"), "-C", comment, "-f", draft},
-		when(w.args.Int("ssh_key_bits") > 0, "-b", w.args.text("ssh_key_bits")), when(passphrase == "", "-N", ""))...)
-	// With neither a terminal nor a display, ssh-keygen reads the passphrase, twice, from standard input.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(os.Environ(), "SSH_ASKPASS_REQUIRE=never", "DISPLAY=")
-	cmd.Stdin = strings.NewReader(strings.Repeat(passphrase+"\n", 2))
-	if output, err := cmd.CombinedOutput(); err != nil {
+	_, err := t.host.Run(host.Command{
+		Argv: slices.Concat([]string{"ssh-keygen", "-q", "-t", t.SSHKeyType, "-C", comment, "-f", draft},
+			when(t.SSHKeyBits > 0, "-b", fmt.Sprint(t.SSHKeyBits)), when(t.SSHKeyPassphrase == "", "-N", "")),
+		// With neither a terminal nor a display, ssh-keygen reads the passphrase, twice, from standard input.
+		Attributes: &syscall.SysProcAttr{Setsid: true}, Env: []string{"SSH_ASKPASS_REQUIRE=never", "DISPLAY="},
+		Stdin: strings.NewReader(strings.Repeat(t.SSHKeyPassphrase+"\n", 2)), Changes: true,
+	})
+	if err != nil {
 		_ = removePair(draft)
-		return fmt.Errorf("ssh-keygen failed (%w): %s", err, bytes.TrimSpace(output))
 	}
-	return nil
+	return err
 }
 
-// readPlain reads a file in a user's folder without following a link, which could lead to what only we may read.
-func readPlain(path string) ([]byte, error) {
+// readNoFollow reads a file in a user's folder. It does not follow a link, which could lead to a file that only root may read.
+func readNoFollow(path string) ([]byte, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	var data bytes.Buffer
-	_, err = data.ReadFrom(file)
-	return data.Bytes(), err
+	defer file.Close()
+	return io.ReadAll(file)
 }
 
 func sameContent(a, b string) bool {
-	first, err := readPlain(a)
+	first, err := readNoFollow(a)
 	if err != nil {
 		return false
 	}
-	second, err := readPlain(b)
+	second, err := readNoFollow(b)
 	return err == nil && bytes.Equal(first, second)
 }
 
-func publish(draft, path string, mode fs.FileMode, owner thehost.User) error {
-	data, err := readPlain(draft)
+func installKey(draft, path string, mode fs.FileMode, owner host.User) error {
+	data, err := readNoFollow(draft)
 	if err != nil {
 		return err
 	}
@@ -132,17 +126,17 @@ func publish(draft, path string, mode fs.FileMode, owner thehost.User) error {
 	return pending.Commit()
 }
 
-// removePair removes the private half first, as that is what marks a pair as unfinished.
+// removePair removes the private key first, because a draft of that marks a pair as unfinished.
 func removePair(path string) error { return cmp.Or(os.RemoveAll(path), os.RemoveAll(path+".pub")) }
 
-func (w *work) reportKey(user thehost.User) {
-	path, result := w.keyPath(user), w.call.Result
+func (t *userTask) reportKey(user host.User) {
+	path, result := t.keyPath(user), t.call.Result
 	result["ssh_key_file"], result["ssh_public_key"], result["ssh_fingerprint"] = path, nil, ""
 	if public, err := os.ReadFile(path + ".pub"); err == nil {
 		result["ssh_public_key"] = strings.TrimSpace(string(public))
 	}
 	if fileattr.Taken(path) {
-		output, _ := program.Command{Argv: []string{"ssh-keygen", "-l", "-f", path}, Timeout: time.Minute}.Run(w.call.Context)
+		output, _ := t.host.Run(host.Command{Argv: []string{"ssh-keygen", "-l", "-f", path}, Timeout: time.Minute})
 		result["ssh_fingerprint"] = strings.TrimSpace(cmp.Or(output.Stdout, output.Stderr))
 	}
 }

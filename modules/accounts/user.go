@@ -1,371 +1,226 @@
 package accounts
 
 import (
-	"errors"
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/converge"
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/module"
 )
 
-func (w *work) currentUser() (user thehost.User, found bool, err error) {
-	name := w.args.String("name")
-	if w.args.Bool("local") && named(fileEntries(passwdFile), name) == nil {
-		return user, false, nil
-	}
-	user, err = thehost.TODO().UserByName(name)
-	if errors.Is(err, thehost.ErrUnknownAccount) {
-		return user, false, nil
-	}
-	return user, err == nil, err
-}
-
-// echo returns options as they were given, as the builtin does.
-func (w *work) echo(names ...string) {
-	for _, name := range names {
-		w.call.Result[name] = w.args.Value(name)
-	}
-}
-
-func decideUser(w *work) error {
-	w.echo("name", "state")
-	if err := w.checkUserOptions(); err != nil {
+func manageUser(call *module.Call, t *userTask) error {
+	if err := t.checkEffect(call); err != nil {
 		return err
 	}
-	user, found, err := w.currentUser()
-	if err != nil {
+	err := t.converge(call, "user", t.addSteps)
+	maps.Copy(call.Result, t.echoed)
+	if err != nil || t.State == "absent" {
 		return err
 	}
-	if w.args.String("state") == "absent" {
-		if found {
-			w.removeUser(user)
-		}
+	user, err := t.current()
+	if user != nil && err == nil {
+		t.report(*user)
+	}
+	return err
+}
+
+func (t *userTask) current() (*host.User, error) {
+	return lookUp(&t.account, passwdFile, t.host.UserByName)
+}
+
+func (t *userTask) addSteps() error {
+	t.echoed = nil
+	user, err := t.current()
+	switch {
+	case err != nil, t.State == "absent" && user == nil:
+		return err
+	case t.State == "absent":
+		t.echoed = module.Result{"force": t.Force, "remove": t.Remove}
+		t.removeUser(*user)
 		return nil
 	}
-	wanted, err := w.wantedGroups()
+	groups, err := t.wantedGroups()
 	if err != nil {
 		return err
 	}
-	if w.args.differs("uid", user.UID) && !w.args.Bool("non_unique") {
-		if err := checkUnused(passwdFile, w.args.String("name"), w.args.text("uid")); err != nil {
+	if differs(t.UID, int64(valueOr(user, host.User{}).UID)) && !t.NonUnique {
+		if err := checkUnused(t.host, passwdFile, t.Name, *t.UID); err != nil {
 			return err
 		}
 	}
-	if err := w.checkMinimumAge(user, found); err != nil {
+	if err := t.checkMinimumAge(user); err != nil {
 		return err
 	}
-	if !found {
-		return w.addUser(wanted)
+	if user == nil {
+		t.echoed = module.Result{"system": t.System, "create_home": t.CreateHome}
+		return t.addUser(groups)
 	}
-	return w.changeUser(user, wanted)
+	t.echoed = module.Result{"append": t.Append, "move_home": t.MoveHome}
+	return t.updateUser(*user, groups, fileattr.Taken(t.newUserMarker()))
 }
 
-func (w *work) checkUserOptions() error {
-	for _, name := range []string{"comment", "home", "shell", "password"} {
-		if strings.ContainsAny(w.args.String(name), ":\n\x00") {
-			return fmt.Errorf("%s cannot hold a colon or a line break, which separate the fields of the account files", name)
-		}
+// newUserMarker is a file that exists while a new user still waits for a password. Without it, a run
+// killed after useradd would leave a user who never gets one under `update_password: on_create`.
+func (t *userTask) newUserMarker() string { return t.host.Path("/etc/.gopack-new-user-" + t.Name) }
+
+func (t *userTask) removeMarker() {
+	if fileattr.Taken(t.newUserMarker()) {
+		t.addStep(func() error { return os.Remove(t.newUserMarker()) })
 	}
-	if strings.ContainsAny(w.args.String("ssh_key_passphrase"), "\r\n") {
-		return errors.New("ssh_key_passphrase cannot hold a line break")
-	}
-	for _, name := range []string{"hidden", "login_class", "profile", "authorization", "role"} {
-		if w.args.Has(name) {
-			w.call.Warn("The option %s has no effect on Linux.", name)
-		}
-	}
-	if w.args.Bool("append") && !w.args.Has("groups") {
-		if w.call.Core() >= 21 {
-			return errors.New("append is True but all of the following are missing: groups")
-		}
-		w.call.Warn("The option append has no effect without groups.")
-	}
-	if w.ignoresSELinuxUser() {
-		w.call.Warn("The option seuser has no effect, because SELinux is not enabled on this host.")
-	}
-	if !looksHashed(w.args.String("password")) {
-		w.call.Warn("The password does not look like a hash, so no login will match it. Pass it through the password_hash filter.")
-	}
-	return checkName(w.args.String("name"))
 }
 
-// ignoresSELinuxUser reports that the task sets seuser on a host without SELinux. Before ansible-core 2.21, useradd decides.
-func (w *work) ignoresSELinuxUser() bool {
-	return w.args.Has("seuser") && w.call.Core() >= 21 && !fileattr.SELinuxEnabled()
-}
-
-// membership is the groups that a task asks for.
-type membership struct {
-	// primary is nil if the task leaves it open.
-	primary *thehost.Group
-	others  []string
-}
-
-func (w *work) wantedGroups() (wanted membership, err error) {
-	find := func(key string) (thehost.Group, error) {
-		group, err := findGroup(key)
-		if err != nil && w.call.Check {
-			w.call.Warn("%v. A real run fails unless an earlier task adds it.", err)
-			return thehost.Group{Name: key, GID: -1}, nil
-		}
-		return group, err
-	}
-	if w.args.Has("group") {
-		group, err := find(w.args.String("group"))
-		if err != nil {
-			return wanted, err
-		}
-		wanted.primary = &group
-	}
-	for key := range strings.SplitSeq(strings.Join(w.args.Strings("groups"), ","), ",") {
-		if key = strings.TrimSpace(key); key == "" {
-			continue
-		}
-		group, err := find(key)
-		if err != nil {
-			return wanted, err
-		}
-		if !slices.Contains(wanted.others, group.Name) {
-			wanted.others = append(wanted.others, group.Name)
-		}
-	}
-	return wanted, nil
-}
-
-func (w *work) removeUser(user thehost.User) {
-	w.echo("force", "remove")
+func (t *userTask) removeUser(user host.User) {
 	// luserdel fails on a missing home, after it has removed the account.
-	withHome := w.args.Bool("remove") && (w.toolset() != libuser || fileattr.Taken(user.Home))
-	argv := slices.Concat([]string{w.tool("userdel")},
-		when(w.args.Bool("force") && w.toolset() == shadowUtils, "-f"), when(withHome, "-r"))
-	if w.toolset() == busyBox {
-		argv = slices.Concat([]string{"deluser"}, when(withHome, "--remove-home"))
+	withHome := t.Remove && (t.tools != libuser || fileattr.Taken(user.Home))
+	if t.tools == busyBox {
+		t.addTool("deluser", when(withHome, "--remove-home"))
+	} else {
+		t.addTool(t.tool("userdel"), when(t.Force && t.tools == shadowUtils, "-f"), when(withHome, "-r"))
 	}
-	w.run(append(argv, w.args.String("name"))...)
-	w.clearUnfinished()
+	t.removeMarker()
 }
 
-func (w *work) addUser(wanted membership) error {
-	w.echo("system", "create_home")
-	args, name, home := w.args, w.args.String("name"), w.args.Bool("create_home")
-	_, err := thehost.TODO().GroupByName(name)
-	nameTaken := err == nil
-
-	var argv []string
-	if w.toolset() == busyBox {
-		lacking := append(when(!w.ignoresSELinuxUser(), "seuser"), "non_unique", "umask", "uid_min", "uid_max")
-		if err := args.refuseOnBusyBox(lacking...); err != nil {
-			return err
+// addUser makes the account. It is then updated like any other, which sets what useradd did not.
+func (t *userTask) addUser(groups membership) error {
+	argv, err := t.creationCommand(groups.primary)
+	t.addStep(func() (err error) {
+		if t.Password != nil {
+			err = os.WriteFile(t.newUserMarker(), nil, 0o600)
 		}
-		argv = slices.Concat([]string{"adduser", "-D"}, args.flag("-u", "uid"), args.flag("-g", "comment"),
-			args.flag("-h", "home"), args.flag("-s", "shell"), args.flag("-k", "skeleton"),
-			when(!home, "-H"), when(args.Bool("system"), "-S"))
-		if wanted.primary != nil {
-			argv = append(argv, "-G", wanted.primary.Name)
-		} else if nameTaken {
-			argv = append(argv, "-G", name)
+		if err == nil && t.CreateHome && t.Home != nil {
+			err = os.MkdirAll(filepath.Dir(filepath.Clean(*t.Home)), 0o755)
 		}
-	} else {
-		local := w.toolset() == libuser
-		argv = slices.Concat([]string{w.tool("useradd")}, args.flag("-u", "uid"), when(args.Has("uid") && args.Bool("non_unique"), "-o"),
-			when(!w.ignoresSELinuxUser(), args.flag("-Z", "seuser")...),
-			args.flag("-g", "group"), args.flag("-c", "comment"), args.flag("-d", "home"),
-			args.flag("-s", "shell"), when(args.Bool("system"), "-r"), when(!home, "-M"), when(home && !local, "-m"),
-			when(nameTaken && wanted.primary == nil && !local, "-N"), when(nameTaken && wanted.primary == nil && local, "-n"),
-			args.override("UID_MIN", "uid_min"), args.override("UID_MAX", "uid_max"))
-		if home {
-			argv = slices.Concat(argv, args.flag("-k", "skeleton"), args.override("UMASK", "umask"))
+		if err == nil {
+			err = t.run("", append(argv, t.Name)...)
 		}
-	}
-
-	w.markUnfinished()
-	w.do(func() error {
-		if home && args.Has("home") {
-			return os.MkdirAll(filepath.Dir(filepath.Clean(args.String("home"))), 0o755)
+		if err == nil {
+			return nil
 		}
-		return nil
+		if user, _ := t.current(); user != nil {
+			return converge.LeftChanged(err)
+		}
+		_ = os.Remove(t.newUserMarker())
+		return err
 	})
-	// Nothing has changed until the account is there, so those steps and this count as one.
-	w.run(append(argv, name)...)
-	preparation := w.steps
-	w.steps = nil
-	w.do(func() error {
-		for _, step := range preparation {
-			if err := step(); err != nil {
-				if _, found, _ := w.currentUser(); !found {
-					_ = os.Remove(w.unfinishedMark())
-				}
+	if !t.call.Check {
+		t.change.Then = t.plan(func() error {
+			user, err := t.host.UserByName(t.Name)
+			if err != nil {
 				return err
 			}
+			return t.updateUser(user, groups, true)
+		})
+	}
+	return err
+}
+
+// creationCommand returns the command that adds the user, without the name at its end.
+func (t *userTask) creationCommand(primary *host.Group) ([]string, error) {
+	// Without a primary group the tools make one with the user's name, and fail if that exists.
+	_, err := t.host.GroupByName(t.Name)
+	nameTaken := primary == nil && err == nil
+	if t.tools == busyBox {
+		argv := slices.Concat([]string{"adduser", "-D"}, flag("-u", t.UID), flag("-g", t.Comment), flag("-h", t.Home), flag("-s", t.Shell),
+			flag("-k", t.Skeleton), when(!t.CreateHome, "-H"), when(t.System, "-S"), when(nameTaken, "-G", t.Name))
+		if primary != nil {
+			argv = append(argv, "-G", primary.Name)
 		}
-		return w.finishNewUser(wanted)
-	})
-	return nil
+		return argv, refuseOnBusyBox(map[string]bool{
+			"seuser": t.SEUser != nil, "non_unique": t.NonUnique, "umask": t.Umask != nil, "uid_min": t.UIDMin != nil, "uid_max": t.UIDMax != nil,
+		})
+	}
+	argv := slices.Concat([]string{t.tool("useradd")}, flag("-u", t.UID), when(t.UID != nil && t.NonUnique, "-o"), flag("-Z", t.SEUser),
+		flag("-g", t.Group), flag("-c", t.Comment), flag("-d", t.Home), flag("-s", t.Shell), when(t.System, "-r"),
+		when(!t.CreateHome, "-M"), when(t.CreateHome && !t.Local, "-m"), when(nameTaken && !t.Local, "-N"), when(nameTaken && t.Local, "-n"),
+		override("UID_MIN", t.UIDMin), override("UID_MAX", t.UIDMax))
+	if t.CreateHome {
+		argv = slices.Concat(argv, flag("-k", t.Skeleton), override("UMASK", t.Umask))
+	}
+	return argv, nil
 }
 
-// finishNewUser treats the account that was just made as any other, which sets all that its making did not.
-func (w *work) finishNewUser(wanted membership) error {
-	user, err := thehost.TODO().UserByName(w.args.String("name"))
-	if err != nil {
-		return err
-	}
-	w.call.Result["changed"] = true
-	rest := &work{call: w.call, args: w.args, held: w.held}
-	if err := rest.converge(user, wanted, true); err != nil {
-		return err
-	}
-	for _, step := range rest.steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *work) changeUser(user thehost.User, wanted membership) error {
-	w.echo("append", "move_home")
-	return w.converge(user, wanted, fileattr.Taken(w.unfinishedMark()))
-}
-
-func (w *work) converge(user thehost.User, wanted membership, isNew bool) error {
+func (t *userTask) updateUser(user host.User, groups membership, isNew bool) error {
 	target := user
-	if w.args.Has("uid") {
-		target.UID = int(w.args.Int("uid"))
+	target.UID, target.Home = int(valueOr(t.UID, int64(user.UID))), valueOr(t.Home, user.Home)
+	target.Comment, target.Shell = valueOr(t.Comment, user.Comment), valueOr(t.Shell, user.Shell)
+	if groups.primary != nil {
+		target.GID = groups.primary.GID
 	}
-	if wanted.primary != nil {
-		target.GID = wanted.primary.GID
+	t.setPasswdEntry(user, target)
+	t.setGroups(target.GID, groups.others)
+	t.setShadow(user, isNew)
+	if t.CreateHome && !t.meansNoHome(target.Home) && !fileattr.Taken(target.Home) {
+		t.addStep(func() error { return createHome(t.host, target, valueOr(t.Skeleton, "")) })
 	}
-	if w.args.Has("home") {
-		target.Home = w.args.String("home")
-	}
-	w.setIdentity(user, target)
-	w.setGroups(user.Name, target.GID, wanted.others)
-	w.setShadow(user, isNew)
-	if w.args.Bool("create_home") && !w.meansNoHome(target.Home) && !fileattr.Taken(target.Home) {
-		w.do(func() error { return createHome(target, w.args.String("skeleton")) })
-	}
-	if w.args.Bool("generate_ssh_key") {
-		if err := w.generateKey(user, target); err != nil {
+	if t.GenerateSSHKey {
+		if err := t.generateKey(user, target); err != nil {
 			return err
 		}
 	}
-	w.clearUnfinished()
+	t.removeMarker()
 	return nil
 }
 
 // meansNoHome reports a path that system accounts have in place of a home. Before ansible-core 2.21 those are created too.
-func (w *work) meansNoHome(path string) bool {
-	return path == "" || (w.call.Core() >= 21 && slices.Contains([]string{"/nonexistent", "/dev/null", "/var/empty"}, path))
+func (t *userTask) meansNoHome(path string) bool {
+	return path == "" || (t.call.Core() >= 21 && slices.Contains([]string{"/nonexistent", "/dev/null", "/var/empty"}, path))
 }
 
-// setIdentity changes the passwd entry.
-func (w *work) setIdentity(user, target thehost.User) {
-	args := w.args
-	move := args.Bool("move_home") && target.Home != user.Home
-	if move && w.toolset() == libuser && !fileattr.Taken(user.Home) {
+func (t *userTask) setPasswdEntry(user, target host.User) {
+	if target == user {
+		return
+	}
+	move := t.MoveHome && target.Home != user.Home
+	if move && t.tools == libuser && !fileattr.Taken(user.Home) {
 		// lusermod fails when there is nothing to move.
-		w.call.Warn("The option move_home has no effect, because %s does not exist.", user.Home)
+		t.call.Warn("The option move_home has no effect, because %s does not exist.", user.Home)
 		move = false
 	}
-	if w.toolset() != busyBox {
-		flags := slices.Concat(args.changedFlag("-u", "uid", user.UID), when(target.UID != user.UID && args.Bool("non_unique"), "-o"),
-			when(target.GID != user.GID, "-g", strconv.Itoa(target.GID)), args.changedFlag("-c", "comment", user.Comment),
-			args.changedFlag("-d", "home", user.Home), when(move, "-m"), args.changedFlag("-s", "shell", user.Shell))
-		if len(flags) > 0 {
-			w.run(slices.Concat([]string{w.tool("usermod")}, flags, []string{user.Name})...)
-		}
+	if t.tools != busyBox {
+		t.addTool(t.tool("usermod"), when(target.UID != user.UID, flag("-u", t.UID)...), when(target.UID != user.UID && t.NonUnique, "-o"),
+			when(target.GID != user.GID, "-g", strconv.Itoa(target.GID)), when(target.Comment != user.Comment, "-c", target.Comment),
+			when(target.Home != user.Home, "-d", target.Home), when(move, "-m"), when(target.Shell != user.Shell, "-s", target.Shell))
 		return
 	}
 
-	// The files go first: the entry is what tells the next run that there is still work to do.
+	// The entry is changed last. Until then, it tells the next run that there is still work to do.
 	if move {
-		w.do(func() error { return moveHome(user.Home, target.Home) })
+		t.addStep(func() error { return moveHome(user.Home, target.Home) })
 	}
-	fields := map[int]string{}
 	if target.UID != user.UID || target.GID != user.GID {
-		fields[idField], fields[passwdGID] = strconv.Itoa(target.UID), strconv.Itoa(target.GID)
-		w.do(func() error { return handOverHome(user, target) })
+		t.addStep(func() error { return chownHome(user, target) })
 	}
-	if args.differs("comment", user.Comment) {
-		fields[passwdComment] = args.String("comment")
-	}
-	if args.differs("shell", user.Shell) {
-		fields[passwdShell] = args.String("shell")
-	}
-	if target.Home != user.Home {
-		fields[passwdHome] = target.Home
-	}
-	w.edit(passwdFile, user.Name, fields)
+	old, changed := passwdFields(user), passwdFields(target)
+	maps.DeleteFunc(changed, func(field int, text string) bool { return old[field] == text })
+	t.addEdit(passwdFile, changed)
 }
 
-func (w *work) setGroups(user string, primaryGID int, wanted []string) {
-	if !w.args.Has("groups") {
-		return
-	}
-	current := groupsOf(w.call.Context, user)
-	join, leave := without(wanted, current), without(current, wanted)
-	if w.args.Bool("append") {
-		leave = nil
-	}
-	if w.toolset() == busyBox {
-		// BusyBox's adduser lists a user in the primary group too, unasked.
-		if primary, err := thehost.TODO().GroupByID(primaryGID); err == nil {
-			leave = without(leave, []string{primary.Name})
-		}
-	}
-	switch w.toolset() {
-	case shadowUtils:
-		if len(leave) > 0 {
-			w.run("usermod", "-G", strings.Join(wanted, ","), user)
-		} else if len(join) > 0 {
-			w.run("usermod", "-a", "-G", strings.Join(join, ","), user)
-		}
-	case libuser:
-		for _, group := range join {
-			w.run("lgroupmod", "-M", user, group)
-		}
-		for _, group := range leave {
-			w.run("lgroupmod", "-m", user, group)
-		}
-	case busyBox:
-		for _, group := range join {
-			w.run("addgroup", user, group)
-		}
-		for _, group := range leave {
-			w.run("delgroup", user, group)
-		}
+func passwdFields(user host.User) map[int]string {
+	return map[int]string{
+		idField: strconv.Itoa(user.UID), passwdGID: strconv.Itoa(user.GID), passwdComment: user.Comment, passwdHome: user.Home, passwdShell: user.Shell,
 	}
 }
 
-func without(all, some []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(some, name) })
-}
-
-func reportUser(w *work) error {
-	user, found, err := w.currentUser()
-	if !found || w.args.String("state") == "absent" {
-		return err
-	}
-	result := w.call.Result
+func (t *userTask) report(user host.User) {
+	result := t.call.Result
 	result["uid"], result["group"], result["comment"] = user.UID, user.GID, user.Comment
 	result["home"], result["shell"] = user.Home, user.Shell
-	if w.call.Core() >= 21 {
-		primary, _ := thehost.TODO().GroupByID(user.GID)
-		result["groups"] = strings.Join(without(groupsOf(w.call.Context, user.Name), []string{primary.Name}), ",")
-	} else if w.args.Has("groups") {
-		result["groups"] = strings.Join(w.args.Strings("groups"), ",")
+	if t.call.Core() >= 21 {
+		primary, _ := t.host.GroupByID(user.GID)
+		result["groups"] = strings.Join(without(groupsOf(t.host, user.Name), primary.Name), ",")
+	} else if t.Groups != nil {
+		result["groups"] = strings.Join(t.Groups, ",")
 	}
-	if w.args.Has("password") {
+	if t.Password != nil {
 		result["password"] = "NOT_LOGGING_PASSWORD"
 	}
-	if w.args.Bool("generate_ssh_key") {
-		w.reportKey(user)
+	if t.GenerateSSHKey {
+		t.reportKey(user)
 	}
-	return nil
 }

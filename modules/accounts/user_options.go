@@ -1,6 +1,13 @@
 package accounts
 
 import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -97,5 +104,67 @@ var User = &module.Module{
 		{Name: "stdout", Type: option.Str, When: "there is any", Doc: "The account tools' output."},
 		{Name: "stderr", Type: option.Str, When: "there is any", Doc: "The account tools' remarks."},
 	},
-	Plan: func(call *module.Call) (*module.Plan, error) { return planWork(call, decideUser, reportUser) },
+	Logic: module.Converges(manageUser),
+}
+
+type userTask struct {
+	account
+	UID, UIDMin, UIDMax                  *int64
+	Group, Comment, Shell, Home          *string
+	Skeleton, Umask, SEUser              *string
+	Groups                               []string
+	Append, CreateHome, MoveHome, Remove bool
+
+	Password                                         *string
+	UpdatePassword                                   string
+	PasswordLock                                     *bool
+	PasswordExpireMin, PasswordExpireMax             *int64
+	PasswordExpireWarn, PasswordExpireAccountDisable *int64
+	Expires                                          *float64
+
+	GenerateSSHKey                                          bool
+	SSHKeyType, SSHKeyFile, SSHKeyComment, SSHKeyPassphrase string
+	SSHKeyBits                                              int64
+
+	Hidden                                   *bool
+	LoginClass, Profile, Authorization, Role *string
+
+	// echoed holds the options that the result repeats. As in the builtin, they depend on what the task does.
+	echoed module.Result
+}
+
+func (t *userTask) Validate() error {
+	fields := map[string]*string{"comment": t.Comment, "home": t.Home, "shell": t.Shell, "password": t.Password}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if strings.ContainsAny(valueOr(fields[name], ""), ":\n\x00") {
+			return fmt.Errorf("%s cannot hold a colon or a line break, which separate the fields of the account files", name)
+		}
+	}
+	if strings.ContainsAny(t.SSHKeyPassphrase, "\r\n") {
+		return errors.New("ssh_key_passphrase cannot hold a line break")
+	}
+	return t.account.Validate()
+}
+
+// checkEffect warns of options that will not do what the user expects.
+func (t *userTask) checkEffect(call *module.Call) error {
+	for _, name := range slices.Concat(when(t.Hidden != nil, "hidden"), when(t.LoginClass != nil, "login_class"),
+		when(t.Profile != nil, "profile"), when(t.Authorization != nil, "authorization"), when(t.Role != nil, "role")) {
+		call.Warn("The option %s has no effect on Linux.", name)
+	}
+	if t.Append && t.Groups == nil {
+		if call.Core() >= 21 {
+			return errors.New("append is True but all of the following are missing: groups")
+		}
+		call.Warn("The option append has no effect without groups.")
+	}
+	// Before ansible-core 2.21, useradd decides what to do with it.
+	if t.SEUser != nil && call.Core() >= 21 && !fileattr.SELinuxEnabled() {
+		call.Warn("The option seuser has no effect, because SELinux is not enabled on this host.")
+		t.SEUser = nil
+	}
+	if !looksHashed(valueOr(t.Password, "")) {
+		call.Warn("The password does not look like a hash, so no login will match it. Pass it through the password_hash filter.")
+	}
+	return nil
 }

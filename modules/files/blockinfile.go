@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
+	"gopack/internal/module/textfile"
 	"gopack/internal/option"
 	"gopack/internal/python/pyregexp"
 )
@@ -16,7 +17,7 @@ var BlockInFile = &module.Module{
 	Name: "blockinfile", Peers: builtin("blockinfile"), InterpreterOnly: true,
 	Summary:     "Keep a marked block of lines in a text file",
 	Description: []string{"Adds, updates or removes the lines between two marker lines. Give each block in a file a marker of its own."},
-	Options: editOptions(option.Table{
+	Options: editTable(option.Table{
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "Whether the file should have the block."},
 		{Name: "block", Aliases: []string{"content"}, Default: "", Doc: "The lines between the markers. Empty, the block is removed."},
 		{Name: "marker", Default: "# {mark} ANSIBLE MANAGED BLOCK", Doc: "The marker line, with `{mark}` standing for `marker_begin` or `marker_end`."},
@@ -38,74 +39,76 @@ var BlockInFile = &module.Module{
       192.0.2.10 node1
       192.0.2.11 node2
 `,
-	Returns: []module.Return{messageReturn, backupFileReturn},
-	Plan:    planBlockInFile,
+	Returns: []module.Return{messageReturn, fileoption.BackupFile},
+	Logic:   module.Converges(editBlock),
 }
 
 type blockTask struct {
-	*editor
-	present bool
-	// begin, end and block end in a newline. block has its markers, or is empty.
-	begin, end, block string
-	after, before     *pyregexp.Pattern
+	editor
+	State, Block                          string
+	Marker, MarkerBegin, MarkerEnd        string
+	InsertAfter, InsertBefore             *string
+	PrependNewline, AppendNewline, Create bool
+
+	present, exists bool
+	// opening and closing are the marker lines. block is the wanted text with both of them, or is empty.
+	opening, closing, block string
+	after, before           *pyregexp.Pattern
 }
 
-func planBlockInFile(call *module.Call) (*module.Plan, error) {
-	args := call.Args
-	e, err := newEditor(call, "backup_file")
-	if err != nil {
-		return nil, err
+func editBlock(call *module.Call, t *blockTask) (err error) {
+	t.present = t.State == "present"
+	switch t.exists, err = t.begin(call); {
+	case err != nil:
+		return err
+	case !t.exists && !t.Create:
+		return t.missing(call, "Path")
+	case !t.exists && !t.present:
+		call.Result["msg"] = "File " + t.Path + " not present"
+		return nil
 	}
-	t := &blockTask{editor: e, present: args.String("state") == "present"}
-	if exists := fileattr.Exists(e.path); !exists && !args.Bool("create") {
-		return nil, e.missing("Path")
-	} else if !exists && !t.present {
-		call.Result["msg"] = "File " + e.path + " not present"
-		return &module.Plan{}, nil
+	if t.after, err = t.compileOptional("insertafter", t.InsertAfter, "EOF"); err != nil {
+		return err
 	}
-	if t.after, err = e.anchor("insertafter", "EOF"); err != nil {
-		return nil, err
+	if t.before, err = t.compileOptional("insertbefore", t.InsertBefore, "BOF"); err != nil {
+		return err
 	}
-	if t.before, err = e.anchor("insertbefore", "BOF"); err != nil {
-		return nil, err
+	t.opening = strings.ReplaceAll(t.Marker, "{mark}", t.MarkerBegin) + "\n"
+	t.closing = strings.ReplaceAll(t.Marker, "{mark}", t.MarkerEnd) + "\n"
+	if t.present && t.Block != "" {
+		t.block = t.opening + withLineEnd(t.Block) + t.closing
 	}
-	t.begin = strings.ReplaceAll(args.String("marker"), "{mark}", args.String("marker_begin")) + "\n"
-	t.end = strings.ReplaceAll(args.String("marker"), "{mark}", args.String("marker_end")) + "\n"
-	if t.present && args.String("block") != "" {
-		t.block = t.begin + ended(args.String("block")) + t.end
-	}
-	e.note(t.begin + t.end)
-	e.transform, e.createEmpty = t.ensure, true
-	return e.plan()
+	t.edit.Transform, t.edit.TaskText, t.edit.CreateEmpty = t.ensure, t.opening+t.closing, true
+	return t.converge(call, "backup_file")
 }
 
-func (t *blockTask) ensure(text string, ends lineEnds, exists bool) (after, message string, err error) {
-	lines := splitLines(text)
-	at, end := t.existing(lines, ends)
+func (t *blockTask) ensure(text string, ends textfile.LineEnds) (after, message string, err error) {
+	lines := textfile.Lines(text)
+	at, end := t.findBlock(lines, ends)
 	if at < 0 {
-		if at, err = t.place(lines, text, ends); err != nil {
+		if at, err = t.insertionPoint(lines, text, ends); err != nil {
 			return "", "", err
 		}
 		end = at
 	}
 	var added []string
-	isBlank := func(i int) bool { return ends.seen(lines[i]) == "\n" }
-	if t.present && t.Args.Bool("prepend_newline") && at > 0 && !isBlank(at-1) {
-		added = append(added, ends.usual)
+	isBlank := func(i int) bool { return ends.Normalize(lines[i]) == "\n" }
+	if t.present && t.PrependNewline && at > 0 && !isBlank(at-1) {
+		added = append(added, ends.Usual)
 	}
-	if old := strings.Join(lines[at:end], ""); old != "" && ends.seen(old) == t.block {
+	if old := strings.Join(lines[at:end], ""); old != "" && ends.Normalize(old) == t.block {
 		added = append(added, old)
 	} else if strings.Contains(t.block, "\r\n") {
 		// The task has chosen its own line ends.
 		added = append(added, t.block)
 	} else if t.block != "" {
-		added = append(added, ends.like(old).stored(t.block))
+		added = append(added, ends.Like(old).ForFile(t.block))
 	}
-	if t.present && t.Args.Bool("append_newline") && end < len(lines) && !isBlank(end) {
-		added = append(added, ends.usual)
+	if t.present && t.AppendNewline && end < len(lines) && !isBlank(end) {
+		added = append(added, ends.Usual)
 	}
-	switch after = strings.Join(ends.insert(slices.Delete(lines, at, end), at, added...), ""); {
-	case !exists:
+	switch after = strings.Join(ends.Insert(slices.Delete(lines, at, end), at, added...), ""); {
+	case !t.exists && text == "":
 		message = "File created"
 	case after == text:
 	case t.block == "":
@@ -116,36 +119,36 @@ func (t *blockTask) ensure(text string, ends lineEnds, exists bool) (after, mess
 	return after, message, nil
 }
 
-// existing returns the range of lines from one marker to the other, or -1.
-func (t *blockTask) existing(lines []string, ends lineEnds) (start, end int) {
+// findBlock returns the range of lines from one marker to the other. start is -1 if a marker is missing.
+func (t *blockTask) findBlock(lines []string, ends textfile.LineEnds) (start, end int) {
 	opening, closing := -1, -1
 	for i, line := range lines {
-		line = ended(ends.seen(line))
+		line = withLineEnd(ends.Normalize(line))
 		switch {
-		case line == t.begin && t.begin == t.end:
-			// A marker with no {mark} opens and closes alike.
+		case line == t.opening && t.opening == t.closing:
+			// A marker with no {mark} is the same at both ends, so the last two count.
 			opening, closing = closing, i
-		case line == t.begin:
+		case line == t.opening:
 			opening = i
-		case line == t.end:
+		case line == t.closing:
 			closing = i
 		}
 	}
 	return min(opening, closing), max(opening, closing) + 1
 }
 
-// place returns the index at which a new block goes.
-func (t *blockTask) place(lines []string, text string, ends lineEnds) (int, error) {
+// insertionPoint returns the index at which a new block goes.
+func (t *blockTask) insertionPoint(lines []string, text string, ends textfile.LineEnds) (int, error) {
 	anchor, offset := cmp.Or(t.after, t.before), 0
 	if t.after != nil {
 		offset = 1
 	}
 	switch {
-	case anchor == nil && t.Args.Has("insertbefore"):
+	case anchor == nil && t.InsertBefore != nil:
 		return 0, nil
 	case anchor == nil:
 	case anchor.Flags()&pyregexp.Multiline != 0:
-		text = ends.seen(text)
+		text = ends.Normalize(text)
 		match, err := anchor.Search(text)
 		if match == nil {
 			return len(lines), err
@@ -157,7 +160,7 @@ func (t *blockTask) place(lines []string, text string, ends lineEnds) (int, erro
 		return min(strings.Count(text[:edge], "\n")+offset, len(lines)), nil
 	default:
 		for i, line := range slices.Backward(lines) {
-			if match, err := anchor.Search(ends.seen(line)); match != nil || err != nil {
+			if match, err := anchor.Search(ends.Normalize(line)); match != nil || err != nil {
 				return i + offset, err
 			}
 		}

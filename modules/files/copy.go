@@ -8,15 +8,14 @@ import (
 	"os"
 	"strings"
 
-	thehost "gopack/internal/host"
-	"gopack/internal/module/fileoption"
-
 	"golang.org/x/sys/unix"
 
+	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
-	"gopack/internal/host/safefile"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
+	"gopack/internal/rollout/file"
 )
 
 // Copy is the host's half of ansible.builtin.copy and template. Their action plugins upload the source.
@@ -33,8 +32,8 @@ var Copy = &module.Module{
 		{Name: "dest", Type: option.Path, Required: true, Doc: "Where the copy goes. A path ending in `/` is a folder, created if need be."},
 		{Name: "remote_src", Type: option.Bool, Default: false, Doc: "`src` is on the host, not on the controller."},
 		{Name: "force", Type: option.Bool, Default: true, Doc: "Replace a file whose content differs. If false, only create."},
-		backupOption,
-		validateOption,
+		fileoption.Backup,
+		fileoption.Validate,
 		{Name: "checksum", Doc: "The SHA-1 that the source must have."},
 		{Name: "directory_mode", Type: option.Raw, Doc: "The mode of folders that are created. From ansible-core 2.21, also of the top of a folder copied with `remote_src`."},
 		{Name: "follow", Type: option.Bool, Default: false, Doc: "If `dest` is a symbolic link, write to what it leads to instead of replacing it."},
@@ -54,113 +53,125 @@ var Copy = &module.Module{
 		{Name: "src", Type: option.Str, Doc: "Path of the source on the host."},
 		{Name: "checksum", Type: option.Str, When: "the source is a file", Doc: "SHA-1 of the content."},
 		{Name: "md5sum", Type: option.Str, When: "the source is a file", Doc: "MD5 of the content."},
-		backupFileReturn,
+		fileoption.BackupFile,
 	}),
-	Plan: described(planCopy),
+	Logic: module.Converges(copyToDest),
 }
 
-// copyTask is one run of the copy module.
 type copyTask struct {
-	*module.Call
-	source, dest string
-	sourceInfo   fs.FileInfo
-	sourceSum    string
-	// newDir is the folder to create first, if there is one.
-	newDir           string
-	wanted, ofNewDir fileattr.Wanted
-	validator        *fileattr.Validator
+	fileoption.Options
+	Src, Dest, Checksum, OriginalBasename         string
+	Content                                       *string
+	RemoteSrc, Force, Backup, Follow, LocalFollow bool
+	ValidateCommand                               string `option:"validate"`
+	DirectoryMode                                 any
+
+	call       *module.Call
+	sourceInfo fs.FileInfo
+	// sha1, md5 and size are of the source's content, if it is a file.
+	sha1, md5 string
+	size      int64
+	// dest is the path of the copy itself, where Dest may name its folder. newDir is that folder, if it is missing.
+	dest, newDir       string
+	wanted, wantedDirs fileattr.Wanted
+	validator          *fileattr.Validator
 }
 
-func planCopy(call *module.Call) (*module.Plan, error) {
-	t := &copyTask{Call: call, source: call.Args.String("src"), dest: call.Args.String("dest")}
-	if err := t.readSource(); err != nil {
-		return nil, err
+func (t *copyTask) Validate() (err error) {
+	if t.Src == "" || t.Content != nil {
+		return errors.New("the module needs src: content works only through the copy action, and not with remote_src")
 	}
-	if err := t.readOptions(); err != nil {
-		return nil, err
+	t.validator, err = fileattr.ParseValidator(t.ValidateCommand)
+	return err
+}
+
+func copyToDest(call *module.Call, t *copyTask) error {
+	defer describe(call)
+	t.call = call
+	for _, prepare := range []func() error{t.readSource, t.resolveAttributes, t.locateDest} {
+		if err := prepare(); err != nil {
+			return err
+		}
 	}
-	if err := t.locateDest(); err != nil {
-		return nil, err
+	call.Result["src"], call.Result["dest"] = t.Src, t.dest
+	if !t.Force && fileattr.Exists(t.dest) {
+		call.Result["msg"] = "file already exists"
+		return nil
 	}
-	t.Result["src"], t.Result["dest"] = t.source, t.dest
-	if !t.Args.Bool("force") && fileattr.Exists(t.dest) {
-		delete(t.Result, "checksum")
-		delete(t.Result, "md5sum")
-		t.Result["msg"] = "file already exists"
-		return &module.Plan{}, nil
-	}
-	if t.newDir != "" && t.Check {
-		t.Result["msg"] = "dest directory " + t.newDir + " would be created"
+	if t.newDir != "" && call.Check {
+		call.Result["msg"] = "dest directory " + t.newDir + " would be created"
 	}
 	if t.sourceInfo.IsDir() {
-		return t.planTree()
+		call.Result["checksum"], call.Result["md5sum"] = nil, nil
+		_, err := call.Converge(converge.Resource{Plan: t.planTree})
+		return err
 	}
-	return t.planOneFile()
+	call.Result["checksum"], call.Result["md5sum"] = t.sha1, t.md5
+	// The lock is beside the file, so the folder has to be there first.
+	if _, err := call.Converge(converge.Resource{Plan: func() (*converge.Change, error) { return t.planNewDir(), nil }}); err != nil {
+		return err
+	}
+	_, err := call.Converge(file.Resource(t.dest, t.planOneFile))
+	if rejected, is := errors.AsType[*fileattr.RejectedError](err); is {
+		call.Result["exit_status"], call.Result["stdout"], call.Result["stderr"] = rejected.Status, rejected.Stdout, rejected.Stderr
+		return errors.New("failed to validate")
+	}
+	return err
 }
 
 func (t *copyTask) readSource() (err error) {
-	if t.source == "" || t.Args.Has("content") {
-		return errors.New("the module needs src: content works only through the copy action, and not with remote_src")
+	if t.sourceInfo, err = os.Stat(t.Src); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("Source %s not found", t.Src) //nolint:staticcheck // Playbooks test for the builtin's wording.
 	}
-	if t.sourceInfo, err = os.Stat(t.source); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("Source %s not found", t.source) //nolint:staticcheck // Playbooks test for the builtin's wording.
+	if err = cmp.Or(err, unix.Access(t.Src, unix.R_OK)); err != nil {
+		return fmt.Errorf("source %s not readable: %w", t.Src, err)
 	}
-	if err = cmp.Or(err, unix.Access(t.source, unix.R_OK)); err != nil {
-		return fmt.Errorf("source %s not readable: %w", t.source, err)
-	}
-	t.Result["checksum"], t.Result["md5sum"] = nil, nil
 	if t.sourceInfo.Mode().IsRegular() {
-		sums, err := checksums(t.source, "sha1", "md5")
+		sums, size, err := checksums(t.Src, "sha1", "md5")
 		if err != nil {
 			return err
 		}
-		t.sourceSum, t.Result["checksum"], t.Result["md5sum"] = sums[0], sums[0], sums[1]
+		t.sha1, t.md5, t.size = sums[0], sums[1], size
 	} else if !t.sourceInfo.IsDir() {
-		return fmt.Errorf("cannot copy invalid source '%s': not a file", t.source)
+		return fmt.Errorf("cannot copy invalid source '%s': not a file", t.Src)
 	}
-	if expected := t.Args.String("checksum"); expected != "" && !strings.EqualFold(expected, t.sourceSum) {
-		t.Result["expected_checksum"] = expected
-		return fmt.Errorf("the source does not match the expected checksum: its SHA-1 is %q, not %q", t.sourceSum, expected)
+	if t.Checksum != "" && !strings.EqualFold(t.Checksum, t.sha1) {
+		t.call.Result["checksum"], t.call.Result["md5sum"], t.call.Result["expected_checksum"] = t.sha1, t.md5, t.Checksum
+		return fmt.Errorf("the source does not match the expected checksum: its SHA-1 is %q, not %q", t.sha1, t.Checksum)
 	}
 	return nil
 }
 
-func (t *copyTask) readOptions() (err error) {
-	mode := t.Args.Value("mode")
-	if mode == "preserve" {
-		mode = int64(fileattr.Permissions(t.sourceInfo))
+func (t *copyTask) resolveAttributes() (err error) {
+	if t.Mode == "preserve" {
+		t.Mode = int64(fileattr.Permissions(t.sourceInfo))
 	}
-	if t.wanted, err = fileoption.FromCallWithMode(t.Call, mode); err != nil {
+	if t.wanted, err = t.Wanted(t.call); err != nil {
 		return err
 	}
-	t.ofNewDir = t.wanted
-	if t.ofNewDir.Mode, err = fileattr.ParseMode(thehost.TODO(), t.Args.Value("directory_mode")); err != nil {
+	t.wantedDirs = t.wanted
+	if t.wantedDirs.Mode, err = fileattr.ParseMode(t.call.Host, t.DirectoryMode); err != nil {
 		return fmt.Errorf("directory_mode: %w", err)
 	}
-	t.validator, err = fileattr.ParseValidator(t.Args.String("validate"))
-	return err
+	return nil
 }
 
 func (t *copyTask) locateDest() error {
-	if !strings.Contains(t.dest, "/") {
+	if t.dest = t.Dest; !strings.Contains(t.dest, "/") {
 		t.dest = "./" + t.dest
 	}
-	original := t.Args.String("_original_basename")
-	if name := cmp.Or(original, baseName(t.source)); strings.HasSuffix(t.dest, "/") {
+	if name := cmp.Or(t.OriginalBasename, baseName(t.Src)); strings.HasSuffix(t.dest, "/") {
 		if t.dest = join(t.dest, name); !fileattr.Exists(dirName(t.dest)) {
 			t.newDir = dirName(t.dest)
-			if blocker := nearestExisting(t.newDir); !fileattr.IsDir(blocker) {
-				return fmt.Errorf("cannot create %s: %s is not a directory", t.newDir, blocker)
-			}
-			return nil
+			return checkCreatable(t.newDir)
 		}
-		if original != "" && fileattr.IsDir(t.dest) {
-			t.dest = join(t.dest, original)
+		if t.OriginalBasename != "" && fileattr.IsDir(t.dest) {
+			t.dest = join(t.dest, t.OriginalBasename)
 		}
 	} else if fileattr.IsDir(t.dest) {
 		t.dest = join(t.dest, name)
 	}
-	if t.Args.Bool("follow") && fileattr.Exists(t.dest) {
+	if t.Follow && fileattr.Exists(t.dest) {
 		t.dest = fileattr.Follow(t.dest)
 	}
 	switch info, err := os.Stat(dirName(t.dest)); {
@@ -172,68 +183,65 @@ func (t *copyTask) locateDest() error {
 	return nil
 }
 
-func (t *copyTask) makeNewDir() error {
-	return makeDirs(t.newDir, t.ofNewDir.Mode, func(dir string) error {
-		_, err := t.ofNewDir.Apply(dir)
-		return err
+func (t *copyTask) planNewDir() *converge.Change {
+	if t.newDir == "" {
+		return nil
+	}
+	return converge.Do(func() error {
+		return makeDirs(t.newDir, initialMode(t.call.Host, t.wantedDirs.Mode, true), func(dir string) error {
+			_, err := t.wantedDirs.Apply(dir)
+			return err
+		})
 	})
 }
 
-func (t *copyTask) planOneFile() (*module.Plan, error) {
+// planOneFile does not use file.File, which holds the content in memory. A copy is streamed.
+func (t *copyTask) planOneFile() (*converge.Change, error) {
 	if err := fileattr.CheckReplaceable(t.dest); err != nil {
 		return nil, err
 	}
-	if holds(t.dest, t.sourceSum) {
+	if hasContent(t.dest, t.size, t.sha1) {
+		change := &converge.Change{Steps: []converge.Step{file.Sweep(t.call.Host, t.dest)}}
 		difference, err := t.wanted.Compare(t.dest)
-		return &module.Plan{Changed: difference.Any(), Apply: func() error {
-			fileattr.Sweep(thehost.TODO(), t.dest)
-			_, err := t.wanted.Apply(t.dest)
-			return err
-		}}, err
+		if difference.Any() {
+			change.Add("", func() error {
+				_, err := t.wanted.Apply(t.dest)
+				return err
+			})
+		}
+		return change, err
 	}
-	if dir := dirName(t.dest); t.newDir == "" && !t.wanted.UnsafeWrites {
+	if dir := dirName(t.dest); t.newDir == "" && !t.UnsafeWrites {
 		if err := unix.Access(dir, unix.W_OK); err != nil {
 			return nil, fmt.Errorf("destination %s not writable: %w", dir, err)
 		}
 	}
-	replacement := fileattr.Replacement{Path: t.dest, Wanted: t.wanted, Backup: t.Args.Bool("backup"), Validate: t.validator}
-	if t.Args.Bool("remote_src") {
+	replacement := fileattr.Replacement{Path: t.dest, Wanted: t.wanted, Backup: t.Backup, Validate: t.validator}
+	if t.RemoteSrc {
 		replacement.Modified = t.sourceInfo.ModTime()
 	}
-	return &module.Plan{Changed: true, Apply: func() error {
-		if err := t.makeNewDir(); err != nil {
-			return err
-		}
-		backup, err := copyFile(t.Call, t.source, replacement)
-		if backup != "" {
-			t.Result["backup_file"] = backup
-		}
-		if rejected, is := errors.AsType[*fileattr.RejectedError](err); is {
-			t.Result["exit_status"], t.Result["stdout"], t.Result["stderr"] = rejected.Status, rejected.Stdout, rejected.Stderr
-			return errors.New("failed to validate")
-		}
-		return err
-	}}, nil
+	return converge.Do(func() error { return t.copyFile(t.Src, replacement) }), nil
 }
 
-// holds reports whether path is a regular file, not a link to one, with this SHA-1.
-func holds(path, sum string) bool {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+// hasContent reports whether path is a regular file, not a link to one, with this size and SHA-1.
+func hasContent(path string, size int64, sha1 string) bool {
+	// Files in /proc and /sys report a size of 0 or one page, whatever they hold.
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || (info.Size() != size && info.Size() > int64(os.Getpagesize())) {
 		return false
 	}
 	actual, err := checksum(path, "sha1")
-	return err == nil && actual == sum
+	return err == nil && actual == sha1
 }
 
-func copyFile(call *module.Call, source string, replacement fileattr.Replacement) (backup string, err error) {
+func (t *copyTask) copyFile(source string, replacement fileattr.Replacement) error {
 	content, err := os.Open(source)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer content.Close()
-	err = safefile.Exclusively(replacement.Path, func() error {
-		backup, err = replacement.Run(call.Host, content)
-		return err
-	})
-	return backup, err
+	backup, err := replacement.Run(t.call.Host, content)
+	if backup != "" {
+		t.call.Result["backup_file"] = backup
+	}
+	return err
 }

@@ -1,93 +1,78 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/host/safefile"
-	"gopack/internal/module"
+	"gopack/internal/rollout/file"
 )
 
-// treeCopy works out the steps that merge a folder on the host into another. Nothing is ever removed.
+// treeCopy plans the steps that merge one folder on the host into another. Nothing is ever removed.
 type treeCopy struct {
 	*copyTask
-	steps     []func() error
+	change    *converge.Change
 	ancestors map[inode]bool
-	// current lists the files that need no copying, perhaps because a killed run got that far.
-	current []string
 }
 
-func (t *copyTask) planTree() (*module.Plan, error) {
-	if !t.Args.Bool("remote_src") {
-		return nil, fmt.Errorf("the source %s is a directory, which the module copies only with remote_src", t.source)
+func (t *copyTask) planTree() (*converge.Change, error) {
+	if !t.RemoteSrc {
+		return nil, fmt.Errorf("the source %s is a directory, which the module copies only with remote_src", t.Src)
 	}
-	if t.Args.Bool("backup") || t.validator != nil {
-		t.Warn("backup and validate do not apply when remote_src is a directory.")
+	if t.Backup || t.validator != nil {
+		t.call.Warn("backup and validate do not apply when remote_src is a directory.")
 	}
-	root := join(t.Args.String("dest"), baseName(t.source))
-	if strings.HasPrefix(fileattr.RealPath(root), join(fileattr.RealPath(t.source), "")) {
-		return nil, fmt.Errorf("cannot copy %s into itself, at %s", t.source, root)
+	root := join(t.Dest, baseName(t.Src))
+	if strings.HasPrefix(fileattr.RealPath(root), join(fileattr.RealPath(t.Src), "")) {
+		return nil, fmt.Errorf("cannot copy %s into itself, at %s", t.Src, root)
 	}
-	if fileattr.Exists(t.Args.String("dest")) && !fileattr.IsDir(t.Args.String("dest")) {
-		return nil, fmt.Errorf("cannot copy the directory %s over the file %s", t.source, t.Args.String("dest"))
+	if fileattr.Exists(t.Dest) && !fileattr.IsDir(t.Dest) {
+		return nil, fmt.Errorf("cannot copy the directory %s over the file %s", t.Src, t.Dest)
 	}
-	tree := &treeCopy{copyTask: t, ancestors: map[inode]bool{}}
-	if err := tree.addDir(t.source, root, t.sourceInfo); err != nil {
-		return nil, err
+	tree := &treeCopy{copyTask: t, change: cmp.Or(t.planNewDir(), &converge.Change{}), ancestors: map[inode]bool{}}
+	err := tree.addDir(t.Src, root, t.sourceInfo)
+	changes := slices.ContainsFunc(tree.change.Steps, func(step converge.Step) bool { return step.Effect == converge.Changes })
+	if err == nil && !changes {
+		changes, err = tree.attributes(root, fileattr.Wanted.Compare)
 	}
-	// As in the builtin, owner and group go to the whole tree, and the other attributes to its top alone.
-	top := t.wanted
-	if t.Core() >= 21 && t.ofNewDir.Mode != nil {
-		top.Mode = t.ofNewDir.Mode
-	}
-	settle := func(reconcile func(fileattr.Wanted, string) (fileattr.Difference, error)) (changed bool, err error) {
-		err = filepath.WalkDir(join(root, ""), func(path string, _ fs.DirEntry, err error) error {
-			if err != nil {
-				return err
-			}
-			difference, err := reconcile(t.wanted.Ownership(), path)
-			changed = changed || difference.Any()
+	if changes {
+		tree.change.Add("", func() error {
+			_, err := tree.attributes(root, fileattr.Wanted.Apply)
 			return err
 		})
+	}
+	return tree.change, err
+}
+
+// attributes compares or applies the attributes. As in the builtin, the whole tree gets the
+// owner and group, and only its top gets the others.
+func (t *treeCopy) attributes(root string, action func(fileattr.Wanted, string) (fileattr.Difference, error)) (differ bool, err error) {
+	err = filepath.WalkDir(join(root, ""), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
-			return false, err
-		}
-		difference, err := reconcile(top, t.dest)
-		return changed || difference.Any(), err
-	}
-	changed := len(tree.steps) > 0
-	if !changed {
-		var err error
-		if changed, err = settle(fileattr.Wanted.Compare); err != nil {
-			return nil, err
-		}
-	}
-	return &module.Plan{Changed: changed, Apply: func() error {
-		for _, path := range tree.current {
-			safefile.Sweep(path)
-		}
-		if !changed {
-			return nil
-		}
-		if err := t.makeNewDir(); err != nil {
 			return err
 		}
-		for _, step := range tree.steps {
-			if err := step(); err != nil {
-				return err
-			}
-			// A later failure does not undo this.
-			t.Result["changed"] = true
-		}
-		_, err := settle(fileattr.Wanted.Apply)
+		difference, err := action(t.wanted.Ownership(), path)
+		differ = differ || difference.Any()
 		return err
-	}}, nil
+	})
+	if err != nil {
+		return false, err
+	}
+	top := t.wanted
+	if t.call.Core() >= 21 {
+		top.Mode = cmp.Or(t.wantedDirs.Mode, top.Mode)
+	}
+	difference, err := action(top, t.dest)
+	return differ || difference.Any(), err
 }
 
 func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
@@ -106,14 +91,14 @@ func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
 	}
 	isNew := state == "absent" && strings.TrimRight(dest, "/") != t.newDir
 	if state == "absent" {
-		t.steps = append(t.steps, func() error {
-			if err := makeParents(dest); err != nil || !isNew {
+		t.change.Add("", func() error {
+			if err := os.MkdirAll(cmp.Or(parentOf(dest), "."), 0o777); err != nil || !isNew {
 				return err
 			}
 			if err := os.Mkdir(dest, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
-			// We have yet to write into it, whatever its mode is to be.
+			// The folder stays writable until its content has been copied.
 			return os.Chmod(dest, info.Mode()|0o700)
 		})
 	}
@@ -127,7 +112,7 @@ func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
 		}
 	}
 	if isNew {
-		t.steps = append(t.steps, func() error {
+		t.change.Add("", func() error {
 			return errors.Join(os.Chtimes(dest, time.Time{}, info.ModTime()), os.Chmod(dest, info.Mode()))
 		})
 	}
@@ -136,7 +121,7 @@ func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
 
 func (t *treeCopy) add(source, dest string) error {
 	stat := os.Lstat
-	if t.Args.Bool("local_follow") {
+	if t.LocalFollow {
 		stat = os.Stat
 	}
 	switch info, err := stat(source); {
@@ -149,7 +134,7 @@ func (t *treeCopy) add(source, dest string) error {
 	case info.Mode().IsRegular():
 		return t.addFile(source, dest, info)
 	default:
-		t.Warn("%s is not a file, directory or link, and is not copied.", source)
+		t.call.Warn("%s is not a file, directory or link, and is not copied.", source)
 		return nil
 	}
 }
@@ -159,7 +144,7 @@ func (t *treeCopy) addLink(source, dest string) error {
 	if old, _ := os.Readlink(dest); err != nil || old == target {
 		return err
 	}
-	t.steps = append(t.steps, func() error {
+	t.change.Add("", func() error {
 		return safefile.ReplaceWithLink(dest, func(name string) error { return os.Symlink(target, name) })
 	})
 	return fileattr.CheckReplaceable(dest)
@@ -170,16 +155,16 @@ func (t *treeCopy) addFile(source, dest string, info fs.FileInfo) error {
 		dest = fileattr.Follow(dest)
 	}
 	if old, err := os.Lstat(dest); err == nil && old.Size() == info.Size() {
-		if sum, err := checksum(source, "sha1"); err != nil || holds(dest, sum) {
-			t.current = append(t.current, dest)
+		if sum, err := checksum(source, "sha1"); err != nil || hasContent(dest, info.Size(), sum) {
+			// A killed run may have copied it and left its lock.
+			t.change.Steps = append(t.change.Steps, file.Sweep(t.call.Host, dest))
 			return err
 		}
 	}
 	replacement := fileattr.Replacement{Path: dest, Wanted: t.wanted.Ownership(), Modified: info.ModTime()}
 	replacement.Wanted.Mode, replacement.Wanted.UnsafeWrites = fileattr.ExactMode(fileattr.Permissions(info)), t.wanted.UnsafeWrites
-	t.steps = append(t.steps, func() error {
-		_, err := copyFile(t.Call, source, replacement)
-		return err
+	t.change.Add("", func() error {
+		return safefile.Exclusively(dest, func() error { return t.copyFile(source, replacement) })
 	})
 	return fileattr.CheckReplaceable(dest)
 }

@@ -11,12 +11,12 @@ import (
 	"os"
 	"syscall"
 
-	thehost "gopack/internal/host"
-	"gopack/internal/module/fileoption"
-
+	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
+	"gopack/internal/rollout/file"
 )
 
 const defaultTimeFormat = "%Y%m%d%H%M.%S"
@@ -54,74 +54,80 @@ var File = &module.Module{
 		{Name: "dest", Type: option.Str, When: "state is hard, link or touch", Doc: "What was managed."},
 		{Name: "src", Type: option.Str, When: "state is hard or link", Doc: "What the link leads to."},
 	}),
-	Plan: described(planFile),
+	Logic: module.Converges(manageFile),
 }
 
-// fileTask is one run of the file module.
 type fileTask struct {
-	*module.Call
-	path, current string
-	follow        bool
-	wanted        fileattr.Wanted
-	times         times
-	diff          fileattr.Difference
+	fileoption.Options
+	Path, State, OriginalBasename            string
+	Src, ModificationTime, AccessTime        *string
+	ModificationTimeFormat, AccessTimeFormat string
+	Recurse, Force, Follow                   bool
+	DiffPeek                                 *bool
+
+	call *module.Call
+	// current is the state that Path has now.
+	current string
+	wanted  fileattr.Wanted
+	times   times
+	diff    fileattr.Difference
 }
 
-func planFile(call *module.Call) (*module.Plan, error) {
-	args := call.Args
-	t := &fileTask{Call: call, path: args.String("path"), follow: args.Bool("follow"), diff: fileattr.NewDifference()}
-	state, source := args.String("state"), args.String("src")
-	if name := cmp.Or(args.String("_original_basename"), baseName(source)); name != "" && state != "link" && state != "absent" && fileattr.IsDir(t.path) {
-		t.path = join(t.path, name)
+func manageFile(call *module.Call, t *fileTask) error {
+	defer describe(call)
+	t.call, t.diff = call, fileattr.NewDifference()
+	if name := cmp.Or(t.OriginalBasename, baseName(orEmpty(t.Src))); name != "" && t.State != "link" && t.State != "absent" && fileattr.IsDir(t.Path) {
+		t.Path = join(t.Path, name)
 	}
-	if args.Has("_diff_peek") {
-		call.Result["path"], call.Result["appears_binary"] = t.path, appearsBinary(t.path)
-		return &module.Plan{}, nil
+	if t.DiffPeek != nil {
+		call.Result["path"], call.Result["appears_binary"] = t.Path, appearsBinary(t.Path)
+		return nil
 	}
-	plan, err := t.plan(state)
-	if err != nil {
-		call.Result["path"] = t.path
+	// There is no lock, since each step is safe to repeat.
+	outcome, err := call.Converge(converge.Resource{Plan: t.plan})
+	if err != nil && !outcome.Ran {
+		call.Result["path"] = t.Path
 	}
-	return plan, err
+	return err
 }
 
-func (t *fileTask) plan(state string) (_ *module.Plan, err error) {
-	if t.current, err = stateOf(t.path); err != nil {
+func (t *fileTask) plan() (_ *converge.Change, err error) {
+	if t.current, err = stateOf(t.Path); err != nil {
 		return nil, err
 	}
 	switch {
-	case state != "":
+	case t.State != "":
 	case t.current != "absent":
-		state = t.current
-	case t.Args.Bool("recurse"):
-		state = "directory"
+		t.State = t.current
+	case t.Recurse:
+		t.State = "directory"
 	default:
-		state = "file"
+		t.State = "file"
 	}
 	switch {
-	case t.Args.Bool("recurse") && state != "directory":
+	case t.Recurse && t.State != "directory":
 		return nil, errors.New("recurse option requires state to be 'directory'")
-	case t.Args.String("src") != "" && state != "link" && state != "hard":
+	case orEmpty(t.Src) != "" && t.State != "link" && t.State != "hard":
 		return nil, errors.New("src option requires state to be 'link' or 'hard'")
-	case state == "absent":
+	case t.State == "absent":
 		return t.planAbsent()
-	case t.path == "":
+	case t.Path == "":
 		return nil, errors.New("path is empty")
 	}
-	if t.wanted, err = fileoption.FromCall(t.Call); err != nil {
+	if t.wanted, err = t.Wanted(t.call); err != nil {
 		return nil, err
 	}
-	if t.times, err = wantedTimes(t.Args, state); err != nil {
+	if t.times, err = t.wantedTimes(); err != nil {
 		return nil, err
 	}
-	if t.follow && t.current == "link" && (state == "file" || state == "directory") {
-		t.path = fileattr.RealPath(t.path)
-		if t.current, err = stateOf(t.path); err != nil {
+	if t.Follow && t.current == "link" && (t.State == "file" || t.State == "directory") {
+		t.Path = fileattr.RealPath(t.Path)
+		if t.current, err = stateOf(t.Path); err != nil {
 			return nil, err
 		}
 	}
-	t.startDiff(state)
-	switch state {
+	t.startDiff()
+	switch t.State {
 	case "directory":
 		return t.planDirectory()
 	case "link":
@@ -135,97 +141,104 @@ func (t *fileTask) plan(state string) (_ *module.Plan, err error) {
 	}
 }
 
-func (t *fileTask) startDiff(state string) {
-	t.diff.Add("path", t.path, t.path)
-	if t.current != state {
-		t.diff.Add("state", t.current, state)
+func (t *fileTask) startDiff() {
+	t.diff.Add("path", t.Path, t.Path)
+	if t.current != t.State {
+		t.diff.Add("state", t.current, t.State)
 	}
 }
 
-// changeBy is the plan that makes a change.
-func (t *fileTask) changeBy(apply func() error) *module.Plan {
-	return &module.Plan{Changed: true, Diffs: []module.Diff{attributeDiff(t.diff, "")}, Apply: apply}
+// change returns a Change with the task's diff. As in the builtin, the steps add the attributes of a new path to it.
+func (t *fileTask) change(steps ...func() error) *converge.Change {
+	change := &converge.Change{Diffs: []converge.Diff{{Before: t.diff.Before, After: t.diff.After}}}
+	for _, step := range steps {
+		change.Add("", step)
+	}
+	return change
 }
 
-// settle compares a path's attributes and times with those wanted and, if apply is set, corrects them.
-func (t *fileTask) settle(path string, apply bool) (difference fileattr.Difference, err error) {
-	if apply {
-		difference, err = t.wanted.Apply(path)
-	} else {
-		difference, err = t.wanted.Compare(path)
-	}
+// compare returns the attributes and times of a path that are not the wanted ones.
+func (t *fileTask) compare(path string) (fileattr.Difference, error) {
+	difference, err := t.wanted.Compare(path)
 	if err == nil {
-		err = t.times.settle(path, apply, difference)
+		_, err = t.times.compare(t.call.Host.Now(), path, difference)
 	}
 	return difference, err
 }
 
-// settleShown is settle for the task's own path, whose differences go into the diff.
-func (t *fileTask) settleShown(path string, apply bool) (changed bool, err error) {
-	if t.follow {
+// apply sets the attributes and times of a path, and returns those that it changed.
+func (t *fileTask) apply(path string) (fileattr.Difference, error) {
+	difference, err := t.wanted.Apply(path)
+	if err == nil {
+		err = t.times.apply(t.call.Host.Now(), path, difference)
+	}
+	return difference, err
+}
+
+// withDiff calls compare or apply for a path that the task names, and adds the differences to the diff.
+func (t *fileTask) withDiff(action func(string) (fileattr.Difference, error), path string) (differs bool, err error) {
+	if t.Follow {
 		path = fileattr.Follow(path)
 	}
-	difference, err := t.settle(path, apply)
+	difference, err := action(path)
 	maps.Copy(t.diff.Before, difference.Before)
 	maps.Copy(t.diff.After, difference.After)
 	return difference.Any(), err
 }
 
-func (t *fileTask) applyShown(path string) error {
-	_, err := t.settleShown(path, true)
+func (t *fileTask) setAttributes() error {
+	_, err := t.withDiff(t.apply, t.Path)
 	return err
 }
 
 // planAttributes is the plan for a path that is already of the right kind.
-func (t *fileTask) planAttributes() (*module.Plan, error) {
-	changed, err := t.settleShown(t.path, false)
-	return &module.Plan{Changed: changed, Diffs: []module.Diff{attributeDiff(t.diff, "")}, Apply: func() error {
-		// Ansible runs this module, not copy, once a killed copy has put the content in place.
-		fileattr.Sweep(thehost.TODO(), t.path)
-		if !changed {
-			return nil
-		}
-		return t.applyShown(t.path)
-	}}, err
+func (t *fileTask) planAttributes() (*converge.Change, error) {
+	// After a copy was killed with the content already in place, Ansible runs this module and not copy.
+	change := t.change()
+	change.Steps = []converge.Step{file.Sweep(t.call.Host, t.Path)}
+	differs, err := t.withDiff(t.compare, t.Path)
+	if differs {
+		change.Add("", t.setAttributes)
+	}
+	if err == nil && t.Recurse {
+		err = t.planRecursion(change, differs)
+	}
+	return change, err
 }
 
-func (t *fileTask) planRegular() (*module.Plan, error) {
-	t.Result["path"] = t.path
+func (t *fileTask) planRegular() (*converge.Change, error) {
+	t.call.Result["path"] = t.Path
 	if t.current != "file" && t.current != "hard" {
-		t.Result["state"] = t.current
-		return nil, fmt.Errorf("file (%s) is %s, cannot continue", t.path, t.current)
+		t.call.Result["state"] = t.current
+		return nil, fmt.Errorf("file (%s) is %s, cannot continue", t.Path, t.current)
 	}
 	return t.planAttributes()
 }
 
-func (t *fileTask) planTouch() (*module.Plan, error) {
-	t.Result["dest"] = t.path
+func (t *fileTask) planTouch() (*converge.Change, error) {
+	t.call.Result["dest"] = t.Path
 	if t.current != "absent" {
 		return t.planAttributes()
 	}
-	return t.changeBy(func() error {
-		perm := fs.FileMode(0o666)
-		if t.wanted.Mode != nil {
-			perm &= fs.FileMode(t.wanted.Mode.Applied(0o666&^uint32(thehost.TODO().Umask), false))
+	return t.change(func() error {
+		createErr := createEmpty(t.Path, initialMode(t.call.Host, t.wanted.Mode, false))
+		if createErr != nil && !errors.Is(createErr, fs.ErrExist) {
+			return fmt.Errorf("could not touch target: %w", createErr)
 		}
-		created := createEmpty(t.path, perm)
-		if created != nil && !errors.Is(created, fs.ErrExist) {
-			return fmt.Errorf("could not touch target: %w", created)
-		}
-		err := t.applyShown(t.path)
-		if err != nil && created == nil {
-			_ = os.Remove(t.path)
+		err := t.setAttributes()
+		if err != nil && createErr == nil {
+			_ = os.Remove(t.Path)
 		}
 		return err
 	}), nil
 }
 
 func appearsBinary(path string) bool {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	content, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return false
 	}
-	defer file.Close()
-	head, _ := io.ReadAll(io.LimitReader(file, 8192))
+	defer content.Close()
+	head, _ := io.ReadAll(io.LimitReader(content, 8192))
 	return bytes.IndexByte(head, 0) >= 0
 }

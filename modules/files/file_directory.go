@@ -7,64 +7,55 @@ import (
 	"os"
 	"strings"
 
+	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
-	"gopack/internal/module"
 )
 
-func (t *fileTask) planDirectory() (*module.Plan, error) {
-	t.Result["path"] = t.path
-	if t.current == "absent" {
-		if blocker := nearestExisting(t.path); !fileattr.IsDir(blocker) {
-			return nil, fmt.Errorf("cannot create %s: %s is not a directory", t.path, blocker)
-		}
-		return t.changeBy(func() error {
-			if err := makeDirs(t.path, t.wanted.Mode, t.applyShown); err != nil {
-				return fmt.Errorf("there was an issue creating %s as requested: %w", t.path, err)
+func (t *fileTask) planDirectory() (*converge.Change, error) {
+	t.call.Result["path"] = t.Path
+	switch t.current {
+	case "directory":
+		return t.planAttributes()
+	case "absent":
+		return t.change(func() error {
+			err := makeDirs(t.Path, initialMode(t.call.Host, t.wanted.Mode, true), func(dir string) error {
+				_, err := t.withDiff(t.apply, dir)
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("there was an issue creating %s as requested: %w", t.Path, err)
 			}
 			return nil
-		}), nil
+		}), checkCreatable(t.Path)
+	default:
+		return nil, fmt.Errorf("%s already exists as a %s", t.Path, t.current)
 	}
-	if t.current != "directory" {
-		return nil, fmt.Errorf("%s already exists as a %s", t.path, t.current)
-	}
-	plan, err := t.planAttributes()
-	if err != nil || !t.Args.Bool("recurse") {
-		return plan, err
-	}
-	if !plan.Changed {
-		err := t.eachInside(t.path, map[inode]bool{}, func(path string) error {
-			difference, err := t.settle(path, false)
+}
+
+// planRecursion adds a step that sets the attributes of everything in the folder, unless they are all right already.
+func (t *fileTask) planRecursion(change *converge.Change, topDiffers bool) error {
+	if !topDiffers {
+		err := t.eachInside(t.Path, map[inode]bool{}, func(path string) error {
+			difference, err := t.compare(path)
 			if difference.Any() {
 				return fs.SkipAll
 			}
 			return err
 		})
 		if !errors.Is(err, fs.SkipAll) {
-			return plan, err
-		}
-	}
-	return t.changeBy(func() error {
-		if err := t.applyShown(t.path); err != nil {
 			return err
 		}
-		return t.eachInside(t.path, map[inode]bool{}, func(path string) error {
-			_, err := t.settle(path, true)
+	}
+	change.Add("", func() error {
+		return t.eachInside(t.Path, map[inode]bool{}, func(path string) error {
+			_, err := t.apply(path)
 			return err
 		})
-	}), nil
+	})
+	return nil
 }
 
-// nearestExisting returns path, or the first of its ancestors that is there.
-func nearestExisting(path string) string {
-	for ; path != ""; path = dirName(strings.TrimRight(path, "/")) {
-		if fileattr.Taken(path) {
-			return path
-		}
-	}
-	return "."
-}
-
-// eachInside visits all that is under dir and, with `follow`, all that its links lead to.
+// eachInside visits everything under dir. With `follow`, it also visits what the links there lead to.
 func (t *fileTask) eachInside(dir string, seen map[inode]bool, visit func(string) error) error {
 	info, err := os.Stat(dir)
 	if err != nil || !info.IsDir() || seen[inodeOf(info)] {
@@ -73,7 +64,7 @@ func (t *fileTask) eachInside(dir string, seen map[inode]bool, visit func(string
 	seen[inodeOf(info)] = true
 	entries, err := entriesOf(dir)
 	if errors.Is(err, fs.ErrPermission) {
-		t.Warn("Cannot look into %s, so what it holds is left as it is.", dir)
+		t.call.Warn("Cannot look into %s, so what it holds is left as it is.", dir)
 		return nil
 	} else if err != nil {
 		return err
@@ -81,7 +72,7 @@ func (t *fileTask) eachInside(dir string, seen map[inode]bool, visit func(string
 	for _, entry := range entries {
 		path := join(dir, entry.Name())
 		err := visit(path)
-		if err == nil && t.follow && entry.Type()&fs.ModeSymlink != 0 && fileattr.Exists(path) {
+		if err == nil && t.Follow && entry.Type()&fs.ModeSymlink != 0 && fileattr.Exists(path) {
 			path = fileattr.RealPath(path)
 			if err = visit(path); err == nil {
 				err = t.eachInside(path, seen, visit)
@@ -97,36 +88,36 @@ func (t *fileTask) eachInside(dir string, seen map[inode]bool, visit func(string
 	return nil
 }
 
-func (t *fileTask) planAbsent() (*module.Plan, error) {
-	t.Result["path"], t.Result["state"] = t.path, "absent"
+func (t *fileTask) planAbsent() (*converge.Change, error) {
+	t.call.Result["path"], t.call.Result["state"] = t.Path, "absent"
 	if t.current == "absent" {
-		return &module.Plan{}, nil
+		return nil, nil
 	}
-	t.startDiff("absent")
+	t.startDiff()
 	if t.current == "directory" {
-		// Each of these is what an empty variable makes of a path.
-		if fileattr.RealPath(t.path) == "/" {
-			return nil, fmt.Errorf("refusing to remove %s, which is the root directory", t.path)
+		// Such paths usually come from an empty variable.
+		if fileattr.RealPath(t.Path) == "/" {
+			return nil, fmt.Errorf("refusing to remove %s, which is the root directory", t.Path)
 		}
-		if name := strings.TrimRight(t.path, "/"); isLink(name) || baseName(name) == "." || baseName(name) == ".." {
-			return nil, fmt.Errorf("refusing to remove %s: name the directory or the link itself, with no slash or dots after it", t.path)
+		if name := strings.TrimRight(t.Path, "/"); isLink(name) || baseName(name) == "." || baseName(name) == ".." {
+			return nil, fmt.Errorf("refusing to remove %s: name the directory or the link itself, with no slash or dots after it", t.Path)
 		}
-		if t.Diff {
+		if t.call.Diff {
 			content := map[string][]string{"directories": {}, "files": {}}
-			listContent(t.path, content)
+			listContent(t.Path, content)
 			t.diff.Before["path_content"] = content
 		}
 	}
-	return t.changeBy(func() error {
-		if err := os.RemoveAll(t.path); err != nil {
-			return fmt.Errorf("cannot remove %s: %w", t.path, err)
+	return t.change(func() error {
+		if err := os.RemoveAll(t.Path); err != nil {
+			return fmt.Errorf("cannot remove %s: %w", t.Path, err)
 		}
 		return nil
 	}), nil
 }
 
 func listContent(dir string, content map[string][]string) {
-	// What cannot be listed cannot be removed either, and that is the error to report.
+	// A folder that cannot be listed cannot be removed either. The removal reports that error.
 	entries, _ := entriesOf(dir)
 	for _, entry := range entries {
 		kind := "files"

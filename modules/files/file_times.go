@@ -1,33 +1,36 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/host/fileattr"
-	"gopack/internal/option"
 )
 
-// stamp is a time that a task asks for. Its zero value preserves the file's.
-type stamp struct {
+// wantedTime is a time that a task asks for. Its zero value preserves the file's.
+type wantedTime struct {
 	now bool
 	at  *time.Time
 }
 
 // times is in the order of utimensat: access, then modification.
-type times [2]stamp
+type times [2]wantedTime
 
-func wantedTimes(args option.Args, state string) (wanted times, err error) {
-	for i, name := range []string{"access_time", "modification_time"} {
-		switch text, format := args.String(name), args.String(name+"_format"); {
-		case text == "now" || (!args.Has(name) && state == "touch"):
+func (t *fileTask) wantedTimes() (wanted times, err error) {
+	formats, names := [...]string{t.AccessTimeFormat, t.ModificationTimeFormat}, [...]string{"access_time", "modification_time"}
+	for i, text := range []*string{t.AccessTime, t.ModificationTime} {
+		switch {
+		case text == nil:
+			wanted[i].now = t.State == "touch"
+		case *text == "now":
 			wanted[i].now = true
-		case args.Has(name) && text != "preserve":
-			at, err := strptime(text, format, time.Local)
+		case *text != "preserve":
+			at, err := strptime(*text, formats[i], time.Local)
 			if err != nil {
-				return wanted, fmt.Errorf("cannot read %s %s using format %s: %w", name, text, format, err)
+				return wanted, fmt.Errorf("cannot read %s %s using format %s: %w", names[i], *text, formats[i], err)
 			}
 			wanted[i].at = &at
 		}
@@ -35,33 +38,36 @@ func wantedTimes(args option.Args, state string) (wanted times, err error) {
 	return wanted, nil
 }
 
-// settle adds the times that differ to difference and, if apply is set, corrects them.
-func (wanted times) settle(path string, apply bool, difference fileattr.Difference) (err error) {
+// compare adds the times that differ to difference. It returns the two values to set, or nil if neither differs.
+func (wanted times) compare(now time.Time, path string, difference fileattr.Difference) (toSet []unix.Timespec, err error) {
 	if wanted == (times{}) {
-		return nil
+		return nil, nil
 	}
 	var status unix.Stat_t
 	if err := unix.Lstat(path, &status); err != nil {
-		return fmt.Errorf("cannot read the times of %s: %w", path, err)
+		return nil, fmt.Errorf("cannot read the times of %s: %w", path, err)
 	}
-	values, differs := []unix.Timespec{status.Atim, status.Mtim}, false
+	values := []unix.Timespec{status.Atim, status.Mtim}
 	for i, key := range []string{"atime", "mtime"} {
 		before := values[i]
-		if wanted[i].now {
-			values[i], err = unix.TimeToTimespec(time.Now())
-		} else if wanted[i].at != nil {
-			values[i], err = unix.TimeToTimespec(*wanted[i].at)
-		}
-		if err != nil {
-			return fmt.Errorf("this host cannot store the %s asked for: %w", key, err)
+		if wanted[i] != (wantedTime{}) {
+			if values[i], err = unix.TimeToTimespec(*cmp.Or(wanted[i].at, &now)); err != nil {
+				return nil, fmt.Errorf("this host cannot store the %s asked for: %w", key, err)
+			}
 		}
 		if values[i] != before {
 			difference.Add(key, seconds(before), seconds(values[i]))
-			differs = true
+			toSet = values
 		}
 	}
-	if !apply || !differs {
-		return nil
+	return toSet, nil
+}
+
+// apply sets the times that differ, and adds them to difference.
+func (wanted times) apply(now time.Time, path string, difference fileattr.Difference) error {
+	values, err := wanted.compare(now, path, difference)
+	if values == nil {
+		return err
 	}
 	if wanted[0].now && wanted[1].now {
 		// This form needs only the right to write, not ownership.

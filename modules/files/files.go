@@ -2,45 +2,34 @@
 package files
 
 import (
-	thehost "gopack/internal/host"
+	"cmp"
+	"errors"
+	"fmt"
+
 	"gopack/internal/module"
 	"gopack/internal/module/fileoption"
-	"gopack/internal/option"
+	"gopack/internal/python/pyregexp"
 )
 
 func builtin(name string) []string { return []string{"ansible.builtin." + name} }
 
-var (
-	backupOption = option.Option{Name: "backup", Type: option.Bool, Default: false,
-		Doc: "Keep a dated copy of the file beside it before changing it."}
-	validateOption = option.Option{Name: "validate",
-		Doc: "A command that must accept the new content first. `%s` stands for a copy of it. No shell is involved."}
-	backupFileReturn = module.Return{Name: "backup_file", Type: option.Str, When: "a backup was made", Doc: "Path of the backup."}
-)
-
-type planner func(*module.Call) (*module.Plan, error)
-
-// described has a module's result describe its `path` or `dest` as the module leaves it.
-func described(decide planner) planner {
-	return func(call *module.Call) (*module.Plan, error) {
-		describe := func() {
-			for _, key := range []string{"path", "dest"} {
-				if path, found := call.Result[key].(string); found {
-					fileoption.Describe(thehost.TODO(), call.Result, path)
-					return
-				}
-			}
-		}
-		plan, err := decide(call)
-		if err != nil || call.Check || plan.Apply == nil {
-			describe()
-			return plan, err
-		}
-		apply := plan.Apply
-		plan.Apply = func() error {
-			defer describe()
-			return apply()
-		}
-		return plan, nil
+// describe adds the facts of the result's `path` or `dest`, as it is after the task.
+func describe(call *module.Call) {
+	if path, found := cmp.Or(call.Result["path"], call.Result["dest"]).(string); found {
+		fileoption.Describe(call.Host, call.Result, path)
 	}
 }
+
+// compilePattern compiles the pattern of the named option. One that we cannot match leaves the task to Python.
+func compilePattern(name, source string, flags pyregexp.Flags) (*pyregexp.Pattern, error) {
+	pattern, err := pyregexp.Compile(source, flags)
+	if errors.Is(err, pyregexp.ErrUnsupported) {
+		return nil, module.NotServed("%s: %v", name, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return pattern, nil
+}
+
+// orEmpty returns an option's text, or "" if it is unset.
+func orEmpty(text *string) string { return *cmp.Or(text, new("")) }

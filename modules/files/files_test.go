@@ -8,10 +8,9 @@ import (
 	"testing"
 	"time"
 
-	thehost "gopack/internal/host"
-
 	"pgregory.net/rapid"
 
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/value"
 )
@@ -24,7 +23,7 @@ func run(t *testing.T, name, arguments string) module.Result {
 		t.Fatal(err)
 	}
 	registry := module.Registry{Stat, Slurp, File, Copy, Find, LineInFile, BlockInFile, Replace}
-	result, _ := registry.Run(thehost.Local(t.Context()), module.Request{Name: name, Arguments: parsed.(*value.Dict)})
+	result, _ := registry.Run(host.Local(t.Context()), module.Request{Name: name, Arguments: parsed.(*value.Dict)})
 	return result
 }
 
@@ -190,7 +189,7 @@ func TestCheckModeWarnsOfANumberThatNoAccountHas(t *testing.T) {
 		for who, warns := range map[string]bool{`owner: "111111"`: true, `group: "111111"`: true, `owner: "0", group: "0"`: false} {
 			parsed, err := value.FromYAML([]byte("{" + arguments + ", " + who + "}"))
 			must(t, err)
-			result, _ := module.Registry{m}.Run(thehost.Local(t.Context()), module.Request{Name: m.Name, Arguments: parsed.(*value.Dict), Check: true})
+			result, _ := module.Registry{m}.Run(host.Local(t.Context()), module.Request{Name: m.Name, Arguments: parsed.(*value.Dict), Check: true})
 			if result["failed"] == true || (result["warnings"] != nil) != warns {
 				t.Errorf("%s with %s: %v", m.Name, who, result)
 			}

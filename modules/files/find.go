@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	thehost "gopack/internal/host"
-
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/host/fileattr"
@@ -60,12 +58,18 @@ var Find = &module.Module{
 		{Name: "skipped_paths", Type: option.Dict, Doc: "What could not be searched, and why."},
 		messageReturn,
 	},
-	Plan: planFind,
+	Logic: module.Plans(find),
 }
 
 type search struct {
-	*module.Call
-	filter        *filter
+	filter
+	Paths                        []string
+	Recurse, Follow, GetChecksum bool
+	ChecksumAlgorithm            string
+	Depth                        int64
+	Limit                        *int64
+
+	call          *module.Call
 	files         []map[string]any
 	examined      int
 	skipped       map[string]string
@@ -74,18 +78,21 @@ type search struct {
 	users, groups map[uint32]string
 }
 
-func planFind(call *module.Call) (*module.Plan, error) {
-	if call.Args.Has("limit") && call.Args.Int("limit") <= 0 {
-		return nil, fmt.Errorf("limit cannot be %d; leave it out for no limit", call.Args.Int("limit"))
+func (s *search) Validate() error {
+	if s.Limit != nil && *s.Limit <= 0 {
+		return fmt.Errorf("limit cannot be %d; leave it out for no limit", *s.Limit)
 	}
-	filter, err := newFilter(call.Args)
-	if err != nil {
+	return nil
+}
+
+func find(call *module.Call, s *search) (*module.Plan, error) {
+	if err := s.compile(call.Host); err != nil {
 		return nil, err
 	}
-	s := &search{Call: call, filter: filter, files: []map[string]any{}, skipped: map[string]string{},
-		ancestors: map[inode]bool{}, users: map[uint32]string{}, groups: map[uint32]string{}}
+	s.call, s.files, s.skipped = call, []map[string]any{}, map[string]string{}
+	s.ancestors, s.users, s.groups = map[inode]bool{}, map[uint32]string{}, map[uint32]string{}
 	message := "All paths examined"
-	for _, root := range call.Args.Strings("paths") {
+	for _, root := range s.Paths {
 		if !fileattr.IsDir(root) {
 			s.skip(root, fmt.Errorf("'%s' is not a directory", root))
 		} else if err := s.walk(root, 1); errors.Is(err, fs.SkipAll) {
@@ -100,12 +107,12 @@ func planFind(call *module.Call) (*module.Plan, error) {
 	}
 	call.Result["files"], call.Result["matched"], call.Result["examined"] = s.files, len(s.files), s.examined
 	call.Result["skipped_paths"], call.Result["msg"] = s.skipped, message
-	return &module.Plan{}, nil
+	return nil, nil
 }
 
 func (s *search) skip(path string, reason error) {
 	s.skipped[path], s.warned = reason.Error(), true
-	s.Warn("Skipped '%s' path due to this access issue: %v", path, reason)
+	s.call.Warn("Skipped '%s' path due to this access issue: %v", path, reason)
 }
 
 func (s *search) walk(dir string, level int64) error {
@@ -122,7 +129,7 @@ func (s *search) walk(dir string, level int64) error {
 		return nil
 	}
 	s.examined += len(entries)
-	if depth := s.Args.Int("depth"); depth != 0 && level > depth {
+	if s.Depth != 0 && level > s.Depth {
 		return nil
 	}
 	var others, dirs []fs.DirEntry
@@ -134,12 +141,12 @@ func (s *search) walk(dir string, level int64) error {
 		}
 	}
 	for _, entry := range slices.Concat(others, dirs) {
-		if err := s.consider(filepath.Join(dir, entry.Name())); err != nil {
+		if err := s.addIfMatching(filepath.Join(dir, entry.Name())); err != nil {
 			return err
 		}
 	}
 	for _, entry := range dirs {
-		if s.Args.Bool("recurse") && (entry.IsDir() || s.Args.Bool("follow")) {
+		if s.Recurse && (entry.IsDir() || s.Follow) {
 			if err := s.walk(join(dir, entry.Name()), level+1); err != nil {
 				return err
 			}
@@ -148,8 +155,8 @@ func (s *search) walk(dir string, level int64) error {
 	return nil
 }
 
-func (s *search) consider(path string) error {
-	if named, err := s.filter.acceptsName(baseName(path)); !named {
+func (s *search) addIfMatching(path string) error {
+	if named, err := s.acceptsName(baseName(path)); !named {
 		return err
 	}
 	var status unix.Stat_t
@@ -157,30 +164,30 @@ func (s *search) consider(path string) error {
 		s.skip(path, err)
 		return nil
 	}
-	if !s.filter.acceptsStatus(&status) {
+	if !s.acceptsStatus(&status) {
 		return nil
 	}
-	if contains, err := s.filter.acceptsContent(path); !contains {
+	if contains, err := s.acceptsContent(path); !contains {
 		return err
 	}
-	report := statusReport(s.Call, path, &status)
-	report["pw_name"] = remembered(s.users, status.Uid, func(id int) string { user, _ := thehost.TODO().UserByID(id); return user.Name })
-	report["gr_name"] = remembered(s.groups, status.Gid, func(id int) string { group, _ := thehost.TODO().GroupByID(id); return group.Name })
-	if s.Args.Bool("get_checksum") && report["isreg"] == true {
+	report := statusReport(s.call, path, &status)
+	report["pw_name"] = cachedName(s.users, status.Uid, func(id int) string { user, _ := s.call.Host.UserByID(id); return user.Name })
+	report["gr_name"] = cachedName(s.groups, status.Gid, func(id int) string { group, _ := s.call.Host.GroupByID(id); return group.Name })
+	if s.GetChecksum && report["isreg"] == true {
 		var err error
-		if report["checksum"], err = checksum(path, s.Args.String("checksum_algorithm")); err != nil {
+		if report["checksum"], err = checksum(path, s.ChecksumAlgorithm); err != nil {
 			s.skip(path, err)
 			return nil
 		}
 	}
-	if s.files = append(s.files, report); int64(len(s.files)) == s.Args.Int("limit") {
+	if s.files = append(s.files, report); s.Limit != nil && int64(len(s.files)) == *s.Limit {
 		return fs.SkipAll
 	}
 	return nil
 }
 
-// remembered spares a run of getent for each file.
-func remembered(names map[uint32]string, id uint32, lookUp func(int) string) string {
+// cachedName looks each number up once, since a lookup may run getent.
+func cachedName(names map[uint32]string, id uint32, lookUp func(int) string) string {
 	if _, known := names[id]; !known {
 		names[id] = lookUp(int(id))
 	}

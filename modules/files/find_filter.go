@@ -6,65 +6,68 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"time"
-
-	thehost "gopack/internal/host"
 
 	"golang.org/x/sys/unix"
 
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
-	"gopack/internal/option"
+	"gopack/internal/module/textfile"
 	"gopack/internal/python/fnmatch"
 	"gopack/internal/python/pyregexp"
 )
 
-// filter is the conditions of a find task.
+// filter holds the conditions of a find task: first as options, and then in compiled form.
 type filter struct {
-	args               option.Args
+	Patterns, Excludes                         []string
+	FileType, Encoding, AgeStamp               string
+	Contains, Age, Size                        *string
+	Mode                                       any
+	UseRegex, ReadWholeFile, ExactMode, Hidden bool
+
 	patterns, excludes []namePattern
 	contains           *pyregexp.Pattern
-	codec              codec
+	encoding           textfile.Encoding
 	age, size          bound
 	mode               *fileattr.Mode
 	now                float64
 }
 
-func newFilter(args option.Args) (f *filter, err error) {
-	f = &filter{args: args, now: float64(time.Now().UnixNano()) / 1e9}
-	if f.patterns, err = namePatterns(args, "patterns"); err != nil {
-		return nil, err
+func (f *filter) compile(h *host.Host) (err error) {
+	f.now = float64(h.Now().UnixNano()) / 1e9
+	if f.patterns, err = f.namePatterns("patterns", f.Patterns); err != nil {
+		return err
 	}
-	if f.excludes, err = namePatterns(args, "excludes"); err != nil {
-		return nil, err
+	if f.excludes, err = f.namePatterns("excludes", f.Excludes); err != nil {
+		return err
 	}
-	if args.Has("contains") && args.String("file_type") == "file" {
-		if f.contains, err = compilePattern("contains", args.String("contains"), 0); err != nil {
-			return nil, err
+	if f.Contains != nil && f.FileType == "file" {
+		if f.contains, err = compilePattern("contains", *f.Contains, 0); err != nil {
+			return err
 		}
-		if f.codec, err = codecNamed(args.String("encoding")); err != nil {
-			return nil, err
+		if f.encoding, err = textfile.LookupEncoding(f.Encoding); err != nil {
+			return err
 		}
 	}
-	if f.age, err = parseBound(args, "age", "smhdw", []float64{1, 60, 3600, 86400, 604800}); err != nil {
-		return nil, err
+	if f.age, err = parseBound("age", f.Age, "smhdw", []float64{1, 60, 3600, 86400, 604800}); err != nil {
+		return err
 	}
-	if f.size, err = parseBound(args, "size", "bkmgt", []float64{1, 1 << 10, 1 << 20, 1 << 30, 1 << 40}); err != nil {
-		return nil, err
+	if f.size, err = parseBound("size", f.Size, "bkmgt", []float64{1, 1 << 10, 1 << 20, 1 << 30, 1 << 40}); err != nil {
+		return err
 	}
-	if mode, isText := args.Value("mode").(string); args.Has("mode") && !isText {
-		return nil, fmt.Errorf("mode must be quoted, as in '0644'; got %v", args.Value("mode"))
+	if mode, isText := f.Mode.(string); f.Mode != nil && !isText {
+		return fmt.Errorf("mode must be quoted, as in '0644'; got %v", f.Mode)
 	} else if mode != "" {
-		f.mode, err = fileattr.ParseMode(thehost.TODO(), mode)
+		f.mode, err = fileattr.ParseMode(h, mode)
 	}
-	return f, err
+	return err
 }
 
 // namePattern reports whether a file's name fits a shell pattern or a regular expression.
 type namePattern func(name string) (bool, error)
 
-func namePatterns(args option.Args, key string) (patterns []namePattern, err error) {
-	for _, source := range args.Strings(key) {
-		if !args.Bool("use_regex") {
+func (f *filter) namePatterns(key string, sources []string) (patterns []namePattern, err error) {
+	for _, source := range sources {
+		if !f.UseRegex {
 			patterns = append(patterns, func(name string) (bool, error) { return fnmatch.Match(source, name), nil })
 			continue
 		}
@@ -80,14 +83,14 @@ func namePatterns(args option.Args, key string) (patterns []namePattern, err err
 	return patterns, nil
 }
 
-// bound is a least value or, if negative, a greatest. Nil admits all.
+// bound is a minimum or, if it is negative, a maximum. Nil means no limit.
 type bound = *float64
 
-func parseBound(args option.Args, name, units string, scales []float64) (bound, error) {
-	if !args.Has(name) {
+func parseBound(name string, given *string, units string, scales []float64) (bound, error) {
+	if given == nil {
 		return nil, nil
 	}
-	text, scale := strings.ToLower(args.String(name)), 1.0
+	text, scale := strings.ToLower(*given), 1.0
 	for i, unit := range units {
 		if digits, found := strings.CutSuffix(text, string(unit)); found {
 			text, scale = digits, scales[i]
@@ -96,17 +99,17 @@ func parseBound(args option.Args, name, units string, scales []float64) (bound, 
 	}
 	number, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		return nil, fmt.Errorf("failed to process %s: %q is not a whole number with at most one of the units %s", name, args.String(name), units)
+		return nil, fmt.Errorf("failed to process %s: %q is not a whole number with at most one of the units %s", name, *given, units)
 	}
 	return new(float64(number) * scale), nil
 }
 
-func admits(b bound, actual float64) bool {
+func within(b bound, actual float64) bool {
 	return b == nil || (*b >= 0 && actual >= *b) || (*b < 0 && actual <= -*b)
 }
 
 func (f *filter) acceptsName(name string) (bool, error) {
-	if strings.HasPrefix(name, ".") && !f.args.Bool("hidden") {
+	if strings.HasPrefix(name, ".") && !f.Hidden {
 		return false, nil
 	}
 	if included, err := anyMatches(f.patterns, name); !included && len(f.patterns) > 0 {
@@ -130,35 +133,36 @@ func (f *filter) acceptsStatus(status *unix.Stat_t) bool {
 	kinds := map[string]uint32{"any": kind, "directory": unix.S_IFDIR, "file": unix.S_IFREG, "link": unix.S_IFLNK}
 	stamps := map[string]unix.Timespec{"atime": status.Atim, "ctime": status.Ctim, "mtime": status.Mtim}
 	switch wanted := f.mode.Applied(0, false); {
-	case kinds[f.args.String("file_type")] != kind,
-		!admits(f.age, f.now-seconds(stamps[f.args.String("age_stamp")])),
-		kind == unix.S_IFREG && !admits(f.size, float64(status.Size)):
+	case kinds[f.FileType] != kind,
+		!within(f.age, f.now-seconds(stamps[f.AgeStamp])),
+		kind == unix.S_IFREG && !within(f.size, float64(status.Size)):
 		return false
 	case f.mode == nil:
 		return true
-	case f.args.Bool("exact_mode"):
+	case f.ExactMode:
 		return bits == wanted
 	default:
 		return bits&wanted != 0
 	}
 }
 
-// acceptsContent takes a file that cannot be read for one that does not match, as the builtin does.
+// acceptsContent is false for a file that cannot be read, as in the builtin.
 func (f *filter) acceptsContent(path string) (bool, error) {
 	if f.contains == nil {
 		return true, nil
 	}
-	ends, whole := lineEnds{literal: f.contains.Mentions('\r')}, f.args.Bool("read_whole_file")
+	ends := textfile.LineEnds{Literal: f.contains.Mentions('\r')}
 	var source *bufio.Reader
-	if whole || f.codec.scheme != nil {
+	if f.ReadWholeFile || !f.encoding.IsUTF8() {
 		raw, readErr := readWhole(path)
-		codec := f.codec
-		text, err := codec.read(string(raw))
+		// Decode remembers the byte order, so each file gets its own copy.
+		encoding := f.encoding
+		text, err := encoding.Decode(string(raw))
 		if readErr != nil || err != nil {
 			return false, nil
 		}
-		if whole {
-			match, err := f.contains.Search(ends.seen(strings.TrimPrefix(text, string(byteOrderMark))))
+		if f.ReadWholeFile {
+			match, err := f.contains.Search(ends.Normalize(strings.TrimPrefix(text, textfile.ByteOrderMark)))
 			return match != nil, err
 		}
 		source = bufio.NewReader(strings.NewReader(text))
@@ -170,12 +174,12 @@ func (f *filter) acceptsContent(path string) (bool, error) {
 		defer file.Close()
 		source = bufio.NewReader(file)
 	}
-	for skip := string(byteOrderMark); ; skip = "" {
+	for skip := textfile.ByteOrderMark; ; skip = "" {
 		line, _ := source.ReadString('\n')
 		if line == "" {
 			return false, nil
 		}
-		if match, err := f.contains.Match(ends.seen(strings.TrimPrefix(line, skip))); match != nil || err != nil {
+		if match, err := f.contains.Match(ends.Normalize(strings.TrimPrefix(line, skip))); match != nil || err != nil {
 			return match != nil, err
 		}
 	}

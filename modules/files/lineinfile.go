@@ -1,12 +1,13 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
-	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
+	"gopack/internal/module/textfile"
 	"gopack/internal/option"
 	"gopack/internal/python/pyregexp"
 )
@@ -16,7 +17,7 @@ var LineInFile = &module.Module{
 	Name: "lineinfile", Peers: builtin("lineinfile"), InterpreterOnly: true,
 	Summary:     "Keep one line in, or out of, a text file",
 	Description: []string{"Replaces the last line that matches, or adds the line if none does. Patterns are Python's."},
-	Options: editOptions(option.Table{
+	Options: editTable(option.Table{
 		{Name: "state", Default: "present", Choices: []string{"absent", "present"}, Doc: "`absent` removes every line that matches."},
 		{Name: "line", Aliases: []string{"value"}, Doc: "The line that the file should have."},
 		{Name: "regexp", Aliases: []string{"regex"}, Doc: "A pattern that finds the line to replace or remove."},
@@ -43,151 +44,162 @@ var LineInFile = &module.Module{
 		{Name: "backup", Type: option.Str, Doc: "Path of the backup, or empty."},
 		{Name: "found", Type: option.Int, When: "state is absent", Doc: "How many lines were removed."},
 	},
-	Plan: planLineInFile,
+	Logic: module.Converges(editLine),
 }
 
 type lineTask struct {
-	*editor
+	editor
+	State                        string
+	Line, Regexp, SearchString   *string
+	InsertAfter, InsertBefore    *string
+	Backrefs, FirstMatch, Create bool
+
 	line                  string
 	regexp, after, before *pyregexp.Pattern
+	removed               int
 }
 
-func planLineInFile(call *module.Call) (*module.Plan, error) {
-	args := call.Args
-	e, err := newEditor(call, "backup")
-	if err != nil {
-		return nil, err
+func (t *lineTask) Validate() error {
+	switch {
+	case t.State == "absent" && cmp.Or(t.Line, t.Regexp, t.SearchString) == nil:
+		return errors.New("one of line, search_string, or regexp is required with state=absent")
+	case t.State == "present" && t.Backrefs && t.Regexp == nil:
+		return errors.New("regexp is required with backrefs=true")
+	case t.State == "present" && t.Line == nil:
+		return errors.New("line is required with state=present")
 	}
-	t := &lineTask{editor: e, line: args.String("line")}
-	t.note(t.line + args.String("search_string"))
-	for _, name := range []string{"regexp", "search_string"} {
-		if args.Value(name) == "" {
+	return nil
+}
+
+func editLine(call *module.Call, t *lineTask) error {
+	exists, err := t.begin(call)
+	if err != nil {
+		return err
+	}
+	for name, text := range map[string]*string{"regexp": t.Regexp, "search_string": t.SearchString} {
+		if text != nil && *text == "" {
 			call.Warn("%s is empty, so it matches every line. If that is meant, write regexp: ^ instead.", name)
 		}
 	}
-	switch absent, exists := args.String("state") == "absent", fileattr.Exists(e.path); {
-	case absent && !args.Has("line") && !args.Has("regexp") && !args.Has("search_string"):
-		return nil, errors.New("one of line, search_string, or regexp is required with state=absent")
-	case absent && !exists:
+	t.line = orEmpty(t.Line)
+	t.edit.TaskText = t.line + orEmpty(t.SearchString)
+	switch {
+	case t.State == "absent" && !exists:
 		call.Result["msg"] = "file not present"
-		return &module.Plan{}, nil
-	case absent:
-		e.transform = t.remove
-	case args.Bool("backrefs") && !args.Has("regexp"):
-		return nil, errors.New("regexp is required with backrefs=true")
-	case !args.Has("line"):
-		return nil, errors.New("line is required with state=present")
-	case !exists && !args.Bool("create"):
-		return nil, e.missing("Destination")
+		return nil
+	case t.State == "absent":
+		t.edit.Transform = t.remove
+	case !exists && !t.Create:
+		return t.missing(call, "Destination")
 	default:
-		e.transform = t.ensure
-		if t.after, err = e.anchor("insertafter", "BOF", "EOF"); err != nil {
-			return nil, err
+		t.edit.Transform = t.ensure
+		if t.after, err = t.compileOptional("insertafter", t.InsertAfter, "BOF", "EOF"); err != nil {
+			return err
 		}
-		if t.before, err = e.anchor("insertbefore", "BOF"); err != nil {
-			return nil, err
-		}
-	}
-	if args.Has("regexp") {
-		if t.regexp, err = e.compile("regexp", args.String("regexp"), 0); err != nil {
-			return nil, err
+		if t.before, err = t.compileOptional("insertbefore", t.InsertBefore, "BOF"); err != nil {
+			return err
 		}
 	}
-	call.Result["backup"] = ""
-	return e.plan()
+	if t.regexp, err = t.compileOptional("regexp", t.Regexp); err != nil {
+		return err
+	}
+	if err = t.converge(call, "backup"); t.State == "absent" {
+		call.Result["found"] = t.removed
+	}
+	return err
 }
 
-// selects reports whether regexp or search_string finds the line.
-func (t *lineTask) selects(line string) (bool, error) {
+// matches reports whether regexp or search_string finds the line.
+func (t *lineTask) matches(line string) (bool, error) {
 	if t.regexp != nil {
 		match, err := t.regexp.Search(line)
 		return match != nil, err
 	}
-	return t.Args.Has("search_string") && strings.Contains(line, t.Args.String("search_string")), nil
+	return t.SearchString != nil && strings.Contains(line, *t.SearchString), nil
 }
 
-func (t *lineTask) remove(text string, ends lineEnds, _ bool) (after, message string, err error) {
+func (t *lineTask) remove(text string, ends textfile.LineEnds) (after, message string, err error) {
 	var kept strings.Builder
-	found, exact := 0, t.regexp == nil && !t.Args.Has("search_string")
+	found, exact := 0, t.regexp == nil && t.SearchString == nil
 	for line := range strings.Lines(text) {
-		if selected, err := t.selects(ends.seen(line)); err != nil {
+		if selected, err := t.matches(ends.Normalize(line)); err != nil {
 			return "", "", err
-		} else if selected || (exact && bare(line) == t.line) {
+		} else if selected || (exact && withoutLineEnd(line) == t.line) {
 			found++
 		} else {
 			kept.WriteString(line)
 		}
 	}
-	if t.Result["found"] = found; found > 0 {
+	if t.removed = found; found > 0 {
 		message = fmt.Sprintf("%d line(s) removed", found)
 	}
 	return kept.String(), message, nil
 }
 
-func (t *lineTask) ensure(text string, ends lineEnds, _ bool) (after, message string, err error) {
-	lines, wanted := splitLines(text), t.line
-	at, err := t.selected(lines, ends)
+func (t *lineTask) ensure(text string, ends textfile.LineEnds) (after, message string, err error) {
+	lines, wanted := textfile.Lines(text), t.line
+	at, err := t.findMatch(lines, ends)
 	if err != nil {
 		return "", "", err
 	}
 	insertAt := len(lines)
 	if at < 0 {
 		at, insertAt, err = t.locate(lines, ends)
-	} else if t.Args.Bool("backrefs") {
-		wanted, err = t.expand(ends.seen(lines[at]))
+	} else if t.Backrefs {
+		wanted, err = t.expand(ends.Normalize(lines[at]))
 	}
 	switch {
 	case err != nil:
 		return "", "", err
-	case at >= 0 && ends.seen(lines[at]) != ended(wanted):
-		lines[at] = ends.like(lines[at]).stored(ended(wanted))
+	case at >= 0 && ends.Normalize(lines[at]) != withLineEnd(wanted):
+		lines[at] = ends.Like(lines[at]).ForFile(withLineEnd(wanted))
 		return strings.Join(lines, ""), "line replaced", nil
-	case at >= 0 || t.Args.Bool("backrefs"):
+	case at >= 0 || t.Backrefs:
 		return text, "", nil
-	case t.after != nil && insertAt < len(lines) && bare(lines[insertAt]) == t.line:
-		// With firstmatch, the search stopped just short of it.
+	case t.after != nil && insertAt < len(lines) && withoutLineEnd(lines[insertAt]) == t.line:
+		// The line is already there. With firstmatch, the search stopped on the line before it.
 		return text, "", nil
 	default:
-		return strings.Join(ends.insert(lines, insertAt, ends.stored(t.line+"\n")), ""), "line added", nil
+		return strings.Join(ends.Insert(lines, insertAt, ends.ForFile(t.line+"\n")), ""), "line added", nil
 	}
 }
 
-// selected returns the index of the line to replace, or -1.
-func (t *lineTask) selected(lines []string, ends lineEnds) (int, error) {
-	first := t.Args.Bool("firstmatch")
+// findMatch returns the index of the line to replace, or -1.
+func (t *lineTask) findMatch(lines []string, ends textfile.LineEnds) (int, error) {
 	for n := range lines {
 		i := len(lines) - 1 - n
-		if first {
+		if t.FirstMatch {
 			i = n
 		}
-		if found, err := t.selects(ends.seen(lines[i])); found || err != nil {
+		if found, err := t.matches(ends.Normalize(lines[i])); found || err != nil {
 			return i, err
 		}
 	}
 	return -1, nil
 }
 
-// locate returns where the line itself already is, or -1, and where it would be added.
-func (t *lineTask) locate(lines []string, ends lineEnds) (at, insertAt int, err error) {
+// locate returns the index of the line itself, or -1, and the index at which it would be added.
+func (t *lineTask) locate(lines []string, ends textfile.LineEnds) (at, insertAt int, err error) {
 	at, insertAt = -1, len(lines)
-	if t.Args.String("insertbefore") == "BOF" || t.Args.String("insertafter") == "BOF" {
+	position := orEmpty(cmp.Or(t.InsertBefore, t.InsertAfter))
+	if position == "BOF" {
 		insertAt = 0
 	}
 	anchor, offset := t.before, 0
 	if t.after != nil {
 		anchor, offset = t.after, 1
 	}
-	if t.Args.String("insertbefore")+t.Args.String("insertafter") == "" {
+	if position == "" {
 		anchor = nil
 	}
 	for i, line := range lines {
-		if bare(line) == t.line {
+		if withoutLineEnd(line) == t.line {
 			at = i
 		} else if anchor != nil {
-			if match, err := anchor.Search(ends.seen(line)); err != nil {
+			if match, err := anchor.Search(ends.Normalize(line)); err != nil {
 				return 0, 0, err
 			} else if match != nil {
-				if insertAt = i + offset; t.Args.Bool("firstmatch") {
+				if insertAt = i + offset; t.FirstMatch {
 					break
 				}
 			}

@@ -2,19 +2,19 @@ package files
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
 	"syscall"
 
-	thehost "gopack/internal/host"
-	"gopack/internal/module"
-	"gopack/internal/module/fileoption"
-
+	"gopack/internal/converge"
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/module/fileoption"
 )
 
-// stateOf is fileoption.State, or "absent". A path that we may not look at is an error: it may well exist.
+// stateOf returns fileoption.State, or "absent". A path that we may not look at is an error, because it may exist.
 func stateOf(path string) (string, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
@@ -31,8 +31,8 @@ func isLink(path string) bool {
 	return err == nil && fileattr.IsLink(info)
 }
 
-// join, dirName and baseName work as in Python. Those of path/filepath tidy a path, which
-// changes what is reported and, where `..` follows a link, which file is meant.
+// join, dirName and baseName work as in Python. Those of path/filepath also clean the path.
+// That would change what is reported, and even which file is meant if `..` follows a link.
 func join(dir, name string) string {
 	switch {
 	case dir == "" || strings.HasPrefix(name, "/"):
@@ -54,20 +54,42 @@ func dirName(path string) string {
 
 func baseName(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
 
+// parentOf is dirName for a path that may end in a slash.
+func parentOf(path string) string { return dirName(strings.TrimRight(path, "/")) }
+
+// checkCreatable fails if a folder cannot be made because it, or one of its ancestors, is something else.
+func checkCreatable(dir string) error {
+	nearest := dir
+	for nearest != "" && !fileattr.Taken(nearest) {
+		nearest = parentOf(nearest)
+	}
+	if nearest != "" && !fileattr.IsDir(nearest) {
+		return fmt.Errorf("cannot create %s: %s is not a directory", dir, nearest)
+	}
+	return nil
+}
+
+// initialMode returns the mode to create a file or folder with, so that it is never more open than the task asks.
+func initialMode(h *host.Host, wanted *fileattr.Mode, isDir bool) fs.FileMode {
+	perm := fs.FileMode(0o666)
+	if isDir {
+		perm = 0o777
+	}
+	if wanted == nil {
+		return perm
+	}
+	return perm & fs.FileMode(wanted.Applied(uint32(perm&^h.Umask), isDir))
+}
+
 // makeDirs creates what is missing of path, and calls created for each new folder, the outermost first.
-func makeDirs(path string, mode *fileattr.Mode, created func(string) error) error {
+func makeDirs(path string, perm fs.FileMode, created func(string) error) error {
 	if path == "" || fileattr.IsDir(path) {
 		return nil
 	}
-	if parent := dirName(strings.TrimRight(path, "/")); !fileattr.Exists(parent) {
-		if err := makeDirs(parent, mode, created); err != nil {
+	if parent := parentOf(path); !fileattr.Exists(parent) {
+		if err := makeDirs(parent, perm, created); err != nil {
 			return err
 		}
-	}
-	perm := fs.ModePerm
-	if mode != nil {
-		// Never more open than asked, not even for a moment.
-		perm &= fs.FileMode(mode.Applied(0o777&^uint32(thehost.TODO().Umask), true))
 	}
 	if err := os.Mkdir(path, perm); err != nil {
 		if fileattr.IsDir(path) {
@@ -75,7 +97,7 @@ func makeDirs(path string, mode *fileattr.Mode, created func(string) error) erro
 		}
 		return err
 	}
-	return created(path)
+	return converge.LeftChanged(created(path))
 }
 
 // entriesOf lists a folder in the file system's own order, as Python does.
@@ -99,13 +121,4 @@ type inode struct{ device, number uint64 }
 func inodeOf(info fs.FileInfo) inode {
 	status := fileattr.Status(info)
 	return inode{uint64(status.Dev), status.Ino}
-}
-
-// makeParents creates the folders that path is to be in, with the default mode.
-func makeParents(path string) error {
-	return makeDirs(dirName(strings.TrimRight(path, "/")), nil, func(string) error { return nil })
-}
-
-func attributeDiff(d fileattr.Difference, header string) module.Diff {
-	return module.Diff{Before: d.Before, After: d.After, BeforeHeader: header, AfterHeader: header}
 }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
+	"gopack/internal/module/textfile"
 	"gopack/internal/option"
 	"gopack/internal/python/pyregexp"
 )
@@ -15,7 +16,7 @@ var Replace = &module.Module{
 	Name: "replace", Peers: builtin("replace"), InterpreterOnly: true,
 	Summary:     "Replace every match of a pattern in a text file",
 	Description: []string{"Patterns and replacements are Python's. The task repeats without change only if the pattern does not match its own result."},
-	Options: editOptions(option.Table{
+	Options: editTable(option.Table{
 		{Name: "regexp", Required: true, Doc: "What to replace. `^` and `$` match at each line."},
 		{Name: "replace", Default: "", Doc: "The new text, in which `\\1` and `\\g<name>` stand for groups."},
 		{Name: "after", Doc: "A pattern. Only what follows its first match is searched. `.` matches line ends too."},
@@ -28,11 +29,14 @@ var Replace = &module.Module{
     regexp: (\w+)\.old\.example
     replace: \1.new.example
 `,
-	Returns: []module.Return{messageReturn, backupFileReturn, {Name: "rc", Type: option.Int, Doc: "0, or 256 for a folder and 257 for a missing file."}},
-	Plan:    planReplace,
+	Returns: []module.Return{messageReturn, fileoption.BackupFile, {Name: "rc", Type: option.Int, Doc: "0, or 256 for a folder and 257 for a missing file."}},
+	Logic:   module.Converges(replaceMatches),
 }
 
 type replaceTask struct {
+	editor
+	Regexp, Replace, After, Before string
+
 	regexp   *pyregexp.Pattern
 	template *pyregexp.Template
 	// section finds the part between after and before, if the task has either.
@@ -42,45 +46,42 @@ type replaceTask struct {
 
 const sectionGroup = "subsection"
 
-func planReplace(call *module.Call) (*module.Plan, error) {
-	args := call.Args
-	e, err := newEditor(call, "backup_file")
+func replaceMatches(call *module.Call, t *replaceTask) error {
+	exists, err := t.begin(call)
 	if err != nil {
-		return nil, err
+		return err
+	} else if !exists {
+		return t.missing(call, "Path")
 	}
-	if !fileattr.Exists(e.path) {
-		return nil, e.missing("Path")
+	if t.regexp, err = t.compile("regexp", t.Regexp, pyregexp.Multiline); err != nil {
+		return err
 	}
-	t := &replaceTask{}
-	if t.regexp, err = e.compile("regexp", args.String("regexp"), pyregexp.Multiline); err != nil {
-		return nil, err
+	if t.template, err = t.regexp.Template(t.Replace); err != nil {
+		return fmt.Errorf("replace: %w", err)
 	}
-	if t.template, err = t.regexp.Template(args.String("replace")); err != nil {
-		return nil, fmt.Errorf("replace: %w", err)
-	}
-	if after, before := args.String("after"), args.String("before"); after+before != "" {
+	if t.After+t.Before != "" {
 		repeat, start := ".*", ""
-		if after != "" && before != "" {
+		if t.After != "" && t.Before != "" {
 			repeat = ".*?"
-		} else if after == "" {
-			// What does not match from the start matches nowhere, and trying everywhere takes quadratic time.
+		} else if t.After == "" {
+			// If this does not match at the start, it matches nowhere. Trying each position would take quadratic time.
 			start = `\A`
 		}
-		t.sectionSource = after + "(?P<" + sectionGroup + ">" + repeat + ")" + before
-		if t.section, err = e.compile("after and before", start+t.sectionSource, pyregexp.DotAll); err != nil {
-			return nil, err
+		t.sectionSource = t.After + "(?P<" + sectionGroup + ">" + repeat + ")" + t.Before
+		if t.section, err = t.compile("after and before", start+t.sectionSource, pyregexp.DotAll); err != nil {
+			return err
 		}
 	}
-	e.mentions = append(e.mentions, t.template.Mentions)
-	e.transform, e.plainDiff, call.Result["rc"] = t.substitute, true, 0
-	return e.plan()
+	t.edit.Patterns = append(t.edit.Patterns, t.template)
+	t.edit.Transform, t.edit.PlainDiff, call.Result["rc"] = t.substitute, true, 0
+	return t.converge(call, "backup_file")
 }
 
-func (t *replaceTask) substitute(text string, ends lineEnds, _ bool) (after, message string, err error) {
-	seen := ends.seen(text)
-	from, to := 0, len(seen)
+func (t *replaceTask) substitute(text string, ends textfile.LineEnds) (after, message string, err error) {
+	normalized := ends.Normalize(text)
+	from, to := 0, len(normalized)
 	if t.section != nil {
-		match, err := t.section.Search(seen)
+		match, err := t.section.Search(normalized)
 		if match != nil {
 			from, to = match.Span(t.section.Names()[sectionGroup])
 		}
@@ -89,16 +90,16 @@ func (t *replaceTask) substitute(text string, ends lineEnds, _ bool) (after, mes
 		}
 	}
 	var out strings.Builder
-	source, count := storedText{rest: text, literal: ends.literal}, 0
-	err = t.regexp.Each(seen[from:to], func(match *pyregexp.Match) {
+	source, count := originalText{rest: text, literal: ends.Literal}, 0
+	err = t.regexp.Each(normalized[from:to], func(match *pyregexp.Match) {
 		count++
 		start, end := match.Span(0)
 		out.WriteString(source.takeUpTo(from + start))
 		old := source.takeUpTo(from + end)
-		if replacement := t.template.Expand(match); replacement == seen[from+start:from+end] {
+		if replacement := t.template.Expand(match); replacement == normalized[from+start:from+end] {
 			out.WriteString(old)
 		} else {
-			out.WriteString(ends.like(old).stored(replacement))
+			out.WriteString(ends.Like(old).ForFile(replacement))
 		}
 	})
 	if after = out.String() + source.rest; after != text {
@@ -107,14 +108,14 @@ func (t *replaceTask) substitute(text string, ends lineEnds, _ bool) (after, mes
 	return after, message, err
 }
 
-// storedText hands out a file's text in pieces, by offsets into the text as the task sees it.
-type storedText struct {
+// originalText returns the file's text piece by piece. Its offsets count in the normalized text, where CRLF is one byte.
+type originalText struct {
 	rest    string
 	offset  int
 	literal bool
 }
 
-func (s *storedText) takeUpTo(offset int) string {
+func (s *originalText) takeUpTo(offset int) string {
 	length := 0
 	for ; s.offset < offset; s.offset++ {
 		if !s.literal && strings.HasPrefix(s.rest[length:], "\r\n") {

@@ -33,11 +33,16 @@ var Slurp = &module.Module{
 		{Name: "encoding", Type: option.Str, Doc: "`base64`, or `utf-8` if `armor` is false."},
 		{Name: "source", Type: option.Str, Doc: "The path that was read."},
 	},
-	Plan: planSlurp,
+	Logic: module.Plans(slurp),
 }
 
-func planSlurp(call *module.Call) (*module.Plan, error) {
-	source := call.Args.String("src")
+type slurpOptions struct {
+	Src   string
+	Armor bool
+}
+
+func slurp(call *module.Call, options *slurpOptions) (*module.Plan, error) {
+	source := options.Src
 	content, err := readWhole(source)
 	// The fetch action tells these apart by their wording.
 	switch {
@@ -49,20 +54,18 @@ func planSlurp(call *module.Call) (*module.Plan, error) {
 		return nil, fmt.Errorf("source is a directory and must be a file: %s", source)
 	case err != nil:
 		return nil, fmt.Errorf("unable to slurp file: %w", err)
-	}
-	if !call.Args.Bool("armor") {
-		if !utf8.Valid(content) {
-			return nil, fmt.Errorf("%s is not UTF-8 text; set armor to true to read it in base64", source)
-		}
+	case options.Armor:
+		// encoding/json writes bytes in base64.
+		call.Result["content"], call.Result["encoding"], call.Result["source"] = content, "base64", source
+	case utf8.Valid(content):
 		call.Result["content"], call.Result["encoding"], call.Result["source"] = string(content), "utf-8", source
-		return &module.Plan{}, nil
+	default:
+		return nil, fmt.Errorf("%s is not UTF-8 text; set armor to true to read it in base64", source)
 	}
-	// JSON spells bytes in base64.
-	call.Result["content"], call.Result["encoding"], call.Result["source"] = content, "base64", source
-	return &module.Plan{}, nil
+	return nil, nil
 }
 
-// readWhole has a limit, so that a disk image or an endless device is an error and not the end of the host's memory.
+// readWhole has a limit, so that a disk image or an endless device cannot use up the host's memory.
 func readWhole(path string) ([]byte, error) {
 	const limit = 1 << 30
 	tooLarge := fmt.Errorf("%s is larger than the %d GiB that gopack reads into memory", path, limit>>30)

@@ -9,14 +9,12 @@ import (
 	"strings"
 	"time"
 
-	thehost "gopack/internal/host"
-
 	"golang.org/x/sys/unix"
 
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/program"
 )
 
 // Stat stands in for ansible.builtin.stat.
@@ -43,19 +41,23 @@ var Stat = &module.Module{
 `,
 	Returns: []module.Return{{Name: "stat", Type: option.Dict,
 		Doc: "`exists` and, if true, the builtin's keys: `isreg`, `isdir`, `islnk`, `mode`, `uid`, `pw_name`, `size`, `disk_usage_bytes`, `mtime`, `checksum`, `lnk_target` and the rest."}},
-	Plan: planStat,
+	Logic: module.Plans(reportStat),
 }
 
-func planStat(call *module.Call) (*module.Plan, error) {
-	args, path := call.Args, call.Args.String("path")
-	stat := unix.Lstat
-	if args.Bool("follow") {
+type statOptions struct {
+	Path, ChecksumAlgorithm                                                string
+	Follow, GetChecksum, GetMD5, GetMime, GetAttributes, GetSELinuxContext bool
+}
+
+func reportStat(call *module.Call, options *statOptions) (*module.Plan, error) {
+	path, stat := options.Path, unix.Lstat
+	if options.Follow {
 		stat = unix.Stat
 	}
 	var status unix.Stat_t
 	if err := stat(path, &status); errors.Is(err, fs.ErrNotExist) {
 		call.Result["stat"] = map[string]any{"exists": false}
-		return &module.Plan{}, nil
+		return nil, nil
 	} else if err != nil {
 		// Playbooks test for the system's own wording, as in "Permission denied".
 		reason := err.Error()
@@ -68,10 +70,10 @@ func planStat(call *module.Call) (*module.Plan, error) {
 	for key, right := range map[string]uint32{"readable": unix.R_OK, "writeable": unix.W_OK, "executable": unix.X_OK} {
 		report[key] = unix.Access(path, right) == nil
 	}
-	if user, err := thehost.TODO().UserByID(int(status.Uid)); err == nil {
+	if user, err := call.Host.UserByID(int(status.Uid)); err == nil {
 		report["pw_name"] = user.Name
 	}
-	if group, err := thehost.TODO().GroupByID(int(status.Gid)); err == nil {
+	if group, err := call.Host.GroupByID(int(status.Gid)); err == nil {
 		report["gr_name"] = group.Name
 	}
 	var err error
@@ -80,36 +82,36 @@ func planStat(call *module.Call) (*module.Plan, error) {
 		report["lnk_target"], err = os.Readlink(path)
 	}
 	if report["isreg"] == true && report["readable"] == true {
-		if args.Bool("get_checksum") {
-			report["checksum"], err = checksum(path, args.String("checksum_algorithm"))
+		if options.GetChecksum {
+			report["checksum"], err = checksum(path, options.ChecksumAlgorithm)
 		}
-		if args.Bool("get_md5") && err == nil {
+		if options.GetMD5 && err == nil {
 			report["md5"], err = checksum(path, "md5")
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	if args.Bool("follow") {
+	if options.Follow {
 		path = fileattr.Follow(path)
 	}
-	if args.Bool("get_mime") {
+	if options.GetMime {
 		report["mimetype"], report["charset"] = mimeOf(call, path)
 	}
-	if args.Bool("get_attributes") {
+	if options.GetAttributes {
 		flags := fileattr.ReadFlags(path)
 		report["attr_flags"], report["attributes"], report["version"] = flags.String(), flags.Names(), nil
 		if generation, err := fileattr.ReadGeneration(path); err == nil {
 			report["version"] = strconv.FormatUint(uint64(generation), 10)
 		}
 	}
-	if args.Bool("get_selinux_context") {
+	if options.GetSELinuxContext {
 		report["selinux_context"] = []any{nil, nil, nil}
 		if context := fileattr.Context(path); context != nil {
 			report["selinux_context"] = context
 		}
 	}
-	return &module.Plan{}, nil
+	return nil, nil
 }
 
 // statusReport holds the keys that stat and find have in common.
@@ -141,7 +143,7 @@ func seconds(t unix.Timespec) float64 { return float64(t.Sec) + float64(t.Nsec)/
 
 func mimeOf(call *module.Call, path string) (mimeType, charset string) {
 	argv := []string{"file", "--brief", "--mime-type", "--mime-encoding", "--", path}
-	output, err := program.Command{Argv: argv, Timeout: time.Minute}.Run(call.Context)
+	output, err := call.Host.Run(host.Command{Argv: argv, Timeout: time.Minute})
 	if mimeType, charset, found := strings.Cut(strings.TrimSpace(output.Stdout), "; charset="); found && err == nil {
 		return mimeType, charset
 	}

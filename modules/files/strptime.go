@@ -14,7 +14,7 @@ import (
 const monthAbbreviations = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 
 // strptime reads a time as Python's time.mktime(time.strptime(text, format)) does in the C locale.
-// That reads the weekday, the fraction and the zone, and then makes no use of them.
+// Like Python, it accepts a weekday, a fraction and a zone, and ignores them.
 func strptime(text, format string, zone *time.Location) (time.Time, error) {
 	fields, err := timeFields(text, format)
 	if err != nil {

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-
-	"gopack/internal/module/fileoption"
 
 	"golang.org/x/sys/unix"
 
+	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
 )
 
@@ -37,49 +36,50 @@ var Tempfile = &module.Module{
   register: build_dir
 `,
 	Returns: fileoption.WithReturns([]module.Return{{Name: "path", Type: option.Str, When: "not in check mode", Doc: "What was created."}}),
-	Plan:    described(planTempfile),
+	Logic:   module.Plans(planTempfile),
 }
 
-func planTempfile(call *module.Call) (*module.Plan, error) {
-	args := call.Args
+type tempfileOptions struct {
+	State, Prefix, Suffix string
+	Path                  *string
+}
+
+func planTempfile(call *module.Call, options *tempfileOptions) (*module.Plan, error) {
 	if call.Check {
 		call.Result["skipped"], call.Result["msg"] = true, "remote module (tempfile) does not support check mode"
-		return &module.Plan{}, nil
+		return nil, nil
 	}
-	if strings.Contains(args.String("prefix")+args.String("suffix"), "/") {
+	if strings.Contains(options.Prefix+options.Suffix, "/") {
 		return nil, errors.New("prefix and suffix must not contain a slash; choose the folder with path")
 	}
-	dir := args.String("path")
-	if !args.Has("path") {
-		dir = temporaryDir()
-	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+	dir := call.Host.Abs(orEmpty(options.Path))
+	if options.Path == nil {
+		dir = call.Host.Abs(temporaryDir(call.Host))
 	}
 	return &module.Plan{Changed: true, Apply: func() error {
 		for {
-			path := join(dir, args.String("prefix")+strings.ToLower(rand.Text()[:8])+args.String("suffix"))
+			path := join(dir, options.Prefix+strings.ToLower(rand.Text()[:8])+options.Suffix)
 			var err error
-			if args.String("state") == "directory" {
+			if options.State == "directory" {
 				err = os.Mkdir(path, 0o700)
 			} else {
 				err = createEmpty(path, 0o600)
 			}
 			if err == nil {
 				call.Result["path"] = path
+				describe(call)
 				return nil
 			}
 			if !errors.Is(err, fs.ErrExist) {
-				return fmt.Errorf("cannot create a temporary %s in %s: %w", args.String("state"), dir, errors.Unwrap(err))
+				return fmt.Errorf("cannot create a temporary %s in %s: %w", options.State, dir, errors.Unwrap(err))
 			}
 		}
 	}}, nil
 }
 
 // temporaryDir searches where Python does.
-func temporaryDir() string {
-	for _, dir := range []string{os.Getenv("TMPDIR"), os.Getenv("TEMP"), os.Getenv("TMP"), "/tmp", "/var/tmp", "/usr/tmp"} {
+func temporaryDir(h *host.Host) string {
+	for _, dir := range []string{h.Getenv("TMPDIR"), h.Getenv("TEMP"), h.Getenv("TMP"), h.Path("/tmp"), h.Path("/var/tmp"), h.Path("/usr/tmp")} {
 		if fileattr.IsDir(dir) && unix.Access(dir, unix.W_OK) == nil {
 			return dir
 		}

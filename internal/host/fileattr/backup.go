@@ -40,7 +40,7 @@ func copyAs(path, name string) error {
 	if err := pending.KeepOwnership(); err != nil {
 		return err
 	}
-	// For a link, it is the owner of what it leads to that counts. Only root may give files away.
+	// If path is a link, the backup gets the owner of its target. Only root may change the owner, so a failure is ignored.
 	_ = pending.Chown(int(Status(info).Uid), int(Status(info).Gid))
 	if err := pending.Chmod(info.Mode()); err != nil {
 		return err

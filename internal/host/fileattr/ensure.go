@@ -66,10 +66,10 @@ func (w Wanted) fixes(path string) ([]fix, error) {
 		fixes = append(fixes, fix{"secontext", current, context, func() error { return setContext(path, context) }})
 	}
 	if w.owner.differsFrom(status.Uid) {
-		fixes = append(fixes, fix{"owner", status.Uid, w.owner.shown(), func() error { return w.chown(path, "chown", w.owner.id, -1) }})
+		fixes = append(fixes, fix{"owner", status.Uid, w.owner.diffValue(), func() error { return w.chown(path, "chown", w.owner.id, -1) }})
 	}
 	if w.group.differsFrom(status.Gid) {
-		fixes = append(fixes, fix{"group", status.Gid, w.group.shown(), func() error { return w.chown(path, "chgrp", -1, w.group.id) }})
+		fixes = append(fixes, fix{"group", status.Gid, w.group.diffValue(), func() error { return w.chown(path, "chgrp", -1, w.group.id) }})
 	}
 	// A symbolic link has no permissions of its own.
 	if before, after := Permissions(info), w.Mode.Applied(Permissions(info), info.IsDir()); before != after && !IsLink(info) {
@@ -79,7 +79,7 @@ func (w Wanted) fixes(path string) ([]fix, error) {
 		before := ReadFlags(path)
 		if after := w.flags.applied(before); after != before {
 			flags := fix{"attributes", before.String(), w.flags.operator + w.flags.letters, func() error { return chattr(path, after) }}
-			// An immutable file takes no other change, so that flag goes off first and on last.
+			// An immutable file cannot be changed in any other way, so that flag is cleared first and set last.
 			if before&^after&flagsOf("ia") != 0 {
 				return append([]fix{flags}, fixes...), nil
 			}

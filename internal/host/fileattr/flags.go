@@ -21,7 +21,7 @@ var inodeFlags = []struct {
 	{'V', 0x100000, ""}, {'m', 0x400, ""},
 }
 
-// Flags is a file's inode flags, those of chattr.
+// Flags is a file's inode flags, which chattr sets.
 type Flags uint32
 
 func flagsOf(letters string) (flags Flags) {
@@ -55,7 +55,7 @@ func (f Flags) Names() []string {
 	return names
 }
 
-// layoutFlags describe how the file system stores a file. They are its to set, not ours.
+// layoutFlags describe how the file system stores a file. Only the file system sets them.
 const layoutFlags = "EIeNV"
 
 type flagChange struct {
@@ -107,7 +107,7 @@ func withInode(path string, use func(*os.File) error) error {
 	return use(file)
 }
 
-// ReadFlags returns a file's flags: none where its file system has none.
+// ReadFlags returns a file's flags, or none if its file system does not have flags.
 func ReadFlags(path string) (flags Flags) {
 	_ = withInode(path, func(file *os.File) (err error) {
 		flags, err = getFlags(file)

@@ -23,7 +23,7 @@ type Mode struct {
 
 // step is one operator of a symbolic mode, such as the `+x` of `ug=r+x`.
 type step struct {
-	// who is empty for everyone, subject to the umask.
+	// who holds the letters u, g and o. If it is empty, the step is for all three and the umask applies.
 	who      string
 	operator byte
 	letters  string
@@ -86,7 +86,7 @@ func (m *Mode) Applied(current uint32, isDir bool) uint32 {
 		if who == "" {
 			who, umask = "ugo", m.umask
 		}
-		// Class by class, as in Ansible: `X` sees what the classes before it were given.
+		// As in Ansible, the classes are changed one at a time, so `X` sees what the earlier ones were given.
 		for _, class := range who {
 			shift, special := classBits(class)
 			bits := s.bits(class, current, umask, isDir)
@@ -136,5 +136,5 @@ func (s step) bits(class rune, current, umask uint32, isDir bool) (bits uint32) 
 	return bits
 }
 
-// SpellMode is Ansible's spelling in results: 0644, 01777.
+// SpellMode writes a mode as Ansible's results do, such as 0644 or 01777.
 func SpellMode(bits uint32) string { return fmt.Sprintf("0%03o", bits&PermissionBits) }

@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// Status returns the system's record behind info.
+// Status returns the system's stat structure for info.
 func Status(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
 
 // Permissions returns the bits that chmod sets.
@@ -24,7 +24,7 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// Taken reports whether anything has this name, be it a dangling link.
+// Taken reports whether anything has this name. A dangling link counts too.
 func Taken(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
@@ -50,13 +50,13 @@ func RealPath(path string) string {
 		dir, _ := syscall.Getwd()
 		path = dir + "/" + path
 	}
-	const mostLinks = 40
+	const maxLinks = 40
 	resolved, parts := "/", strings.Split(path, "/")
 	for links := 0; len(parts) > 0; {
 		next := filepath.Join(resolved, parts[0])
 		parts = parts[1:]
 		target, err := os.Readlink(next)
-		if err != nil || links == mostLinks {
+		if err != nil || links == maxLinks {
 			resolved = next
 			continue
 		}

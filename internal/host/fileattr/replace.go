@@ -16,7 +16,7 @@ import (
 )
 
 // Replacement gives a file new content, or creates it. The file keeps the attributes that Wanted does
-// not set, and has them all before it takes the old one's place. A symbolic link at Path is replaced.
+// not set. The new file gets its attributes before it takes the old one's place. A symbolic link at Path is replaced.
 type Replacement struct {
 	Path   string
 	Wanted Wanted
@@ -24,9 +24,9 @@ type Replacement struct {
 	Perm fs.FileMode
 	// Backup keeps a dated copy of the old file beside it.
 	Backup bool
-	// Validate, unless nil, must accept the content first.
+	// Validate is optional. It must accept the content first.
 	Validate *Validator
-	// Modified, unless zero, is the new file's modification time.
+	// Modified is optional. It is the new file's modification time.
 	Modified time.Time
 }
 
@@ -53,7 +53,7 @@ func (r Replacement) Run(h *host.Host, content io.Reader) (backup string, err er
 	}
 	inPlace, err := r.write(h, content)
 	if err != nil && backup != "" && !inPlace {
-		// The old file is whole, so its copy would only be litter.
+		// The old file is unchanged, so the backup is not needed.
 		_ = os.Remove(backup)
 		return "", err
 	}
@@ -97,7 +97,7 @@ func (r Replacement) write(h *host.Host, content io.Reader) (inPlace bool, err e
 	if _, err := io.Copy(pending.File, content); err != nil {
 		return false, fmt.Errorf("cannot write %s, which is left as it was: %w", r.Path, err)
 	}
-	if err := r.dress(h, pending); err != nil {
+	if err := r.setAttributes(h, pending); err != nil {
 		return false, err
 	}
 	err = pending.Commit()
@@ -113,15 +113,15 @@ func (r Replacement) write(h *host.Host, content io.Reader) (inPlace bool, err e
 	}
 }
 
-// dress gives the new file the old one's attributes and then the wanted ones.
-func (r Replacement) dress(h *host.Host, pending *safefile.Pending) error {
+// setAttributes gives the new file the old one's attributes and then the wanted ones.
+func (r Replacement) setAttributes(h *host.Host, pending *safefile.Pending) error {
 	w := r.Wanted
 	old, err := os.Lstat(r.Path)
 	replacing := err == nil && old.Mode().IsRegular()
 	if err := pending.KeepOwnership(); err != nil {
 		return err
 	}
-	if err := r.label(h, pending.Name(), replacing); err != nil {
+	if err := r.setSELinuxContext(h, pending.Name(), replacing); err != nil {
 		return err
 	}
 	if !r.Modified.IsZero() {
@@ -145,7 +145,7 @@ func (r Replacement) dress(h *host.Host, pending *safefile.Pending) error {
 	bits := 0o666 &^ uint32(h.Umask)
 	if replacing {
 		bits = Permissions(old)
-		// As chown does: a program must not become set-ID to someone else unasked.
+		// As with chown, a new owner or group clears the set-ID bits, unless the task's mode sets them again.
 		if w.owner.differsFrom(Status(old).Uid) || w.group.differsFrom(Status(old).Gid) {
 			bits &^= syscall.S_ISUID | syscall.S_ISGID
 		}
@@ -158,12 +158,12 @@ func (r Replacement) dress(h *host.Host, pending *safefile.Pending) error {
 	return nil
 }
 
-func (r Replacement) label(h *host.Host, newFile string, replacing bool) error {
+func (r Replacement) setSELinuxContext(h *host.Host, newFile string, replacing bool) error {
 	if !selinuxEnabled() {
 		return nil
 	}
 	if !replacing {
-		// Where the policy cannot be asked or the label not set, the one inherited from the folder stays.
+		// If either of these fails, the file keeps the context that it inherited from the folder.
 		if context, _ := policyContext(h, r.Path); context != nil {
 			_ = setContext(newFile, context)
 		}
@@ -176,7 +176,7 @@ func (r Replacement) label(h *host.Host, newFile string, replacing bool) error {
 	return setContext(newFile, context)
 }
 
-// forbidsRename is false for a full disk, where writing in place would lose the old content too.
+// forbidsRename reports an error that writing in place may get around. A full disk is not one: the old content would be lost too.
 func forbidsRename(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EROFS) ||
 		errors.Is(err, syscall.EXDEV) || errors.Is(err, syscall.ETXTBSY)

@@ -49,7 +49,7 @@ func splitContext(text string) []string {
 	return parts
 }
 
-// policyContext returns what the policy prescribes for a path, or nil where it prescribes nothing.
+// policyContext returns the context that the policy gives a path, or nil if it gives none.
 func policyContext(h *host.Host, path string) ([]string, error) {
 	output, err := h.Run(host.Command{Argv: []string{"matchpathcon", "-n", h.Abs(path)}, Timeout: time.Minute})
 	if err != nil {

@@ -40,7 +40,7 @@ func ParseValidator(command string) (*Validator, error) {
 }
 
 // check runs the command on a private copy of content, and returns that copy. The copy is not beside the
-// target, where a service might load it, and its name has nothing that `sh -c '… %s'` would interpret.
+// target, because a service might load it from there. Its name is safe to use in `sh -c '… %s'`.
 func (v *Validator) check(h *host.Host, target string, wanted Wanted, content io.Reader) (accepted io.Reader, cleanUp func(), err error) {
 	dir, err := scratchDir(h, target)
 	if err != nil {
@@ -59,7 +59,7 @@ func (v *Validator) check(h *host.Host, target string, wanted Wanted, content io
 	if err = errors.Join(err, file.Close()); err != nil {
 		return nil, cleanUp, fmt.Errorf("cannot write a copy of %s to validate: %w", target, err)
 	}
-	// Some commands, such as sshd and logrotate, judge the owner and mode too.
+	// Some commands, such as sshd and logrotate, check the owner and mode too.
 	if _, err := (Wanted{Mode: wanted.Mode, owner: wanted.owner, group: wanted.group}).Apply(name); err != nil {
 		return nil, cleanUp, err
 	}
@@ -78,7 +78,7 @@ func (v *Validator) check(h *host.Host, target string, wanted Wanted, content io
 	return file, cleanUp, err
 }
 
-// scratchName follows from the target's name, so that a run can remove what a killed one left.
+// scratchName returns the folder for validating target. The name is predictable, so that a run can remove what a killed one left.
 func scratchName(h *host.Host, target string) (dir string, exists bool) {
 	sum := sha256.Sum256([]byte(RealPath(target)))
 	dir = filepath.Join(h.TempDir(), fmt.Sprintf("gopack-validate-%d-%x", os.Geteuid(), sum[:8]))
@@ -86,7 +86,7 @@ func scratchName(h *host.Host, target string) (dir string, exists bool) {
 	return dir, err == nil && int(Status(info).Uid) == os.Geteuid()
 }
 
-// scratchDir makes a private folder. The caller holds the target's lock, which keeps live runs apart.
+// scratchDir makes a private folder. The caller holds the target's lock, so no other run is using it.
 func scratchDir(h *host.Host, target string) (string, error) {
 	dir, exists := scratchName(h, target)
 	if exists {
@@ -102,11 +102,11 @@ func scratchDir(h *host.Host, target string) (string, error) {
 func Sweep(h *host.Host, target string) {
 	safefile.Sweep(target)
 	if dir, exists := scratchName(h, target); exists {
-		_ = safefile.Exclusively(target, func() error { return os.RemoveAll(dir) })
+		safefile.UnlessLocked(target, func() error { return os.RemoveAll(dir) })
 	}
 }
 
-// plainExtension keeps the extension, by which some commands tell the format.
+// plainExtension returns the extension if it has no special characters. Some commands choose the format by it.
 func plainExtension(path string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 	if extension := filepath.Ext(path); strings.Trim(extension, plain) == "" && len(extension) < 100 {

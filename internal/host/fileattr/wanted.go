@@ -1,5 +1,5 @@
-// Package fileattr is what all code that writes files shares: owner, group, mode, SELinux context
-// and inode flags, and the replacement of a file with backup and validation.
+// Package fileattr reads and sets a file's owner, group, mode, SELinux context and inode flags.
+// It also replaces a file, with backup and validation.
 //
 // Nothing here follows a symbolic link at the end of a path. For `follow`, pass Follow(path).
 package fileattr
@@ -13,7 +13,7 @@ import (
 	"gopack/internal/host"
 )
 
-// Spec is attributes as a user spells them. What is nil or empty is left alone.
+// Spec holds attributes as a user writes them. What is nil or empty is left alone.
 type Spec struct {
 	// Mode is a number, octal digits or a symbolic mode.
 	Mode any
@@ -42,7 +42,7 @@ type Wanted struct {
 	flags           *flagChange
 }
 
-// Resolve reads the Spec. An owner or group that does not exist is no error yet: see Wanted.Unknown.
+// Resolve reads the Spec. An owner or group that does not exist is not an error here. Wanted.Unknown reports it.
 func (s Spec) Resolve(h *host.Host) (wanted Wanted, err error) {
 	wanted = Wanted{host: h, UnsafeWrites: s.UnsafeWrites, context: s.Context, fixedLabelTypes: s.FixedLabelTypes}
 	if wanted.Mode, err = ParseMode(h, s.Mode); err != nil {
@@ -81,7 +81,7 @@ func (w Wanted) WarnOfUnusedNumbers(warn func(format string, args ...any)) {
 // Ownership returns only the owner and group of w.
 func (w Wanted) Ownership() Wanted { return Wanted{owner: w.owner, group: w.group} }
 
-// Unknown returns the error for an owner or group that does not exist, which check mode lets pass.
+// Unknown returns the error for an owner or group that does not exist. Check mode only warns of it.
 func (w Wanted) Unknown() error {
 	for _, who := range []*identity{w.owner, w.group} {
 		if who != nil && who.err != nil {
@@ -115,8 +115,8 @@ func (who *identity) differsFrom(id uint32) bool {
 	return who != nil && (who.err != nil || uint32(who.id) != id)
 }
 
-// shown is the number, or the name of an account that has none yet.
-func (who *identity) shown() any {
+// diffValue is the account's number, or its name if it does not exist yet.
+func (who *identity) diffValue() any {
 	if who.err != nil {
 		return who.name
 	}

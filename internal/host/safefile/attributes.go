@@ -11,7 +11,7 @@ import (
 )
 
 // KeepAttributes gives the file the owner, mode and extended attributes (ACLs, the SELinux context) of
-// the regular file that it replaces, if there is one. Call it after writing, which clears set-ID bits.
+// the regular file that it replaces, if there is one. Call it after writing, because a write clears the set-ID bits.
 func (p *Pending) KeepAttributes() error {
 	old, err := p.keepOwnership()
 	if old == nil {
@@ -35,9 +35,9 @@ func (p *Pending) keepOwnership() (fs.FileInfo, error) {
 		return nil, err
 	}
 	owner := old.Sys().(*syscall.Stat_t)
-	// EINVAL is an owner that our user namespace does not map.
+	// EINVAL means that our user namespace does not map the owner.
 	if err := p.Chown(int(owner.Uid), int(owner.Gid)); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EINVAL) {
-		// Only root gives files away, but the group may be one of ours.
+		// Only root may change the owner, but we may be a member of the group.
 		_ = p.Chown(-1, int(owner.Gid))
 	} else if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (p *Pending) copyExtendedAttributes() {
 		return
 	}
 	for name := range strings.SplitSeq(string(buffer[:size]), "\x00") {
-		// These vouch for the old content, and the kernel drops them on a write too.
+		// These are valid only for the old content. The kernel drops them on a write too.
 		if name == "security.capability" || name == "security.ima" || name == "security.evm" {
 			continue
 		}

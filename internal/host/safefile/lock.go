@@ -33,12 +33,19 @@ func Acquire(path string, timeout time.Duration) (*Lock, error) {
 }
 
 // LockName returns the name of the lock for changing target. It is beside target, so every user finds the same one.
-func LockName(target string) string { return beside(target, lockSuffix) }
+func LockName(target string) string { return siblingName(target, lockSuffix) }
 
-// Exclusively runs change while no other run changes target. Where no lock file can be made
-// beside target, change runs all the same: it will either fail with a better error or write in place.
+// Exclusively runs change while no other run changes target. If no lock file can be made
+// beside target, change still runs: it will either fail with a better error or write in place.
 func Exclusively(target string, change func() error) error {
-	lock, err := Acquire(LockName(target), 10*time.Minute)
+	return withLock(target, 10*time.Minute, change)
+}
+
+// UnlessLocked is Exclusively for a clean-up that can be skipped. It never waits, so the caller may hold the lock itself.
+func UnlessLocked(target string, cleanUp func() error) { _ = withLock(target, 0, cleanUp) }
+
+func withLock(target string, timeout time.Duration, change func() error) error {
+	lock, err := Acquire(LockName(target), timeout)
 	if err == nil {
 		defer lock.Release()
 	} else if _, refused := errors.AsType[syscall.Errno](err); !refused {
@@ -53,7 +60,7 @@ func (l *Lock) Release() {
 	_ = l.File.Close()
 }
 
-// tryLock reports whether we now hold the lock of the file that still has this name.
+// tryLock reports whether we now hold the lock. A lock on a file that has been removed meanwhile does not count.
 func tryLock(file *os.File) (bool, error) {
 	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 	if errors.Is(err, syscall.EWOULDBLOCK) {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 )
 
-// Write replaces path with data. A new file gets perm less the umask; an existing one keeps its attributes.
+// Write replaces path with data. A new file gets perm without the umask's bits; an existing one keeps its attributes.
 // A symbolic link at path is replaced, not followed.
 func Write(path string, data []byte, perm fs.FileMode) error {
 	pending, err := Begin(path, perm)
@@ -35,13 +35,13 @@ type Pending struct {
 	done   bool
 }
 
-// Begin starts a replacement of target. The file is private if target exists, and else has perm less the umask.
-// The caller writes it, sets its attributes, and calls Commit; it defers Discard.
+// Begin starts a replacement of target. If target exists, the new file is private. Otherwise it has perm without the umask's bits.
+// The caller writes it, sets its attributes, and calls Commit. It should defer Discard.
 func Begin(target string, perm fs.FileMode) (*Pending, error) {
 	if info, err := os.Lstat(target); err == nil && info.Mode().IsRegular() {
 		perm = 0o600
 	}
-	name := beside(target, pendingSuffix)
+	name := siblingName(target, pendingSuffix)
 	RemoveAbandoned(name)
 	file, err := createLocked(name, perm)
 	if errors.Is(err, fs.ErrExist) {
@@ -61,10 +61,10 @@ const (
 	lockSuffix    = ".gopack-lock"
 )
 
-// beside names a hidden companion of target. The name is predictable so that the next run finds what a killed one left.
-func beside(target, suffix string) string {
+// siblingName names a hidden file beside target. The name is predictable so that the next run finds what a killed one left.
+func siblingName(target, suffix string) string {
 	const longestStem = 200
-	// Not filepath.Dir, which would resolve `link/..` by its spelling.
+	// filepath.Dir would clean `link/..` away, and so name another folder.
 	dir, stem := filepath.Split(target)
 	return dir + "." + stem[:min(len(stem), longestStem)] + suffix
 }
@@ -76,15 +76,15 @@ func Sweep(target string) {
 }
 
 // SweepPending removes the half-written file that a killed run left beside target.
-func SweepPending(target string) { RemoveAbandoned(beside(target, pendingSuffix)) }
+func SweepPending(target string) { RemoveAbandoned(siblingName(target, pendingSuffix)) }
 
 func createLocked(name string, perm fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return nil, err
 	}
-	// Another run may have taken the file for abandoned before we locked it. Where locks
-	// do not work at all, nobody can.
+	// Before we lock the file, another run may think that it is abandoned and remove it.
+	// That cannot happen on a file system where locks do not work, so an error is ignored.
 	if held, err := tryLock(file); !held && err == nil {
 		_ = file.Close()
 		return nil, fs.ErrExist
@@ -140,10 +140,10 @@ func SyncDir(dir string) {
 	}
 }
 
-// ReplaceWithLink has create make a link under the name that it is given, and renames that over target.
+// ReplaceWithLink calls create to make a link under a temporary name, and renames that over target.
 func ReplaceWithLink(target string, create func(name string) error) error {
 	return Exclusively(target, func() error {
-		name := beside(target, ".gopack-link")
+		name := siblingName(target, ".gopack-link")
 		_ = os.Remove(name)
 		// Renaming one hard link over another to the same file succeeds and leaves both.
 		defer func() { _ = os.Remove(name) }()

@@ -11,6 +11,15 @@ import (
 	"gopack/internal/value"
 )
 
+// Backup and Validate are options of many modules that write a file. BackupFile is the return key of Backup.
+var (
+	Backup = option.Option{Name: "backup", Type: option.Bool, Default: false,
+		Doc: "Keep a dated copy of the file beside it before changing it."}
+	Validate = option.Option{Name: "validate",
+		Doc: "A command that must accept the new content first. `%s` stands for a copy of it. No shell is involved."}
+	BackupFile = module.Return{Name: "backup_file", Type: option.Str, When: "a backup was made", Doc: "Path of the backup."}
+)
+
 // WithOptions returns a module's own options followed by those of Options.
 func WithOptions(own option.Table) option.Table {
 	return slices.Concat(own, option.Table{

@@ -105,7 +105,9 @@ func (f File) write(h *host.Host) (err error) {
 			err = remove(f.Path)
 		}
 	} else {
-		if err := os.MkdirAll(filepath.Dir(f.Path), cmp.Or(f.DirPerm, 0o777)); err != nil {
+		// filepath.Dir would clean `link/..` away, and so name another folder.
+		dir, _ := filepath.Split(f.Path)
+		if err := os.MkdirAll(cmp.Or(dir, "."), cmp.Or(f.DirPerm, 0o777)); err != nil {
 			return fmt.Errorf("cannot create the directory of %s: %w", f.Path, err)
 		}
 		replacement := fileattr.Replacement{Path: f.Path, Wanted: f.Attributes, Perm: f.Perm, Backup: f.OnBackup != nil, Validate: f.Validate}
@@ -115,6 +117,14 @@ func (f File) write(h *host.Host) (err error) {
 		f.OnBackup(backup)
 	}
 	return err
+}
+
+// Sweep returns a step that removes what a killed run left beside the file. It is for a plan that writes nothing.
+func Sweep(h *host.Host, path string) converge.Step {
+	return converge.Step{Effect: converge.Passive, Do: func() error {
+		fileattr.Sweep(h, path)
+		return nil
+	}}
 }
 
 // Resource returns the resource for a module that manages one file. Its lock is beside the file, so it holds among users.

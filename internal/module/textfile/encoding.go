@@ -1,4 +1,4 @@
-package files
+package textfile
 
 import (
 	"errors"
@@ -12,25 +12,27 @@ import (
 	"gopack/internal/module"
 )
 
-const byteOrderMark = '\ufeff'
+// ByteOrderMark is the character that some files begin with to show their encoding.
+const ByteOrderMark = "\ufeff"
 
-// codec turns a file's bytes into UTF-8 and back. A byte order mark stays in the text, and so survives.
-type codec struct {
+// Encoding turns a file's bytes into UTF-8 and back. A byte order mark stays in the text.
+type Encoding struct {
 	name string
 	// scheme is nil for UTF-8, whose bytes pass as they are, valid or not.
 	scheme encoding.Encoding
-	// marked encodings start a new file with a byte order mark.
-	marked, eitherOrder bool
+	// startsWithMark gives a new file a byte order mark. With eitherOrder, the file's mark decides the byte order.
+	startsWithMark, eitherOrder bool
 }
 
-func codecNamed(name string) (codec, error) {
-	c := codec{name: name}
+// LookupEncoding finds an encoding by Python's name for it. An unknown name leaves the task to Python.
+func LookupEncoding(name string) (Encoding, error) {
+	c := Encoding{name: name}
 	switch strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name)) {
 	case "", "utf8", "ascii", "usascii":
 	case "utf8sig":
-		c.marked = true
+		c.startsWithMark = true
 	case "utf16":
-		c.scheme, c.marked, c.eitherOrder = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true, true
+		c.scheme, c.startsWithMark, c.eitherOrder = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), true, true
 	default:
 		if c.scheme = charset.Lookup(name); c.scheme == nil {
 			return c, module.NotServed("gopack does not know the encoding %s", name)
@@ -39,8 +41,11 @@ func codecNamed(name string) (codec, error) {
 	return c, nil
 }
 
-// read puts U+FFFD for bytes that are not valid. It also settles the byte order that encode will use.
-func (c *codec) read(raw string) (string, error) {
+// IsUTF8 reports that the bytes need no decoding.
+func (c *Encoding) IsUTF8() bool { return c.scheme == nil }
+
+// Decode puts U+FFFD for bytes that are not valid. It also chooses the byte order for writing the text back.
+func (c *Encoding) Decode(raw string) (string, error) {
 	bigEndian := strings.HasPrefix(raw, "\xfe\xff")
 	if c.scheme == nil {
 		if bigEndian || strings.HasPrefix(raw, "\xff\xfe") {
@@ -54,9 +59,9 @@ func (c *codec) read(raw string) (string, error) {
 	return c.scheme.NewDecoder().String(raw)
 }
 
-// decode is read for a file that will be written back. It refuses one whose bytes would not all survive that.
-func (c *codec) decode(raw string) (string, error) {
-	text, err := c.read(raw)
+// decodeExactly is for a file that will be written back. It fails if that would change any of its bytes.
+func (c *Encoding) decodeExactly(raw string) (string, error) {
+	text, err := c.Decode(raw)
 	if c.scheme == nil {
 		return text, err
 	}
@@ -66,7 +71,7 @@ func (c *codec) decode(raw string) (string, error) {
 	return text, nil
 }
 
-func (c *codec) encode(text string) (string, error) {
+func (c *Encoding) encode(text string) (string, error) {
 	if c.scheme == nil {
 		return text, nil
 	}
