@@ -9,9 +9,11 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"gopack/internal/host"
-
 	"golang.org/x/sys/unix"
+
+	"gopack/internal/host"
+	"gopack/internal/host/hosttest"
+	"gopack/internal/host/safefile"
 )
 
 func TestModes(t *testing.T) {
@@ -94,5 +96,22 @@ func TestFileSystemOf(t *testing.T) {
 		if got := fileSystemOf(mounts, path); got != kind {
 			t.Errorf("%s: got %s", path, got)
 		}
+	}
+}
+
+func TestSweepDoesNotWaitForTheLock(t *testing.T) {
+	h := hosttest.New(t)
+	target := h.Write("/etc/conf", "")
+	dir, err := scratchDir(h.Host, target)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = safefile.Exclusively(target, func() error {
+		Sweep(h.Host, target)
+		_, err := os.Stat(dir)
+		return err
+	})
+	if Sweep(h.Host, target); err != nil || Exists(dir) {
+		t.Errorf("the folder should stay while the lock is held, and then go: %v", err)
 	}
 }
