@@ -2,6 +2,7 @@ package entry
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"gopack/internal/entry/async"
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/python/wrapper"
 )
@@ -27,7 +29,7 @@ func ShimAsync(id, limit string, stdin io.Reader) module.Result {
 		return module.Failure(err)
 	}
 	job.Argv, job.Stdin = []string{os.Args[0], "--task"}, raw
-	result := async.Start(job)
+	result := async.Start(host.Local(context.Background()), job)
 	// Ansible reports the start of any job as a change.
 	result["changed"] = result["failed"] != true
 	return result
@@ -63,7 +65,7 @@ func parseAsyncCommand(args []string) (asyncCommand, error) {
 		return command, nil
 	}
 	command.modulePath, command.keepFolder = args[2], slices.Contains(args[4:], "-preserve_tmp")
-	// Through its interpreter, since the module's folder may be mounted noexec.
+	// The module is run through its interpreter, because its folder may be mounted noexec.
 	if interpreter, isScript := strings.CutPrefix(firstLine(command.modulePath), "#!"); isScript {
 		command.argv = strings.Fields(interpreter)
 	}
@@ -74,7 +76,7 @@ func parseAsyncCommand(args []string) (asyncCommand, error) {
 	return command, nil
 }
 
-// startAsync is Ansible's async_wrapper. args are Python's, so the first one is the wrapper's path.
+// startAsync does the work of Ansible's async_wrapper. args are Python's arguments, so the first one is the wrapper's path.
 func startAsync(task wrapper.Wrapper, args []string) module.Result {
 	command, err := parseAsyncCommand(args[min(1, len(args)):])
 	if err != nil {
@@ -86,7 +88,7 @@ func startAsync(task wrapper.Wrapper, args []string) module.Result {
 	}
 	job.Argv = command.argv
 	if dir := filepath.Dir(command.modulePath); strings.Contains(filepath.Base(dir), "-tmp-") && !command.keepFolder {
-		job.Scratch = dir
+		job.TempDir = dir
 	}
-	return async.Start(job)
+	return async.Start(host.Local(context.Background()), job)
 }

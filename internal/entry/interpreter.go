@@ -10,23 +10,22 @@ import (
 	"strings"
 	"syscall"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/python/hostpython"
 	"gopack/internal/python/wrapper"
 	"gopack/internal/value"
 )
 
-// maxWrapper leaves room for arguments of MaxArguments in which every byte is escaped, and for the module's code.
+// maxWrapper is large enough for the module's code and for the largest arguments, even if every byte is escaped.
 const maxWrapper = 2*MaxArguments + 16<<20
 
-// IsForPython tells a command line meant for Python from the native door's, which is one file of JSON.
+// IsForPython reports whether the command line is meant for Python. If not, it names one file of JSON for Native.
 func IsForPython(args []string) bool {
 	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.HasSuffix(args[0], ".py") {
 		return true
 	}
-	// Reading from a pipe would take bytes from the native door.
+	// A pipe is not read here, because Native would then miss those bytes.
 	if info, err := os.Stat(args[0]); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -39,8 +38,8 @@ func AtTerminal() bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
-// Interpreter stands in for Python: args are Python's, and the program is in the file that they
-// name or on standard input. It returns the exit status.
+// Interpreter stands in for Python, and args are Python's arguments. The program is in the file that
+// they name, or on standard input. Interpreter returns the exit status.
 func Interpreter(registry module.Registry, args []string) int {
 	python := fallback{args: args}
 	var source []byte
@@ -76,7 +75,7 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	if err != nil {
 		return python.runModule(fmt.Errorf("gopack cannot read the arguments of %s: %w", task.Name(), err), false)
 	}
-	// Not _ansible_module_name, which is only what the playbook wrote.
+	// The name comes from the wrapper. _ansible_module_name is only what the playbook wrote, and may mean another module.
 	request.Name, python.core = task.Name(), request.Core()
 	found, asPeer := registry.Find(request.Name)
 	if found == nil {
@@ -85,14 +84,15 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	if request.Settings.Get("ignore_unknown_opts") == true {
 		request.Arguments = knownArguments(found, request.Arguments)
 	}
-	_, missing := hostpython.Find(python.core)
-	request.HasFallback = asPeer && missing == nil
-	// From ansible-core 2.21 the controller says whether it wants `invocation`. Before that, roles read it from a
-	// loop's results. The engines' arguments are too large to send back on every task.
+	if argv, err := hostpython.Find(python.core); asPeer && err == nil {
+		request.HasFallback, request.Python = true, argv
+	}
+	// From ansible-core 2.21 the controller says whether it wants `invocation`. With older versions the builtins
+	// always return it, because roles read it from a loop's results. The engines' modules do not: their arguments are too large.
 	if request.Settings.Get("inject_invocation") == nil {
 		request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
 	}
-	result, declined := registry.Run(thehost.Local(context.Background()), request)
+	result, declined := registry.Run(host.Local(context.Background()), request)
 	if declined == nil || !asPeer {
 		return Respond(os.Stdout, result)
 	}
@@ -100,7 +100,8 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	return python.runModule(fmt.Errorf("%v", result["msg"]), found.Group != "")
 }
 
-// knownArguments serves action plugins that send options which only some implementations of a module take.
+// knownArguments drops the options that the module does not know. Some action plugins ask for this,
+// because they send the same options to several modules.
 func knownArguments(m *module.Module, all *value.Dict) *value.Dict {
 	known := value.NewDict()
 	for name, item := range all.All() {

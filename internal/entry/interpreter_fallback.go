@@ -24,7 +24,7 @@ type fallback struct {
 	core     int
 }
 
-// runProgram passes on something that is no task of Ansible's, so a failure goes to standard error.
+// runProgram passes on a program that is not an Ansible task. A failure therefore goes to standard error.
 func (f fallback) runProgram(reason error) int {
 	status, err := f.run(os.Stdout)
 	if err != nil {
@@ -34,7 +34,7 @@ func (f fallback) runProgram(reason error) int {
 	return status
 }
 
-// runModule passes on a task. With warn, Python's result says that it was not ours.
+// runModule passes on a task. With warn, the result gets a warning that the Python module ran instead of ours.
 func (f fallback) runModule(reason error, warn bool) int {
 	var captured bytes.Buffer
 	var out io.Writer = os.Stdout
@@ -61,7 +61,7 @@ func explain(reason, failure error) error {
 		"docs/reference/served.md in the gopack.core collection lists", sentence, failure)
 }
 
-// run becomes Python where it can, and else waits for it.
+// run replaces this process with Python. If input must be replayed or output captured, it starts Python as a child instead.
 func (f fallback) run(out io.Writer) (status int, err error) {
 	argv, err := hostpython.Find(f.core)
 	if err != nil {

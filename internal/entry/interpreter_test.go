@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestOnlyOneFileOfArgumentsIsForTheNativeDoor(t *testing.T) {
+func TestOnlyOneFileOfArgumentsIsForTheNativeEntry(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, content := range map[string]string{"args": `{"a": 1}`, "junk": "a=1", "script": "#!/usr/bin/python\n"} {
 		if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
@@ -14,7 +14,7 @@ func TestOnlyOneFileOfArgumentsIsForTheNativeDoor(t *testing.T) {
 	}
 	for _, args := range [][]string{{}, {"-V"}, {"-c", "pass"}, {"script"}, {"gone.py"}, {"script", "args"}} {
 		if !IsForPython(args) {
-			t.Errorf("%q went to the native door", args)
+			t.Errorf("%q went to the native entry", args)
 		}
 	}
 	for _, name := range []string{"args", "junk", "gone"} {

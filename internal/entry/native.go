@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/module"
 )
 
@@ -36,6 +35,6 @@ func answer(registry module.Registry, request module.Request) module.Result {
 	if request.Name == "" {
 		return module.Failure(errors.New("the arguments name no module: set _ansible_module_name"))
 	}
-	result, _ := registry.Run(thehost.Local(context.Background()), request)
+	result, _ := registry.Run(host.Local(context.Background()), request)
 	return result
 }

@@ -19,7 +19,7 @@ func Shim(registry module.Registry, stdin io.Reader) module.Result {
 func readShimRequest(stdin io.Reader) (module.Request, error) {
 	request, err := readRequest(stdin)
 	if err != nil {
-		// The sender takes a closed pipe for a lost connection.
+		// The rest is read too, because the sender would treat a closed pipe as a lost connection.
 		_, _ = io.Copy(io.Discard, stdin)
 		return request, fmt.Errorf("cannot read the task's arguments: %w", err)
 	}

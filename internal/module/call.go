@@ -11,7 +11,7 @@ import (
 	"gopack/internal/value"
 )
 
-// Request is one task, whichever door it came through.
+// Request is one task, whichever way it came in.
 type Request struct {
 	// Name is the name that the module was called by, short or full.
 	Name               string
@@ -21,6 +21,8 @@ type Request struct {
 	Settings *value.Dict
 	// HasFallback reports that a NotServed task would go on to the host's Python.
 	HasFallback bool
+	// Python is the command line of that Python.
+	Python []string
 	// WithInvocation asks for the arguments back, under the `invocation` key of Ansible's own modules.
 	WithInvocation bool
 }

@@ -49,7 +49,8 @@ func Plans[T any](code func(*Call, *T) (*Plan, error)) Logic {
 			call.Host.SetReadOnly(false)
 			err = plan.Apply()
 		}
-		call.changed, call.diffs = err == nil && plan.Changed, plan.Diffs
+		// Apply may have called Converge, as a request does that saves its answer in a file.
+		call.changed, call.diffs = call.changed || (err == nil && plan.Changed), append(call.diffs, plan.Diffs...)
 		return err
 	})
 	logic.Converges = false

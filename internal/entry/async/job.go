@@ -2,7 +2,6 @@
 package async
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -11,8 +10,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	thehost "gopack/internal/host"
-
+	"gopack/internal/host"
 	"gopack/internal/host/safefile"
 	"gopack/internal/module"
 )
@@ -28,13 +26,15 @@ type Job struct {
 	Seconds int64
 	Argv    []string
 	Stdin   []byte
-	// Scratch, unless empty, is a folder to remove when the job has ended.
-	Scratch string
+	// TempDir is optional. It is removed when the job has ended.
+	TempDir string
 	// Booleans is set for ansible-core 2.19 and later: see Flag.
 	Booleans bool
+	// File holds the job's state and later its result. Start sets it.
+	File string
 }
 
-// Flag spells `started` and `finished`, which were 0 and 1 until ansible-core 2.19.
+// Flag returns the value for `started` or `finished`. These were 0 and 1 until ansible-core 2.19.
 func Flag(set, booleans bool) any {
 	switch {
 	case booleans:
@@ -46,29 +46,26 @@ func Flag(set, booleans bool) any {
 	}
 }
 
-// Start leaves the job with a watcher that outlives the connection, and returns the task's answer.
-func Start(job Job) module.Result {
+// Start hands the job to a watcher process, which goes on after the connection has closed. It returns the task's result.
+func Start(h *host.Host, job Job) module.Result {
 	job.ID = fmt.Sprintf("%s.%d", job.ID, os.Getpid())
+	job.File = filepath.Join(h.ExpandPath(cmp.Or(h.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), job.ID)
 	result := module.Result{"started": Flag(true, job.Booleans), "finished": Flag(false, job.Booleans), "ansible_job_id": job.ID}
-	if err := os.MkdirAll(filepath.Dir(job.file()), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(job.File), 0o777); err != nil {
 		return module.Failure(fmt.Errorf("cannot make the folder for async jobs; set ansible_async_dir to another: %w", err))
 	}
 	if err := job.record(result); err != nil {
 		return module.Failure(err)
 	}
 	if err := job.startWatcher(); err != nil {
-		_ = os.Remove(job.file())
+		_ = os.Remove(job.File)
 		return module.Failure(fmt.Errorf("cannot start the async job: %w", err))
 	}
-	result["failed"], result["results_file"] = Flag(false, job.Booleans), job.file()
-	if job.Scratch != "" {
+	result["failed"], result["results_file"] = Flag(false, job.Booleans), job.File
+	if job.TempDir != "" {
 		result["_ansible_suppress_tmpdir_delete"] = true
 	}
 	return result
-}
-
-func (j Job) file() string {
-	return filepath.Join(thehost.TODO().ExpandPath(cmp.Or(os.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), j.ID)
 }
 
 // record replaces the job's file, which is private since a result may hold secrets.
@@ -77,7 +74,7 @@ func (j Job) record(result any) error {
 	if err != nil {
 		return err
 	}
-	return safefile.Write(j.file(), encoded, 0o600)
+	return safefile.Write(j.File, encoded, 0o600)
 }
 
 // startWatcher hands the job over through a pipe, which keeps its arguments out of the process list.
@@ -99,7 +96,7 @@ func (j Job) startWatcher() error {
 	if err := watcher.Start(); err != nil {
 		return err
 	}
-	if _, err := bytes.NewReader(encoded).WriteTo(pipe); err != nil {
+	if _, err := pipe.Write(encoded); err != nil {
 		return err
 	}
 	return pipe.Close()

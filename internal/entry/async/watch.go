@@ -24,17 +24,17 @@ func Watch(source io.Reader) int {
 		fmt.Fprintln(os.Stderr, "cannot read the job:", err)
 		return 1
 	}
-	// As under Ansible's own watcher.
+	// Ansible's own watcher sets this umask, and the job inherits it.
 	syscall.Umask(0o022)
-	// A host that shuts down must not leave a job that looks as if it still ran.
+	// If the host shuts down, the job is recorded as stopped. Otherwise it would seem to run for ever.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
 	result := job.run(ctx)
-	if job.Scratch != "" {
-		_ = os.RemoveAll(job.Scratch)
+	if job.TempDir != "" {
+		_ = os.RemoveAll(job.TempDir)
 	}
 	if err := job.record(result); err != nil {
-		// A long result may not fit where a short one does.
+		// The disk may be almost full, so a short result may still fit.
 		_ = job.record(module.Failure(fmt.Errorf("the job ended, but its result was lost: %w", err)))
 		return 1
 	}

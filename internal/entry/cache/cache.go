@@ -1,5 +1,5 @@
-// Package cache is the binary's side of being kept on a host: a file named by its SHA-256, and beside it
-// a stamp, HASH.ok, whose date says when it was last known to be whole and in use.
+// Package cache keeps the binary on a host, in a file that is named by its SHA-256. Beside it is a stamp
+// file, HASH.ok. The stamp's date says when the binary was last known to be undamaged and in use.
 package cache
 
 import (
@@ -42,7 +42,7 @@ func Install(upload, digest string) error {
 	}
 	dir := filepath.Dir(upload)
 	target := filepath.Join(dir, digest)
-	// Dated long ago, so that any later write makes it newer than its stamp.
+	// The binary gets a very old date. Any later write then makes it newer than its stamp, which shows the damage.
 	longAgo := time.Unix(1, 0)
 	if err := errors.Join(file.Sync(), os.Chtimes(upload, longAgo, longAgo)); err != nil {
 		return err
@@ -71,7 +71,7 @@ func renew(stamp string) error {
 	return os.Chtimes(stamp, when, when)
 }
 
-// prune removes unused versions and the uploads of shells that are gone. What it cannot remove can wait.
+// prune removes unused versions, and uploads whose shell has ended. It ignores errors, since the next install tries again.
 func prune(dir, keep string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

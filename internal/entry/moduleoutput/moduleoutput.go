@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 )
 
-// Find returns the first JSON object that starts a line; Ansible too ignores noise around it.
+// Find returns the first JSON object that starts a line. Like Ansible, it ignores any other output.
 // Each value is a json.RawMessage, so that it is passed on exactly as it came.
 func Find(output []byte) (map[string]any, bool) {
 	offset := 0
