@@ -42,19 +42,24 @@ var AsyncStatus = &module.Module{
 		{Name: "stderr", Type: option.Str, Doc: "The module's `stderr`, if it has one."},
 		{Name: "erased", Type: option.Str, When: "with `mode: cleanup`", Doc: "The file that was removed."},
 	},
-	Plan: planAsyncStatus,
+	Logic: module.Plans(planAsyncStatus),
 }
 
-func planAsyncStatus(call *module.Call) (*module.Plan, error) {
-	id := call.Args.String("jid")
-	if id != filepath.Base(id) {
-		return nil, fmt.Errorf("jid must be a job's ansible_job_id, not the path %q", id)
+type asyncStatusOptions struct{ JID, Mode, AsyncDir string }
+
+func (o *asyncStatusOptions) Validate() error {
+	if o.JID != filepath.Base(o.JID) {
+		return fmt.Errorf("jid must be a job's ansible_job_id, not the path %q", o.JID)
 	}
+	return nil
+}
+
+func planAsyncStatus(call *module.Call, options *asyncStatusOptions) (*module.Plan, error) {
 	flag := func(set bool) any { return async.Flag(set, call.Core() >= 19) }
-	path := filepath.Join(call.Args.String("_async_dir"), id)
-	call.Result["ansible_job_id"] = id
+	path := filepath.Join(options.AsyncDir, options.JID)
+	call.Result["ansible_job_id"] = options.JID
 	content, err := os.ReadFile(path)
-	if err == nil && call.Args.String("mode") == "cleanup" {
+	if err == nil && options.Mode == "cleanup" {
 		call.Result["erased"] = path
 		return &module.Plan{Apply: func() error { return os.Remove(path) }}, nil
 	}
@@ -68,8 +73,9 @@ func planAsyncStatus(call *module.Call) (*module.Plan, error) {
 		call.Result["started"], call.Result["finished"] = flag(true), flag(true)
 		return nil, err
 	}
+	// The file has the key `started` only until the module's result replaces it.
 	_, running := recorded["started"]
 	call.Result["finished"] = flag(found && !running)
 	maps.Copy(call.Result, recorded)
-	return &module.Plan{}, nil
+	return nil, nil
 }

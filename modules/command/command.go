@@ -7,12 +7,9 @@ import (
 	"io"
 	"maps"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
-
-	thehost "gopack/internal/host"
 
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -62,96 +59,99 @@ var Command = &module.Module{
 		{Name: "delta", Type: option.Str, Doc: "How long the program ran."},
 		{Name: "msg", Type: option.Str, Doc: "Why nothing was run, or why the task failed."},
 	},
-	Plan: planCommand,
+	Logic: module.Plans(planCommand),
 }
 
-func planCommand(call *module.Call) (*module.Plan, error) {
-	args := call.Args
+type commandOptions struct {
+	Cmd, RawParams, Chdir, Executable, Stdin                       string
+	Argv                                                           []string
+	Creates, Removes                                               *string
+	UsesShell, ExpandArgumentVars, StdinAddNewline, StripEmptyEnds bool
+}
+
+func planCommand(call *module.Call, options *commandOptions) (*module.Plan, error) {
 	call.Result = module.Result{"stdout": "", "stderr": "", "rc": nil, "cmd": nil, "start": nil, "end": nil, "delta": nil, "msg": ""}
-	argv, err := commandLine(call)
+	argv, err := commandLine(call, options)
 	if err != nil {
 		return nil, err
 	}
-	if dir := args.String("chdir"); dir != "" {
-		if err := os.Chdir(dir); err != nil {
-			return nil, fmt.Errorf("Unable to change directory before execution: %w", err) //nolint:staticcheck // Playbooks match the builtin's words.
-		}
+	dir, err := workingDir(options.Chdir)
+	if err != nil {
+		return nil, fmt.Errorf("Unable to change directory before execution: %w", err) //nolint:staticcheck // Playbooks match the builtin's words.
 	}
-	if path, finding := reasonToSkip(args); path != "" {
+	if path, reason := options.reasonToSkip(dir); path != "" {
 		verb := "Did"
 		if call.Check {
 			verb = "Would"
 		}
-		call.Result["rc"], call.Result["stdout"] = 0, fmt.Sprintf("skipped, since %s %s", path, finding)
-		call.Result["msg"] = fmt.Sprintf("%s not run command since '%s' %s", verb, path, finding)
-		return &module.Plan{}, nil
+		call.Result["rc"], call.Result["stdout"] = 0, fmt.Sprintf("skipped, since %s %s", path, reason)
+		call.Result["msg"] = fmt.Sprintf("%s not run command since '%s' %s", verb, path, reason)
+		return nil, nil
 	}
 	if call.Check {
 		call.Result["rc"], call.Result["msg"] = 0, "Command would have run if not in check mode"
-		if !args.Has("creates") && !args.Has("removes") {
+		if options.Creates == nil && options.Removes == nil {
 			call.Result["skipped"] = true
-			return &module.Plan{}, nil
+			return nil, nil
 		}
 	}
-	return &module.Plan{Changed: true, Apply: func() error { return runCommand(call, argv) }}, nil
+	return &module.Plan{Changed: true, Apply: func() error { return runCommand(call, options, argv, dir) }}, nil
 }
 
-// reasonToSkip returns the path, if any, that shows the work to be done already.
-func reasonToSkip(args option.Args) (path, finding string) {
-	if path = args.String("creates"); path != "" && anyMatch(path) {
-		return path, "exists"
-	}
-	if path = args.String("removes"); path != "" && !anyMatch(path) {
-		return path, "does not exist"
+// reasonToSkip returns the path of `creates` or `removes` if it shows that the work is already done.
+func (o *commandOptions) reasonToSkip(dir string) (path, reason string) {
+	switch {
+	case o.Creates != nil && *o.Creates != "" && anyMatch(dir, *o.Creates):
+		return *o.Creates, "exists"
+	case o.Removes != nil && *o.Removes != "" && !anyMatch(dir, *o.Removes):
+		return *o.Removes, "does not exist"
 	}
 	return "", ""
 }
 
-// commandLine returns what to execute, and reports it as `cmd` the way that the task wrote it.
-func commandLine(call *module.Call) ([]string, error) {
-	args := call.Args
-	text, words := args.String("_raw_params")+args.String("cmd"), args.Strings("argv")
+// commandLine returns the words to run. It also sets `cmd` in the result, which shows them before any expansion.
+func commandLine(call *module.Call, options *commandOptions) (argv []string, err error) {
+	text, words := options.RawParams+options.Cmd, options.Argv
 	if strings.TrimSpace(text) == "" && len(words) == 0 {
 		call.Result["rc"] = 256
 		return nil, errors.New("no command given")
 	}
-	if args.Bool("_uses_shell") {
+	if options.UsesShell {
 		call.Result["cmd"] = text
 		if len(words) > 0 {
 			call.Result["cmd"], text = words, shellwords.Join(words)
 		}
-		return []string{cmp.Or(args.String("executable"), call.Setting("shell_executable"), "/bin/sh"), "-c", text}, nil
+		return []string{cmp.Or(options.Executable, call.Setting("shell_executable"), "/bin/sh"), "-c", text}, nil
 	}
-	if args.String("executable") != "" {
-		call.Warn("The option 'executable' is for the shell module. Not using '%s'.", args.String("executable"))
+	if options.Executable != "" {
+		call.Warn("The option 'executable' is for the shell module. Not using '%s'.", options.Executable)
 	}
 	if len(words) == 0 {
-		var err error
 		if words, err = shellwords.Split(text); err != nil {
 			return nil, fmt.Errorf("cannot split the command into words: %w", err)
 		}
 	}
 	call.Result["cmd"] = words
-	argv := slices.Clone(words)
-	if args.Bool("expand_argument_vars") {
-		for i, word := range words {
-			argv[i] = thehost.TODO().ExpandPath(word)
+	for _, word := range words {
+		if options.ExpandArgumentVars {
+			word = call.Host.ExpandPath(word)
 		}
+		argv = append(argv, word)
 	}
 	return argv, nil
 }
 
-func runCommand(call *module.Call, argv []string) error {
+func runCommand(call *module.Call, options *commandOptions, argv []string, dir string) error {
 	var stdin io.Reader = os.Stdin
-	if text := call.Args.String("stdin"); text != "" {
-		if call.Args.Bool("stdin_add_newline") {
+	if text := options.Stdin; text != "" {
+		if options.StdinAddNewline {
 			text += "\n"
 		}
 		stdin = strings.NewReader(text)
 	}
-	start := time.Now()
-	output, err := execute(argv, stdin)
-	end := time.Now()
+	start := call.Host.Now()
+	output, err := execute(call.Host, argv, dir, stdin)
+	end := call.Host.Now()
 	if err != nil {
 		var number syscall.Errno
 		errors.As(err, &number)
@@ -162,9 +162,10 @@ func runCommand(call *module.Call, argv []string) error {
 		}
 		return err
 	}
-	if call.Args.Bool("strip_empty_ends") {
+	if options.StripEmptyEnds {
 		output.Stdout, output.Stderr = strings.TrimRight(output.Stdout, "\r\n"), strings.TrimRight(output.Stderr, "\r\n")
 	}
+	// `changed` is set here because a program that failed has still run.
 	const layout = "2006-01-02 15:04:05.000000"
 	maps.Copy(call.Result, module.Result{
 		"changed": true, "rc": output.Status, "stdout": output.Stdout, "stderr": output.Stderr,
@@ -173,14 +174,14 @@ func runCommand(call *module.Call, argv []string) error {
 	if output.Status != 0 {
 		// Playbooks match the builtin's words, which changed in ansible-core 2.21.
 		if call.Core() >= 21 {
-			return errors.New("The command exited with a non-zero return code.") //nolint:staticcheck // See above.
+			return errors.New("The command exited with a non-zero return code.") //nolint:staticcheck // These are the builtin's words.
 		}
 		return errors.New("non-zero return code")
 	}
 	return nil
 }
 
-// formatDelta spells a duration as Python's timedelta does.
+// formatDelta writes a duration as Python's timedelta does.
 func formatDelta(d time.Duration) string {
 	const day = 24 * time.Hour
 	clock := fmt.Sprintf("%d:%02d:%02d.%06d", d%day/time.Hour, d%time.Hour/time.Minute, d%time.Minute/time.Second, d%time.Second/time.Microsecond)

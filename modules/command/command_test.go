@@ -12,9 +12,9 @@ import (
 )
 
 func TestGlobsMeanWhatTheyMeanInPython(t *testing.T) {
-	t.Chdir(t.TempDir())
+	dir := t.TempDir()
 	for _, name := range []string{"d/a.txt", "d/.hidden", "d/b[1", `d/c\x`, "d/é-"} {
-		if os.MkdirAll("d", 0o700) != nil || os.WriteFile(name, nil, 0o600) != nil {
+		if os.MkdirAll(dir+"/d", 0o700) != nil || os.WriteFile(dir+"/"+name, nil, 0o600) != nil {
 			t.Fatal("cannot make", name)
 		}
 	}
@@ -23,7 +23,7 @@ func TestGlobsMeanWhatTheyMeanInPython(t *testing.T) {
 		"d/[!b].txt": true, "d/[!a].txt": false, "d/[^b].txt": false, "d/[]a].txt": true, "d/[a-c].txt": true,
 		"d/b[1": true, `d/c\*`: true, "d/[é][x-]": true, "d/[": false, "d/[!": false, "d/[]": false, "/[e]tc": true,
 	} {
-		if got := anyMatch(pattern); got != want {
+		if got := anyMatch(dir, pattern); got != want {
 			t.Errorf("%s: got %v", pattern, got)
 		}
 	}
@@ -48,7 +48,7 @@ func TestALongLogIsSearchedAcrossWindowsByWholeLines(t *testing.T) {
 	}
 	for source, want := range map[string]bool{`^ready or not\nlast$`: true, `ready$`: false, `^ or not`: false} {
 		pattern, _ := pyregexp.Compile(source, pyregexp.Multiline)
-		if match, err := searchFile(path, pattern, time.Now().Add(time.Hour)); err != nil || (match != nil) != want {
+		if match, err := searchFile(t.Context(), path, pattern); err != nil || (match != nil) != want {
 			t.Errorf("%s: got %v, %v", source, match, err)
 		}
 	}

@@ -5,55 +5,73 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
-	"gopack/internal/program"
+	"gopack/internal/host"
 )
 
-// execute runs the user's own program. Unlike package program it looks nowhere but in PATH,
-// leaves argv[0] as written, and takes any exit status for an answer.
-func execute(argv []string, stdin io.Reader) (program.Output, error) {
-	var stdout, stderr strings.Builder
-	cmd := &exec.Cmd{Path: locate(argv[0]), Args: argv, Stdin: stdin, Stdout: &stdout, Stderr: &stderr}
-	// A daemon that the program leaves behind may hold its pipes for good.
-	cmd.WaitDelay = time.Second
-	if cmd.Path == "" {
-		return program.Output{}, &startError{argv[0], syscall.ENOENT}
+// workingDir checks that a program can start in the folder of `chdir`. It resolves symbolic
+// links, so that a shell's `pwd` prints the real path, as it does under the builtin.
+func workingDir(chdir string) (string, error) {
+	if chdir == "" {
+		return "", nil
 	}
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		number := syscall.EINVAL
-		errors.As(err, &number)
-		return program.Output{}, &startError{argv[0], number}
+	// Looking at "." in the folder needs the same permission as entering it.
+	if _, err := os.Stat(chdir + "/."); err != nil {
+		return "", &fs.PathError{Op: "chdir", Path: chdir, Err: errors.Unwrap(err)}
 	}
-	output := program.Output{Stdout: stdout.String(), Stderr: stderr.String(), Status: cmd.ProcessState.ExitCode()}
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
-		output.Status = -int(status.Signal())
-	}
-	return output, nil
+	return filepath.EvalSymlinks(chdir)
 }
 
-// locate searches PATH. Failing an executable it returns a file that is not, so that the error says so.
-func locate(name string) (path string) {
+// prefixFor returns what must go in front of path so that a relative path starts at dir.
+func prefixFor(dir, path string) string {
+	if dir == "" || filepath.IsAbs(path) {
+		return ""
+	}
+	return dir + "/"
+}
+
+// execute runs the user's program in dir, with no time limit. An exit status other than 0 is not an error.
+func execute(h *host.Host, argv []string, dir string, stdin io.Reader) (host.Output, error) {
+	path := locate(h, dir, argv[0])
+	if path == "" {
+		return host.Output{}, &startError{argv[0], syscall.ENOENT}
+	}
+	output, err := h.Run(host.Command{Path: path, Argv: argv, Dir: dir, Stdin: stdin, Changes: true, Timeout: host.NoTimeout})
+	if _, exited := errors.AsType[*host.ExitError](err); exited {
+		return output, nil
+	}
+	if number, refused := errors.AsType[syscall.Errno](err); refused {
+		return output, &startError{argv[0], number}
+	}
+	return output, err
+}
+
+// locate searches PATH as Python does. Unlike Host.Find, it accepts relative entries and adds no folders.
+// If it finds only a file that is not executable, it returns that file, so that the error names the real cause.
+func locate(h *host.Host, dir, name string) (path string) {
 	if name == "" || strings.Contains(name, "/") {
 		return name
 	}
-	for dir := range strings.SplitSeq(cmp.Or(os.Getenv("PATH"), "/bin:/usr/bin"), ":") {
-		candidate := cmp.Or(dir, ".") + "/" + name
-		if _, err := exec.LookPath(candidate); err == nil {
+	for entry := range strings.SplitSeq(cmp.Or(h.Getenv("PATH"), "/bin:/usr/bin"), ":") {
+		candidate := cmp.Or(entry, ".") + "/" + name
+		fromHere := prefixFor(dir, candidate) + candidate
+		if h.Programs.IsExecutable(fromHere) {
 			return candidate
 		}
-		if _, err := os.Stat(candidate); err == nil && path == "" {
+		if _, err := os.Stat(fromHere); err == nil && path == "" {
 			path = candidate
 		}
 	}
 	return path
 }
 
-// startError is worded as the builtin's is, since playbooks look for "No such file" in it.
+// startError reports a program that could not start. It uses the builtin's words, because
+// playbooks look for "No such file" in the message.
 type startError struct {
 	name   string
 	number syscall.Errno

@@ -8,11 +8,11 @@ import (
 	"gopack/internal/python/fnmatch"
 )
 
-// anyMatch reports whether Python's glob would find something. Go's differs: it takes a backslash
-// for an escape, refuses a lone `[`, negates with `^`, and lets `*` match a leading dot.
-func anyMatch(pattern string) bool { return anyMatchUnder("", pattern) }
+// anyMatch reports whether Python's glob, run in dir, would find something. filepath.Glob has other rules:
+// it reads a backslash as an escape, refuses a lone `[`, negates with `^`, and lets `*` match a leading dot.
+func anyMatch(dir, pattern string) bool { return anyMatchUnder(prefixFor(dir, pattern), pattern) }
 
-// anyMatchUnder takes a dir that is empty or ends in a slash.
+// anyMatchUnder needs a dir that is empty or ends in a slash.
 func anyMatchUnder(dir, pattern string) bool {
 	if !strings.ContainsAny(pattern, "*?[") {
 		_, err := os.Lstat(dir + pattern)

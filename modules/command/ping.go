@@ -1,4 +1,4 @@
-// Package command holds the builtins that run, await and poll: ping, command (and so shell), wait_for and async_status.
+// Package command holds the builtin modules that run a program or wait: ping, command, shell, wait_for and async_status.
 package command
 
 import (
@@ -23,12 +23,11 @@ var Ping = &module.Module{
   ansible.builtin.ping:
 `,
 	Returns: []module.Return{{Name: "ping", Type: option.Str, Doc: "The value of `data`."}},
-	Plan: func(call *module.Call) (*module.Plan, error) {
-		data := call.Args.String("data")
-		if data == "crash" {
+	Logic: module.Plans(func(call *module.Call, options *struct{ Data string }) (*module.Plan, error) {
+		if options.Data == "crash" {
 			return nil, errors.New("boom")
 		}
-		call.Result["ping"] = data
-		return &module.Plan{}, nil
-	},
+		call.Result["ping"] = options.Data
+		return nil, nil
+	}),
 }

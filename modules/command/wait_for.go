@@ -2,15 +2,13 @@ package command
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
-	thehost "gopack/internal/host"
-	"gopack/internal/module/fileoption"
-
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
 	"gopack/internal/python/pyregexp"
 )
@@ -55,118 +53,131 @@ var WaitFor = &module.Module{
 		{Name: "match_groups", Type: option.List, Doc: "The groups of `search_regex` in a file."},
 		{Name: "match_groupdict", Type: option.Dict, Doc: "Its named groups."},
 	}),
-	Plan: planWaitFor,
+	Logic: module.Plans(planWaitFor),
+}
+
+type waitForOptions struct {
+	Port                                  *int
+	Path, SearchRegex                     *string
+	Host, State, Msg                      string
+	Timeout, Delay, Sleep, ConnectTimeout time.Duration
+	ActiveConnectionStates, ExcludeHosts  []string
+}
+
+// waiter is one wait_for task.
+type waiter struct {
+	*waitForOptions
+	call *module.Call
+	// port and path are zero if the task does not watch one.
+	port    int
+	path    string
+	pattern *pyregexp.Pattern
+	// match is what the pattern found in the file.
+	match *pyregexp.Match
 }
 
 // condition is one thing to wait for.
 type condition struct {
-	// awaited ends the sentence "Timeout when waiting for".
-	awaited string
-	// holds looks once. An error ends the wait.
-	holds func(deadline time.Time) (bool, error)
+	// description ends the sentence "Timeout when waiting for".
+	description string
+	// check looks once. Its context ends at the task's timeout. An error ends the wait.
+	check func(context.Context) (bool, error)
 }
 
-func planWaitFor(call *module.Call) (*module.Plan, error) {
+func planWaitFor(call *module.Call, options *waitForOptions) (*module.Plan, error) {
 	if call.Check {
 		call.Result["skipped"], call.Result["msg"] = true, "remote module (wait_for) does not support check mode"
-		return &module.Plan{}, nil
+		return nil, nil
 	}
-	if err := checkWaitFor(call.Args); err != nil {
+	w := &waiter{waitForOptions: options, call: call, port: *cmp.Or(options.Port, new(0)), path: *cmp.Or(options.Path, new(""))}
+	// This is not the options' Validate method, because the builtin skips these checks in check mode and returns `elapsed`.
+	if err := w.validate(); err != nil {
 		call.Result["elapsed"] = 0
 		return nil, err
 	}
-	wanted, err := conditionOf(call)
-	if err != nil {
-		return nil, err
-	}
-	return &module.Plan{Apply: func() error { return await(call, wanted) }}, nil
+	wanted, err := w.condition()
+	return &module.Plan{Apply: func() error { return w.wait(wanted) }}, err
 }
 
-func checkWaitFor(args option.Args) error {
-	port, hasPath, state := args.Int("port"), args.String("path") != "", args.String("state")
+func (w *waiter) validate() error {
 	switch {
-	case port != 0 && hasPath:
+	case w.port != 0 && w.path != "":
 		return errors.New("port and path parameter can not both be passed to wait_for")
-	case port < 0 || port > 65535:
-		return fmt.Errorf("port must be from 1 to 65535, not %d", port)
-	case hasPath && (state == "stopped" || state == "drained"):
-		return fmt.Errorf("state=%s should only be used for checking a port in the wait_for module", state)
-	case state == "drained" && port == 0:
+	case w.port < 0 || w.port > 65535:
+		return fmt.Errorf("port must be from 1 to 65535, not %d", w.port)
+	case w.path != "" && (w.State == "stopped" || w.State == "drained"):
+		return fmt.Errorf("state=%s should only be used for checking a port in the wait_for module", w.State)
+	case w.State == "drained" && w.port == 0:
 		return errors.New("state=drained needs a port")
-	case args.Has("exclude_hosts") && state != "drained":
+	case w.ExcludeHosts != nil && w.State != "drained":
 		return errors.New("exclude_hosts should only be with state=drained")
 	}
-	_, err := stateCodes(args.Strings("active_connection_states"))
-	return err
+	for _, state := range w.ActiveConnectionStates {
+		if tcpStateCodes[state] == "" {
+			return fmt.Errorf("unknown active_connection_state (%s) defined", state)
+		}
+	}
+	return nil
 }
 
-// conditionOf returns nil for a task that only lets time pass.
-func conditionOf(call *module.Call) (*condition, error) {
-	args := call.Args
-	var pattern *pyregexp.Pattern
-	if args.Has("search_regex") {
-		var err error
-		// The builtin searches bytes, where \w and its kin know only ASCII.
-		pattern, err = pyregexp.Compile(args.String("search_regex"), pyregexp.Multiline|pyregexp.ASCII)
+// condition returns nil for a task that only lets time pass.
+func (w *waiter) condition() (_ *condition, err error) {
+	if w.SearchRegex != nil {
+		// The builtin searches bytes, so classes such as \w match only ASCII.
+		w.pattern, err = pyregexp.Compile(*w.SearchRegex, pyregexp.Multiline|pyregexp.ASCII)
 		if errors.Is(err, pyregexp.ErrUnsupported) {
 			return nil, module.NotServed("%v", err)
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	gone := args.String("state") == "absent" || args.String("state") == "stopped"
-	switch {
-	case args.String("state") == "drained":
-		return portDrained(call)
-	case args.Int("port") != 0 && gone:
-		return portClosed(args), nil
-	case args.Int("port") != 0:
-		return portOpen(args, pattern), nil
-	case args.String("path") != "" && gone:
-		return fileAbsent(args.String("path")), nil
-	case args.String("path") != "":
-		return filePresent(call, pattern), nil
-	default:
-		return nil, nil
+	switch gone := w.State == "absent" || w.State == "stopped"; {
+	case w.State == "drained":
+		return w.portDrained()
+	case w.port != 0 && gone:
+		return &condition{w.endpoint() + " to stop.", w.portClosed}, nil
+	case w.port != 0 && w.pattern != nil:
+		return &condition{"search string " + *w.SearchRegex + " in " + w.endpoint(), w.portOpen}, nil
+	case w.port != 0:
+		return &condition{w.endpoint(), w.portOpen}, nil
+	case w.path != "" && gone:
+		return &condition{w.path + " to be absent.", w.fileAbsent}, nil
+	case w.path != "" && w.pattern != nil:
+		return &condition{"search string " + *w.SearchRegex + " in " + w.path, w.filePresent}, nil
+	case w.path != "":
+		return &condition{"file " + w.path, w.filePresent}, nil
 	}
+	return nil, nil
 }
 
-func await(call *module.Call, wanted *condition) error {
-	args, start := call.Args, time.Now()
-	found := module.Result{"match_groups": []any{}, "match_groupdict": map[string]any{}}
-	time.Sleep(seconds(args, "delay"))
-	var err error
-	if wanted == nil {
-		time.Sleep(seconds(args, "timeout"))
+func (w *waiter) wait(wanted *condition) (err error) {
+	h, result := w.call.Host, w.call.Result
+	start := h.Now()
+	if h.Sleep(w.Delay); wanted == nil {
+		h.Sleep(w.Timeout)
 	} else {
-		err = wanted.poll(start.Add(seconds(args, "timeout")), seconds(args, "sleep"))
+		err = w.poll(wanted, start.Add(w.Timeout))
 	}
-	call.Result["elapsed"] = int64(time.Since(start).Seconds())
-	if err != nil {
-		return errors.New(cmp.Or(args.String("msg"), err.Error()))
+	if result["elapsed"] = int64(h.Since(start).Seconds()); err != nil {
+		return errors.New(cmp.Or(w.Msg, err.Error()))
 	}
-	maps.Copy(found, call.Result)
-	call.Result = found
-	for _, name := range []string{"state", "port", "path", "search_regex"} {
-		call.Result[name] = args.Value(name)
-	}
-	if path := args.String("path"); path != "" {
-		fileoption.Describe(thehost.TODO(), call.Result, path)
+	result["state"], result["port"], result["path"], result["search_regex"] = w.State, w.Port, w.Path, w.SearchRegex
+	result["match_groups"], result["match_groupdict"] = w.groups()
+	if w.path != "" {
+		fileoption.Describe(h, result, w.path)
 	}
 	return nil
 }
 
-func (c *condition) poll(deadline time.Time, pause time.Duration) error {
-	for time.Now().Before(deadline) {
-		if holds, err := c.holds(deadline); holds || err != nil {
+func (w *waiter) poll(wanted *condition, deadline time.Time) error {
+	h := w.call.Host
+	ctx, cancel := context.WithTimeout(h.Context, deadline.Sub(h.Now()))
+	defer cancel()
+	for h.Now().Before(deadline) {
+		if met, err := wanted.check(ctx); met || err != nil {
 			return err
 		}
-		time.Sleep(min(max(pause, 10*time.Millisecond), time.Until(deadline)))
+		h.Sleep(min(max(w.Sleep, 10*time.Millisecond), deadline.Sub(h.Now())))
 	}
-	return errors.New("Timeout when waiting for " + c.awaited)
-}
-
-func seconds(args option.Args, name string) time.Duration {
-	const century = 100 * 365 * 24 * 3600
-	return time.Duration(min(max(args.Int(name), 0), century)) * time.Second
+	return errors.New("Timeout when waiting for " + wanted.description)
 }

@@ -2,59 +2,47 @@ package command
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
-	"time"
 
-	"gopack/internal/module"
 	"gopack/internal/python/pyregexp"
 )
 
-// A long log is searched a window at a time. Windows overlap, so that a shorter match is always whole in one.
+// A long log is searched one window at a time. The windows overlap, so a match that
+// is shorter than the overlap lies completely inside one of them.
 const (
 	searchWindow  = 4 << 20
 	searchOverlap = 256 << 10
 )
 
-func fileAbsent(path string) *condition {
-	return &condition{awaited: path + " to be absent.", holds: func(time.Time) (bool, error) {
-		_, err := os.Stat(path)
-		return err != nil, nil
-	}}
+func (w *waiter) fileAbsent(context.Context) (bool, error) {
+	_, err := os.Stat(w.path)
+	return err != nil, nil
 }
 
-func filePresent(call *module.Call, pattern *pyregexp.Pattern) *condition {
-	path := call.Args.String("path")
-	awaited := "file " + path
-	if pattern != nil {
-		awaited = fmt.Sprintf("search string %s in %s", call.Args.String("search_regex"), path)
+func (w *waiter) filePresent(ctx context.Context) (_ bool, err error) {
+	if _, err := os.Stat(w.path); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil || w.pattern == nil {
+		return err == nil, err
 	}
-	return &condition{awaited: awaited, holds: func(deadline time.Time) (bool, error) {
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return false, nil
-		} else if err != nil || pattern == nil {
-			return err == nil, err
-		}
-		match, err := searchFile(path, pattern, deadline)
-		if match != nil {
-			reportGroups(call.Result, pattern, match)
-		}
-		return match != nil, err
-	}}
+	w.match, err = searchFile(ctx, w.path, w.pattern)
+	return w.match != nil, err
 }
 
-// searchFile takes a file that cannot be read for one that is not ready yet.
-func searchFile(path string, pattern *pyregexp.Pattern, deadline time.Time) (*pyregexp.Match, error) {
-	// Neither opening nor reading a pipe may outlast the deadline.
+// searchFile treats a file that cannot be read as not ready yet.
+func searchFile(ctx context.Context, path string, pattern *pyregexp.Pattern) (*pyregexp.Match, error) {
+	// The path may be a pipe. Opening it and reading it must both end by the deadline.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, nil
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
+	deadline, _ := ctx.Deadline()
 	_ = file.SetReadDeadline(deadline)
 	window := make([]byte, searchWindow)
 	for kept := 0; ; {
@@ -67,22 +55,27 @@ func searchFile(path string, pattern *pyregexp.Pattern, deadline time.Time) (*py
 		if at := bytes.LastIndexByte(window[next:], '\n'); at >= 0 {
 			end, next = next+at, next+bytes.IndexByte(window[next:], '\n')+1
 		}
-		if match, err := pattern.Search(string(window[:end])); match != nil || err != nil || time.Now().After(deadline) {
+		if match, err := pattern.Search(string(window[:end])); match != nil || err != nil || ctx.Err() != nil {
 			return match, err
 		}
 		kept = copy(window, window[next:])
 	}
 }
 
-func reportGroups(result module.Result, pattern *pyregexp.Pattern, match *pyregexp.Match) {
-	groups, named := make([]any, pattern.Groups()), map[string]any{}
+// groups returns the groups of the match, by number and by name. A group that did not match is nil.
+func (w *waiter) groups() ([]any, map[string]any) {
+	named := map[string]any{}
+	if w.match == nil {
+		return []any{}, named
+	}
+	groups := make([]any, w.pattern.Groups())
 	for i := range groups {
-		if text, tookPart := match.Group(i + 1); tookPart {
+		if text, matched := w.match.Group(i + 1); matched {
 			groups[i] = text
 		}
 	}
-	for name, number := range pattern.Names() {
+	for name, number := range w.pattern.Names() {
 		named[name] = groups[number-1]
 	}
-	result["match_groups"], result["match_groupdict"] = groups, named
+	return groups, named
 }

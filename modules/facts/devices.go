@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// deviceLinks maps a kind of name, then a kernel name such as sda1, to the other names of that device.
+// deviceLinks holds the other names of devices. For example, links["uuids"]["sda1"] lists the UUIDs of sda1.
 type deviceLinks map[string]map[string][]string
 
 func (l deviceLinks) of(device string) map[string][]string {
@@ -20,52 +20,52 @@ func (l deviceLinks) of(device string) map[string][]string {
 	return own
 }
 
-func (h *host) deviceLinks() deviceLinks {
+func (g *gatherer) deviceLinks() deviceLinks {
 	links := deviceLinks{"ids": {}, "uuids": {}, "labels": {}, "masters": {}}
 	kinds := []string{"id", "uuid", "label"}
-	if h.call.Core() >= 22 {
+	if g.call.Core() >= 22 {
 		kinds, links["paths"] = append(kinds, "path"), map[string][]string{}
 	}
 	for _, kind := range kinds {
 		dir, names := "/dev/disk/by-"+kind+"/", links[kind+"s"]
-		for _, name := range h.list(dir) {
-			if target, err := os.Readlink(h.root + dir + name); err == nil {
+		for _, name := range g.list(dir) {
+			if target, err := os.Readlink(g.Path(dir + name)); err == nil {
 				names[filepath.Base(target)] = append(names[filepath.Base(target)], name)
 			}
 		}
 	}
-	for _, master := range h.list("/sys/block") {
-		for _, member := range h.list("/sys/block/" + master + "/slaves") {
+	for _, master := range g.list("/sys/block") {
+		for _, member := range g.list("/sys/block/" + master + "/slaves") {
 			links["masters"][member] = append(links["masters"][member], master)
 		}
 	}
 	return links
 }
 
-func (h *host) blockDevices() facts {
-	links, devices := h.deviceLinks(), facts{}
+func (g *gatherer) blockDevices() facts {
+	links, devices := g.deviceLinks(), facts{}
 	controllers := map[string]string{}
-	output, _ := h.run("lspci", "-D")
+	output, _ := g.run("lspci", "-D")
 	for _, line := range splitLines(output) {
 		address, description := cut(line, " ")
 		controllers[address] = description
 	}
-	for _, name := range h.list("/sys/block") {
+	for _, name := range g.list("/sys/block") {
 		dir := "/sys/block/" + name
-		disk := h.extent(dir, links)
+		disk := g.blockDevice(dir, links)
 		disk["virtual"], disk["host"] = 1, ""
-		for step := range strings.SplitSeq(h.resolve(dir), "/") {
+		for step := range strings.SplitSeq(g.resolve(dir), "/") {
 			disk["host"] = cmp.Or(controllers[step], disk["host"].(string))
 		}
 		for _, file := range []string{"device/vendor", "device/model", "device/sas_address", "device/sas_device_handle", "removable", "queue/rotational"} {
-			disk[filepath.Base(file)] = h.readOrNil(dir + "/" + file)
+			disk[filepath.Base(file)] = g.readOrNil(dir + "/" + file)
 		}
-		if disk["support_discard"] = h.readOrNil(dir + "/queue/discard_granularity"); h.read(dir+"/queue/discard_max_hw_bytes") == "0" {
+		if disk["support_discard"] = g.readOrNil(dir + "/queue/discard_granularity"); g.read(dir+"/queue/discard_max_hw_bytes") == "0" {
 			disk["support_discard"] = "0"
 		}
-		_, scheduler := cut(h.read(dir+"/queue/scheduler"), "[")
+		_, scheduler := cut(g.read(dir+"/queue/scheduler"), "[")
 		disk["scheduler_mode"] = before(scheduler, "]")
-		if serial := cmp.Or(h.read(dir+"/device/serial"), h.scsiSerial(dir)); serial != "" {
+		if serial := cmp.Or(g.read(dir+"/device/serial"), g.scsiSerial(dir)); serial != "" {
 			disk["serial"] = serial
 		}
 		for _, id := range links["ids"][name] {
@@ -74,10 +74,10 @@ func (h *host) blockDevices() facts {
 			}
 		}
 		partitions := facts{}
-		for _, child := range h.list(dir) {
+		for _, child := range g.list(dir) {
 			if strings.HasPrefix(child, name) {
-				partition := h.extent(dir+"/"+child, links)
-				partition["start"], partition["uuid"] = h.read(dir+"/"+child+"/start"), nil
+				partition := g.blockDevice(dir+"/"+child, links)
+				partition["start"], partition["uuid"] = g.read(dir+"/"+child+"/start"), nil
 				if uuids := links["uuids"][child]; len(uuids) > 0 {
 					partition["uuid"] = uuids[0]
 				}
@@ -90,24 +90,24 @@ func (h *host) blockDevices() facts {
 }
 
 // scsiSerial reads the kernel's copy of the unit serial number page, which follows a header of four bytes.
-func (h *host) scsiSerial(dir string) string {
-	page, _ := os.ReadFile(h.root + dir + "/device/vpd_pg80")
+func (g *gatherer) scsiSerial(dir string) string {
+	page, _ := os.ReadFile(g.Path(dir + "/device/vpd_pg80"))
 	return strings.Trim(string(page[min(4, len(page)):]), " \x00")
 }
 
-// extent is what disks and partitions have in common.
-func (h *host) extent(dir string, links deviceLinks) facts {
-	// sysfs counts in these whatever the device's sectors are.
+// blockDevice returns the facts that both disks and partitions have.
+func (g *gatherer) blockDevice(dir string, links deviceLinks) facts {
+	// sysfs gives sizes in units of 512 bytes, whatever the device's sector size is.
 	const unit = 512
-	bytes := number(h.read(dir+"/size")) * unit
+	bytes := number(g.read(dir+"/size")) * unit
 	found := facts{"links": links.of(filepath.Base(dir)), "size": humanSize(bytes), "sectorsize": unit, "sectors": bytes / unit}
-	if size := h.read(dir + "/queue/logical_block_size"); number(size) > 0 {
+	if size := g.read(dir + "/queue/logical_block_size"); number(size) > 0 {
 		found["sectorsize"], found["sectors"] = size, bytes/number(size)
 	}
 	holders := []string{}
-	for _, holder := range h.list(dir + "/holders") {
+	for _, holder := range g.list(dir + "/holders") {
 		if strings.HasPrefix(holder, "dm-") {
-			holders = append(holders, cmp.Or(h.read(dir+"/holders/"+holder+"/dm/name"), holder))
+			holders = append(holders, cmp.Or(g.read(dir+"/holders/"+holder+"/dm/name"), holder))
 		}
 	}
 	found["holders"] = holders
@@ -122,12 +122,12 @@ func humanSize(bytes int64) string {
 	return fmt.Sprintf("%.2f %s", size, units[0])
 }
 
-func (h *host) logicalVolumes() any {
-	if os.Getuid() != 0 || !h.installed("vgs") {
+func (g *gatherer) logicalVolumes() any {
+	if g.UID != 0 || !g.Has("vgs") {
 		return "N/A"
 	}
 	report := func(program string, columns ...string) (rows [][]string) {
-		output, _ := h.run(program, "--noheadings", "--nosuffix", "--units", "g", "--separator", ",", "-o", strings.Join(columns, ","))
+		output, _ := g.run(program, "--noheadings", "--nosuffix", "--units", "g", "--separator", ",", "-o", strings.Join(columns, ","))
 		for _, line := range splitLines(output) {
 			rows = append(rows, strings.Split(strings.TrimSpace(line), ","))
 		}
@@ -144,7 +144,7 @@ func (h *host) logicalVolumes() any {
 		}
 	}
 	for _, row := range report("pvs", "pv_name", "pv_size", "pv_free", "vg_name") {
-		if mapped := h.read("/sys/block/" + filepath.Base(row[0]) + "/dm/name"); mapped != "" {
+		if mapped := g.read("/sys/block/" + filepath.Base(row[0]) + "/dm/name"); mapped != "" {
 			row[0] = "/dev/mapper/" + mapped
 		}
 		disks[row[0]] = facts{"size_g": row[1], "free_g": row[2], "vg": row[3]}

@@ -8,11 +8,11 @@ import (
 // distribution is Ansible's view of a Linux distribution.
 type distribution struct {
 	name, family string
-	// variety is Ansible's name for the kind of release file that tells the distribution.
+	// variety is Ansible's name for the kind of release file that identifies the distribution.
 	variety string
 }
 
-// knownDistribution maps the ID of os-release.
+// knownDistribution looks up the ID from os-release.
 func knownDistribution(id string) (distribution, bool) {
 	known, found := map[string]distribution{
 		"debian":              {"Debian", "Debian", "Debian"},
@@ -40,19 +40,19 @@ func knownDistribution(id string) (distribution, bool) {
 	return known, found
 }
 
-func (h *host) osRelease() map[string]string {
-	return assignments(cmp.Or(h.read("/etc/os-release"), h.read("/usr/lib/os-release")))
+func (g *gatherer) osRelease() map[string]string {
+	return assignments(cmp.Or(g.read("/etc/os-release"), g.read("/usr/lib/os-release")))
 }
 
-func unknownDistribution(h *host) string {
-	id := h.osRelease()["ID"]
+func unknownDistribution(g *gatherer) string {
+	id := g.osRelease()["ID"]
 	if _, known := knownDistribution(id); !known {
 		return "gopack does not know the distribution " + id
 	}
 	return ""
 }
 
-// identify gives an unknown distribution its own name, and the family of the first known one that it says it is like.
+// identify names the distribution. An unknown one keeps its NAME, and gets the family of the first known entry in ID_LIKE.
 func identify(release map[string]string) distribution {
 	if known, found := knownDistribution(release["ID"]); found {
 		return known
@@ -66,8 +66,8 @@ func identify(release map[string]string) distribution {
 	return distribution{name, name, "NA"}
 }
 
-func distributionFacts(h *host) facts {
-	release := h.osRelease()
+func distributionFacts(g *gatherer) facts {
+	release := g.osRelease()
 	d := identify(release)
 	version, path := release["VERSION_ID"], "/etc/os-release"
 	codename, named := release["VERSION_CODENAME"]
@@ -79,7 +79,7 @@ func distributionFacts(h *host) facts {
 	switch d.variety {
 	case "Debian":
 		if d.name == "Debian" {
-			point := h.read("/etc/debian_version")
+			point := g.read("/etc/debian_version")
 			if _, minor, dotted := strings.Cut(point, "."); dotted {
 				version, found["distribution_minor_version"] = point, before(minor, ".")
 			}
@@ -87,14 +87,14 @@ func distributionFacts(h *host) facts {
 		}
 	case "RedHat":
 		path = "/etc/redhat-release"
-		banner := h.read(path)
+		banner := g.read(path)
 		if codename == "NA" {
 			codename = cmp.Or(inBrackets(banner), codename)
 		}
 		if strings.Contains(banner, "Red Hat") {
 			found["distribution_file_search_string"] = "Red Hat"
 		}
-		if strings.Contains(h.read("/etc/centos-release"), "CentOS Stream") {
+		if strings.Contains(g.read("/etc/centos-release"), "CentOS Stream") {
 			path, d.variety, codename = "/etc/centos-release", "CentOS", "Stream"
 		} else if _, rest, has := strings.Cut(banner, " release "); has && d.name == "CentOS" {
 			// CentOS Linux has only its major version in os-release.
@@ -108,22 +108,22 @@ func distributionFacts(h *host) facts {
 		found["distribution_minor_version"] = cmp.Or(minor, "NA")
 	case "Alpine":
 		path = "/etc/alpine-release"
-		version = cmp.Or(h.read(path), version)
+		version = cmp.Or(g.read(path), version)
 	case "Archlinux":
-		if h.exists("/etc/arch-release") {
+		if g.exists("/etc/arch-release") {
 			path = "/etc/arch-release"
 			delete(found, "distribution_file_parsed")
 		}
 	case "Coreos":
 		path = "/etc/coreos/update.conf"
-		codename = cmp.Or(assignments(h.read(path))["GROUP"], codename)
+		codename = cmp.Or(assignments(g.read(path))["GROUP"], codename)
 	case "SUSE":
 		// The release is the service pack.
 		_, codename, _ = strings.Cut(version, ".")
 		if !strings.HasPrefix(d.name, "openSUSE") {
 			codename = cmp.Or(codename, "0")
 		}
-		if strings.HasSuffix(release["VARIANT_ID"], "-sap") || strings.HasSuffix(h.resolve("/etc/products.d/baseproduct"), "SLES_SAP.prod") {
+		if strings.HasSuffix(release["VARIANT_ID"], "-sap") || strings.HasSuffix(g.resolve("/etc/products.d/baseproduct"), "SLES_SAP.prod") {
 			d.name = "SLES_SAP"
 		} else if release["VARIANT_ID"] == "transactional" {
 			d.name = "SL-Micro"
@@ -133,7 +133,7 @@ func distributionFacts(h *host) facts {
 	found["distribution"], found["os_family"], found["distribution_release"] = d.name, d.family, codename
 	found["distribution_version"], found["distribution_major_version"] = version, before(version, ".")
 	found["distribution_file_path"], found["distribution_file_variety"] = path, d.variety
-	if h.call.Core() >= 22 {
+	if g.call.Core() >= 22 {
 		if found["distribution_cpe_name"] = nil; release["CPE_NAME"] != "" {
 			found["distribution_cpe_name"] = release["CPE_NAME"]
 		}
@@ -146,9 +146,9 @@ func inBrackets(text string) string {
 	return before(rest, ")")
 }
 
-func lsbFacts(h *host) facts {
+func lsbFacts(g *gatherer) facts {
 	lsb := map[string]string{}
-	if output, ok := h.run("lsb_release", "-a"); ok {
+	if output, ok := g.run("lsb_release", "-a"); ok {
 		names := map[string]string{"Distributor ID": "id", "Description": "description", "Release": "release", "Codename": "codename"}
 		for _, line := range splitLines(output) {
 			if key, text := cut(line, ":"); names[key] != "" {
@@ -157,7 +157,7 @@ func lsbFacts(h *host) facts {
 		}
 	}
 	if len(lsb) == 0 {
-		file := assignments(h.read("/etc/lsb-release"))
+		file := assignments(g.read("/etc/lsb-release"))
 		for _, name := range []string{"id", "description", "release", "codename"} {
 			if text, set := file["DISTRIB_"+strings.ToUpper(name)]; set {
 				lsb[name] = text

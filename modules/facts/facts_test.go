@@ -11,11 +11,18 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"gopack/internal/host/hosttest"
 	"gopack/internal/module"
 )
 
+func gathererAt(t *testing.T, root string) *gatherer {
+	h := hosttest.New(t)
+	h.Root = root
+	return &gatherer{Host: h.Host, call: &module.Call{}, timeout: time.Minute}
+}
+
 // hostWith makes a host of these files. Content that starts with "->" makes a link.
-func hostWith(t *testing.T, files map[string]string) *host {
+func hostWith(t *testing.T, files map[string]string) *gatherer {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	for name, content := range files {
@@ -30,7 +37,7 @@ func hostWith(t *testing.T, files map[string]string) *host {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &host{root: root, call: &module.Call{Context: t.Context()}, patience: time.Minute}
+	return gathererAt(t, root)
 }
 
 // expect checks that got has each key of the JSON object want, with that value.
@@ -57,7 +64,7 @@ func TestDistributions(t *testing.T) {
 		"alpine": "Alpine|Alpine|3.20.3|NA", "arch": "Archlinux|Archlinux|NA|NA",
 		"leap": "openSUSE Leap|Suse|15.6|6", "sles": "SLES|Suse|15.6|6", "tumbleweed": "openSUSE Tumbleweed|Suse|20250101|",
 	} {
-		f := distributionFacts(&host{call: &module.Call{}, root: "testdata/" + fixture})
+		f := distributionFacts(gathererAt(t, "testdata/"+fixture))
 		if got := fmt.Sprint(f["distribution"], "|", f["os_family"], "|", f["distribution_version"], "|", f["distribution_release"]); got != want {
 			t.Errorf("%s: got %s, want %s", fixture, got, want)
 		}
@@ -65,9 +72,9 @@ func TestDistributions(t *testing.T) {
 }
 
 func TestAnUnknownDistributionTakesTheFamilyThatItIsLike(t *testing.T) {
-	h := hostWith(t, map[string]string{"usr/lib/os-release": "\ufeffNAME='Home Made'\r\nID=home\r\nID_LIKE=\"other ubuntu\"\r\nVERSION_ID=2.1"})
-	expect(t, distributionFacts(h), `{"distribution": "Home Made", "os_family": "Debian", "distribution_major_version": "2"}`)
-	if unknownDistribution(h) == "" {
+	g := hostWith(t, map[string]string{"usr/lib/os-release": "\ufeffNAME='Home Made'\r\nID=home\r\nID_LIKE=\"other ubuntu\"\r\nVERSION_ID=2.1"})
+	expect(t, distributionFacts(g), `{"distribution": "Home Made", "os_family": "Debian", "distribution_major_version": "2"}`)
+	if unknownDistribution(g) == "" {
 		t.Error("a host with Python should have it gather")
 	}
 }
@@ -79,18 +86,18 @@ func TestManagers(t *testing.T) {
 		"apk openrc":               {"etc/os-release": "ID=alpine", "sbin/apk": "", "sbin/openrc": "", "proc/1/comm": "init"},
 		"unknown runit":            {"etc/os-release": "ID=flatcar", "proc/1/comm": "runit-init"},
 	} {
-		if h := hostWith(t, files); h.packageManager()+" "+h.serviceManager() != want {
-			t.Errorf("got %s %s, want %s", h.packageManager(), h.serviceManager(), want)
+		if g := hostWith(t, files); g.packageManager()+" "+g.serviceManager() != want {
+			t.Errorf("got %s %s, want %s", g.packageManager(), g.serviceManager(), want)
 		}
 	}
 }
 
 func TestEnforcingSELinux(t *testing.T) {
-	h := hostWith(t, map[string]string{
+	g := hostWith(t, map[string]string{
 		"sys/fs/selinux/enforce": "1", "sys/fs/selinux/policyvers": "33\n",
 		"etc/selinux/config": "# SELINUX=disabled\nSELINUX=permissive\nSELINUXTYPE=mcs\n",
 	})
-	expect(t, selinuxFacts(h)["selinux"], `{"status": "enabled", "mode": "enforcing", "config_mode": "permissive", "type": "mcs", "policyvers": 33}`)
+	expect(t, selinuxFacts(g)["selinux"], `{"status": "enabled", "mode": "enforcing", "config_mode": "permissive", "type": "mcs", "policyvers": 33}`)
 }
 
 func TestProcessors(t *testing.T) {
@@ -105,16 +112,16 @@ func TestProcessors(t *testing.T) {
 }
 
 func TestDisksAndMounts(t *testing.T) {
-	h := hostWith(t, map[string]string{
+	g := hostWith(t, map[string]string{
 		"sys/block/sda/size": "4194304", "sys/block/sda/queue/logical_block_size": "4096", "sys/block/sda/queue/scheduler": "none [bfq]",
 		"sys/block/sda/sda1/size": "2048", "sys/block/sda/sda1/start": "34", "sys/block/sda/device/vpd_pg80": "\x00\x80\x00\x04 S12",
 		"dev/sda1": "", "dev/disk/by-uuid/ab-cd": "->../../sda1", "dev/disk/by-id/wwn-0x5": "->../../sda",
 		"proc/mounts": "proc /proc proc rw 0 0\n/dev/sda1 /my\\040disk ext4 rw 0 2\n", "my disk/file": "",
 	})
-	disk := h.blockDevices()["devices"].(facts)["sda"].(facts)
+	disk := g.blockDevices()["devices"].(facts)["sda"].(facts)
 	expect(t, disk, `{"size": "2.00 GB", "sectors": 524288, "sectorsize": "4096", "scheduler_mode": "bfq", "wwn": "0x5", "serial": "S12"}`)
 	expect(t, disk["partitions"].(facts)["sda1"], `{"size": "1.00 MB", "start": "34", "uuid": "ab-cd"}`)
-	if mounts := h.mounts(); len(mounts) != 1 {
+	if mounts := g.mounts(); len(mounts) != 1 {
 		t.Errorf("got %v, want one mount", mounts)
 	} else {
 		expect(t, mounts[0], `{"mount": "/my disk", "uuid": "ab-cd", "passno": 2}`)
@@ -130,14 +137,14 @@ func TestAContainerWinsOverItsMachine(t *testing.T) {
 }
 
 func TestSmallFiles(t *testing.T) {
-	h := hostWith(t, map[string]string{
+	g := hostWith(t, map[string]string{
 		"proc/cmdline":    `ro console=tty0 console=ttyS0 note="a b"`,
 		"etc/resolv.conf": "; mine\r\nnameserver 192.0.2.1\r\nnameserver 192.0.2.2 # spare\r\nsearch a b\r\noptions ndots:2 rotate",
 		"etc/hosts":       "127.0.0.1 localhost\n# 192.0.2.9 web old.example\n192.0.2.7 web web.example.org # here\n",
 	})
-	expect(t, commandLineFacts(h)["proc_cmdline"], `{"ro": true, "console": ["tty0", "ttyS0"], "note": "\"a b\""}`)
-	expect(t, resolverFacts(h)["dns"], `{"nameservers": ["192.0.2.1", "192.0.2.2"], "search": ["a", "b"], "options": {"ndots": "2", "rotate": true}}`)
-	if known, unknown := h.fullName("web"), h.fullName("db"); known != "web.example.org" || unknown != "db" {
+	expect(t, commandLineFacts(g)["proc_cmdline"], `{"ro": true, "console": ["tty0", "ttyS0"], "note": "\"a b\""}`)
+	expect(t, resolverFacts(g)["dns"], `{"nameservers": ["192.0.2.1", "192.0.2.2"], "search": ["a", "b"], "options": {"ndots": "2", "rotate": true}}`)
+	if known, unknown := g.fullName("web"), g.fullName("db"); known != "web.example.org" || unknown != "db" {
 		t.Errorf("got %s and %s", known, unknown)
 	}
 }

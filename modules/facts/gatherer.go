@@ -9,52 +9,53 @@ import (
 	"sync"
 	"time"
 
+	"gopack/internal/host"
 	"gopack/internal/module"
-	"gopack/internal/program"
 )
 
-// host is the machine as the families see it. What cannot be read is simply not known, so nothing here fails.
-type host struct {
-	call *module.Call
-	// root is put before every path. Tests set it to a folder of fixtures, and then no program is run.
-	root     string
-	patience time.Duration
+// gatherer reads the host for one task. Its methods return no errors: a fact that cannot be read is unknown.
+type gatherer struct {
+	*host.Host
+	call     *module.Call
+	factPath string
+	// timeout limits each system program and each mount.
+	timeout time.Duration
 
-	warning    sync.Mutex
+	warnMutex  sync.Mutex
 	pythonOnce sync.Once
 	python     facts
 }
 
-func (h *host) warn(format string, args ...any) {
-	h.warning.Lock()
-	defer h.warning.Unlock()
-	h.call.Warn(format, args...)
+func (g *gatherer) warn(format string, args ...any) {
+	g.warnMutex.Lock()
+	defer g.warnMutex.Unlock()
+	g.call.Warn(format, args...)
 }
 
 // read returns a file's text without surrounding white space or a byte-order mark.
-func (h *host) read(path string) string {
-	data, _ := os.ReadFile(h.root + path)
+func (g *gatherer) read(path string) string {
+	data, _ := os.ReadFile(g.Path(path))
 	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 }
 
 // readOrNil is read for the facts that are null when unknown.
-func (h *host) readOrNil(path string) any {
-	if text := h.read(path); text != "" {
+func (g *gatherer) readOrNil(path string) any {
+	if text := g.read(path); text != "" {
 		return text
 	}
 	return nil
 }
 
-func (h *host) lines(path string) []string { return splitLines(h.read(path)) }
+func (g *gatherer) lines(path string) []string { return splitLines(g.read(path)) }
 
-func (h *host) exists(path string) bool {
-	_, err := os.Stat(h.root + path)
+func (g *gatherer) exists(path string) bool {
+	_, err := os.Stat(g.Path(path))
 	return err == nil
 }
 
 // list returns the sorted names in a folder.
-func (h *host) list(dir string) []string {
-	children, _ := os.ReadDir(h.root + dir)
+func (g *gatherer) list(dir string) []string {
+	children, _ := os.ReadDir(g.Path(dir))
 	names := make([]string, len(children))
 	for i, child := range children {
 		names[i] = child.Name()
@@ -63,24 +64,16 @@ func (h *host) list(dir string) []string {
 }
 
 // resolve returns the path with its links followed, or "".
-func (h *host) resolve(path string) string {
-	resolved, _ := filepath.EvalSymlinks(h.root + path)
-	return strings.TrimPrefix(resolved, h.root)
-}
-
-func (h *host) installed(name string) bool {
-	_, err := program.Find(name)
-	return err == nil && h.root == ""
+func (g *gatherer) resolve(path string) string {
+	resolved, _ := filepath.EvalSymlinks(g.Path(path))
+	return strings.TrimPrefix(resolved, g.Root)
 }
 
 // run returns a program's output, and whether it is installed and succeeded in time.
-func (h *host) run(argv ...string) (string, bool) {
-	if h.root != "" {
-		return "", false
-	}
-	output, err := program.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Timeout: h.patience}.Run(h.call.Context)
-	if errors.Is(err, program.ErrTimeout) {
-		h.warn("Some facts are missing: %v. Raise gather_timeout to wait longer.", err)
+func (g *gatherer) run(argv ...string) (string, bool) {
+	output, err := g.Run(host.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Timeout: g.timeout})
+	if errors.Is(err, host.ErrTimeout) {
+		g.warn("Some facts are missing: %v. Raise gather_timeout to wait longer.", err)
 	}
 	return output.Stdout, err == nil
 }
@@ -106,7 +99,7 @@ func assignments(text string) map[string]string {
 	return values
 }
 
-// number reads the whole number that text starts with, or gives 0.
+// number reads the whole number at the start of text. It returns 0 if there is none.
 func number(text string) int64 {
 	end := strings.IndexFunc(text+" ", func(r rune) bool { return r != '-' && (r < '0' || r > '9') })
 	n, _ := strconv.ParseInt(text[:end], 10, 64)

@@ -11,32 +11,32 @@ import (
 
 const dmiDir = "/sys/devices/virtual/dmi/id/"
 
-func unusualHardware(h *host) string {
+func unusualHardware(g *gatherer) string {
 	switch {
-	case h.exists("/proc/sysinfo"):
+	case g.exists("/proc/sysinfo"):
 		return "gopack does not know IBM Z hardware"
-	case !h.exists(dmiDir+"product_name") && h.installed("dmidecode") && h.exists("/dev/mem"):
+	case !g.exists(dmiDir+"product_name") && g.Has("dmidecode") && g.exists("/dev/mem"):
 		return "gopack does not read firmware facts through dmidecode"
 	}
 	return ""
 }
 
-func hardwareFacts(h *host) facts {
-	found := facts{"mounts": h.mounts(), "lvm": h.logicalVolumes()}
-	for _, part := range []facts{h.processors(uname().machine), h.memory(), h.firmware(), h.blockDevices()} {
+func hardwareFacts(g *gatherer) facts {
+	found := facts{"mounts": g.mounts(), "lvm": g.logicalVolumes()}
+	for _, part := range []facts{g.processors(uname().machine), g.memory(), g.firmware(), g.blockDevices()} {
 		maps.Copy(found, part)
 	}
-	if uptime := h.read("/proc/uptime"); uptime != "" {
+	if uptime := g.read("/proc/uptime"); uptime != "" {
 		found["uptime_seconds"] = number(uptime)
 	}
 	return found
 }
 
-func (h *host) processors(machine string) facts {
+func (g *gatherer) processors(machine string) facts {
 	found, descriptions := facts{}, []string{}
 	var threads, cores, siblings int64
 	sockets := map[string]bool{}
-	for _, line := range h.lines("/proc/cpuinfo") {
+	for _, line := range g.lines("/proc/cpuinfo") {
 		switch key, text := cut(line, ":"); key {
 		case "processor":
 			threads++
@@ -61,7 +61,7 @@ func (h *host) processors(machine string) facts {
 	total := count * cores * perCore
 	// A paravirtual Xen guest is shown its host's topology.
 	if flags, known := found["flags"].([]string); known && machine == "x86_64" && !slices.Contains(flags, "vme") &&
-		(h.exists("/proc/xen") || h.read("/sys/hypervisor/type") == "xen") {
+		(g.exists("/proc/xen") || g.read("/sys/hypervisor/type") == "xen") {
 		count, cores, perCore, total = threads, threads, 1, threads
 	}
 	found["processor"], found["processor_count"], found["processor_cores"] = descriptions, count, cores
@@ -69,9 +69,9 @@ func (h *host) processors(machine string) facts {
 	return found
 }
 
-func (h *host) memory() facts {
+func (g *gatherer) memory() facts {
 	mb := map[string]int64{}
-	for _, line := range h.lines("/proc/meminfo") {
+	for _, line := range g.lines("/proc/meminfo") {
 		key, kilobytes := cut(line, ":")
 		mb[key] = number(kilobytes) / 1024
 	}
@@ -95,13 +95,13 @@ const chassisTypes = "Unknown,Other,Unknown,Desktop,Low Profile Desktop,Pizza Bo
 	"Bus Expansion Chassis,Peripheral Chassis,RAID Chassis,Rack Mount Chassis,Sealed-case PC,Multi-system,CompactPCI,AdvancedTCA," +
 	"Blade,Blade Enclosure,Tablet,Convertible,Detachable,IoT Gateway,Embedded PC,Mini PC,Stick PC"
 
-func (h *host) firmware() facts {
-	found := facts{"system_vendor": cmp.Or(h.read(dmiDir+"sys_vendor"), "NA"), "form_factor": "NA"}
+func (g *gatherer) firmware() facts {
+	found := facts{"system_vendor": cmp.Or(g.read(dmiDir+"sys_vendor"), "NA"), "form_factor": "NA"}
 	for name := range strings.FieldsSeq("bios_date bios_vendor bios_version board_asset_tag board_name board_serial board_vendor " +
 		"board_version chassis_asset_tag chassis_serial chassis_vendor chassis_version product_name product_serial product_uuid product_version") {
-		found[name] = cmp.Or(h.read(dmiDir+name), "NA")
+		found[name] = cmp.Or(g.read(dmiDir+name), "NA")
 	}
-	if kind := h.read(dmiDir + "chassis_type"); kind != "" {
+	if kind := g.read(dmiDir + "chassis_type"); kind != "" {
 		found["form_factor"] = "unknown (" + kind + ")"
 		if names := strings.Split(chassisTypes, ","); uint64(number(kind)) < uint64(len(names)) {
 			found["form_factor"] = names[number(kind)]

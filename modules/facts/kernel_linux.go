@@ -24,7 +24,7 @@ func fileSystemSize(path string) facts {
 
 // readNetwork asks the kernel over netlink. Nothing is sent on any network.
 func readNetwork() (state networkState, err error) {
-	// The default route is the one to a public address, which policy routing and VPNs need not take from the main table.
+	// The default route is the route to a public address. With policy routing or a VPN, it may not be in the main table.
 	// These are the addresses that Ansible looks up in the routing table.
 	state.default4 = routeTo(netip.MustParseAddr("8.8.8.8"))
 	state.default6 = routeTo(netip.MustParseAddr("2404:6800:400a:800::1012"))
@@ -89,7 +89,7 @@ func parseMessages(data []byte, kind uint16) (messages []message) {
 	return messages
 }
 
-// routeTo is `ip route get`. With no route it returns the zero value.
+// routeTo does what `ip route get` does. If there is no route, it returns the zero value.
 func routeTo(destination netip.Addr) (found route) {
 	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
 	if err != nil {

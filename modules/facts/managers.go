@@ -6,21 +6,21 @@ import (
 	"strings"
 )
 
-func packageManagerFacts(h *host) facts { return facts{"pkg_mgr": h.packageManager()} }
+func packageManagerFacts(g *gatherer) facts { return facts{"pkg_mgr": g.packageManager()} }
 
-func (h *host) packageManager() string {
-	switch family := identify(h.osRelease()).family; {
+func (g *gatherer) packageManager() string {
+	switch family := identify(g.osRelease()).family; {
 	case family == "Debian":
 		return "apt"
-	case family == "RedHat" && h.exists("/run/ostree-booted"):
+	case family == "RedHat" && g.exists("/run/ostree-booted"):
 		return "atomic_container"
 	case family == "RedHat":
-		switch dnf := cmp.Or(h.resolve("/usr/bin/dnf"), h.resolve("/usr/bin/microdnf")); {
+		switch dnf := cmp.Or(g.resolve("/usr/bin/dnf"), g.resolve("/usr/bin/microdnf")); {
 		case dnf == "/usr/bin/dnf5":
 			return "dnf5"
 		case dnf != "":
 			return "dnf"
-		case h.exists("/usr/bin/yum"):
+		case g.exists("/usr/bin/yum"):
 			return "yum"
 		}
 		return "unknown"
@@ -31,46 +31,46 @@ func (h *host) packageManager() string {
 		{"/usr/bin/apt-get", "apt"}, {"/usr/bin/dnf5", "dnf5"}, {"/usr/bin/dnf-3", "dnf"}, {"/usr/bin/yum", "dnf"},
 		{"/usr/bin/rpm-ostree", "atomic_container"},
 	} {
-		if h.exists(manager[0]) {
+		if g.exists(manager[0]) {
 			return manager[1]
 		}
 	}
 	return "unknown"
 }
 
-func serviceManagerFacts(h *host) facts { return facts{"service_mgr": h.serviceManager()} }
+func serviceManagerFacts(g *gatherer) facts { return facts{"service_mgr": g.serviceManager()} }
 
-func (h *host) serviceManager() string {
-	// A process 1 named init, or a container's shell, says nothing about the manager.
-	if first := h.read("/proc/1/comm"); first != "" && first != "init" && !strings.HasSuffix(first, "sh") {
+func (g *gatherer) serviceManager() string {
+	// The name of process 1 tells the manager, unless it is init or a container's shell.
+	if first := g.read("/proc/1/comm"); first != "" && first != "init" && !strings.HasSuffix(first, "sh") {
 		return cmp.Or(map[string]string{"procd": "openwrt_init", "runit-init": "runit", "svscan": "svc", "openrc-init": "openrc"}[first], first)
 	}
 	switch {
-	case h.bootedWithSystemd():
+	case g.bootedWithSystemd():
 		return "systemd"
-	case h.installed("initctl") && h.exists("/etc/init"):
+	case g.Has("initctl") && g.exists("/etc/init"):
 		return "upstart"
-	case h.exists("/sbin/openrc"):
+	case g.exists("/sbin/openrc"):
 		return "openrc"
-	case h.installed("systemctl") && filepath.Base(h.resolve("/sbin/init")) == "systemd":
+	case g.Has("systemctl") && filepath.Base(g.resolve("/sbin/init")) == "systemd":
 		return "systemd"
-	case h.exists("/etc/init.d"):
+	case g.exists("/etc/init.d"):
 		return "sysvinit"
-	case h.exists("/etc/dinit.d"):
+	case g.exists("/etc/dinit.d"):
 		return "dinit"
 	}
 	return "service"
 }
 
-func (h *host) bootedWithSystemd() bool {
-	return h.exists("/run/systemd/system") && h.installed("systemctl")
+func (g *gatherer) bootedWithSystemd() bool {
+	return g.exists("/run/systemd/system") && g.Has("systemctl")
 }
 
-func systemdFacts(h *host) facts {
-	if !h.bootedWithSystemd() {
+func systemdFacts(g *gatherer) facts {
+	if !g.bootedWithSystemd() {
 		return nil
 	}
-	output, _ := h.run("systemctl", "--version")
+	output, _ := g.run("systemctl", "--version")
 	lines := splitLines(output)
 	if len(lines) < 2 {
 		return nil

@@ -27,33 +27,33 @@ type route struct {
 	source, gateway string
 }
 
-// networkState is what netlink tells.
+// networkState is what the kernel reports over netlink.
 type networkState struct {
 	addresses          []address
 	default4, default6 route
-	// local is the destinations that the host delivers to itself.
+	// local holds the destinations that the host delivers to itself.
 	local []netip.Prefix
 }
 
-func networkFacts(h *host) facts {
+func networkFacts(g *gatherer) facts {
 	state, err := readNetwork()
 	if err != nil {
-		h.warn("The network's addresses are missing from the facts: %v", err)
+		g.warn("The network's addresses are missing from the facts: %v", err)
 	}
-	return h.describeNetwork(state)
+	return g.describeNetwork(state)
 }
 
-func (h *host) describeNetwork(state networkState) facts {
+func (g *gatherer) describeNetwork(state networkState) facts {
 	interfaces, names := map[string]facts{}, map[int]string{}
-	var asking sync.WaitGroup
-	for _, name := range h.list("/sys/class/net") {
-		if index := h.read("/sys/class/net/" + name + "/ifindex"); index != "" {
-			link := h.link(name)
+	var running sync.WaitGroup
+	for _, name := range g.list("/sys/class/net") {
+		if index := g.read("/sys/class/net/" + name + "/ifindex"); index != "" {
+			link := g.link(name)
 			interfaces[name], names[int(number(index))] = link, name
-			asking.Go(func() { maps.Copy(link, h.offloads(name)) })
+			running.Go(func() { maps.Copy(link, g.offloads(name)) })
 		}
 	}
-	asking.Wait()
+	running.Wait()
 
 	default4, default6 := state.default4.describe(names), state.default6.describe(names)
 	all4, all6 := []string{}, []string{}
@@ -62,9 +62,9 @@ func (h *host) describeNetwork(state networkState) facts {
 		if link == nil {
 			continue
 		}
-		entry, outward, all := a.describe(), default6, &all6
+		entry, defaultRoute, all := a.describe(), default6, &all6
 		if a.Addr().Is4() {
-			outward, all = default4, &all4
+			defaultRoute, all = default4, &all4
 			addIPv4(interfaces, names[a.index], a)
 		} else {
 			addTo(link, "ipv6", entry)
@@ -72,12 +72,12 @@ func (h *host) describeNetwork(state networkState) facts {
 		if !a.Addr().IsLoopback() {
 			*all = append(*all, text)
 		}
-		if outward["address"] == text {
-			maps.Copy(outward, entry)
-			outward["macaddress"] = h.read("/sys/class/net/" + names[a.index] + "/address")
-			outward["mtu"], outward["type"] = link["mtu"], link["type"]
+		if defaultRoute["address"] == text {
+			maps.Copy(defaultRoute, entry)
+			defaultRoute["macaddress"] = g.read("/sys/class/net/" + names[a.index] + "/address")
+			defaultRoute["mtu"], defaultRoute["type"] = link["mtu"], link["type"]
 			if a.Addr().Is4() {
-				outward["alias"] = a.label
+				defaultRoute["alias"] = a.label
 			}
 		}
 	}
@@ -93,7 +93,7 @@ func (h *host) describeNetwork(state networkState) facts {
 	return found
 }
 
-// addIPv4 files an address under its interface. An alias counts as an interface of its own.
+// addIPv4 adds an address to its interface. An alias counts as an interface of its own.
 func addIPv4(interfaces map[string]facts, device string, a address) {
 	label := cmp.Or(a.label, device)
 	if interfaces[label] == nil {
@@ -149,49 +149,49 @@ func describeLocal(destinations []netip.Prefix) map[string][]string {
 }
 
 // link describes an interface from sysfs.
-func (h *host) link(name string) facts {
+func (g *gatherer) link(name string) facts {
 	const promiscuous = 0x100
 	dir := "/sys/class/net/" + name + "/"
-	flags, _ := strconv.ParseInt(h.read(dir+"flags"), 0, 64)
+	flags, _ := strconv.ParseInt(g.read(dir+"flags"), 0, 64)
 	kinds := map[string]string{"1": "ether", "32": "infiniband", "512": "ppp", "772": "loopback", "65534": "tunnel"}
 	link := facts{
-		"device": name, "mtu": number(h.read(dir + "mtu")), "active": h.read(dir+"operstate") != "down",
-		"type": cmp.Or(kinds[h.read(dir+"type")], "unknown"), "promisc": flags&promiscuous != 0,
+		"device": name, "mtu": number(g.read(dir + "mtu")), "active": g.read(dir+"operstate") != "down",
+		"type": cmp.Or(kinds[g.read(dir+"type")], "unknown"), "promisc": flags&promiscuous != 0,
 	}
-	if mac := h.read(dir + "address"); mac != "" && mac != "00:00:00:00:00:00" {
+	if mac := g.read(dir + "address"); mac != "" && mac != "00:00:00:00:00:00" {
 		link["macaddress"] = mac
 	}
-	if speed := h.read(dir + "speed"); speed != "" {
+	if speed := g.read(dir + "speed"); speed != "" {
 		link["speed"] = number(speed)
 	}
 	for key, path := range map[string]string{"module": "device/driver/module", "pciid": "device"} {
-		if target := h.resolve(dir + path); target != "" {
+		if target := g.resolve(dir + path); target != "" {
 			link[key] = filepath.Base(target)
 		}
 	}
-	if h.exists(dir + "bridge") {
-		link["type"], link["interfaces"] = "bridge", h.list(dir+"brif")
-		link["id"], link["stp"] = h.read(dir+"bridge/bridge_id"), h.read(dir+"bridge/stp_state") == "1"
+	if g.exists(dir + "bridge") {
+		link["type"], link["interfaces"] = "bridge", g.list(dir+"brif")
+		link["id"], link["stp"] = g.read(dir+"bridge/bridge_id"), g.read(dir+"bridge/stp_state") == "1"
 	}
-	if h.exists(dir + "bonding") {
-		link["type"], link["slaves"] = "bonding", strings.Fields(h.read(dir+"bonding/slaves"))
+	if g.exists(dir + "bonding") {
+		link["type"], link["slaves"] = "bonding", strings.Fields(g.read(dir+"bonding/slaves"))
 		for _, key := range []string{"mode", "miimon", "lacp_rate"} {
-			link[key] = before(h.read(dir+"bonding/"+key), " ")
+			link[key] = before(g.read(dir+"bonding/"+key), " ")
 		}
-		if primary := h.read(dir + "bonding/primary"); primary != "" {
-			link["primary"], link["all_slaves_active"] = primary, h.read(dir+"bonding/all_slaves_active") == "1"
+		if primary := g.read(dir + "bonding/primary"); primary != "" {
+			link["primary"], link["all_slaves_active"] = primary, g.read(dir+"bonding/all_slaves_active") == "1"
 		}
 	}
-	if h.exists(dir + "bonding_slave") {
-		link["perm_macaddress"] = h.read(dir + "bonding_slave/perm_hwaddr")
+	if g.exists(dir + "bonding_slave") {
+		link["perm_macaddress"] = g.read(dir + "bonding_slave/perm_hwaddr")
 	}
 	return link
 }
 
-// offloads asks ethtool, where it is installed.
-func (h *host) offloads(name string) facts {
+// offloads returns an interface's features, if ethtool is installed.
+func (g *gatherer) offloads(name string) facts {
 	found := facts{}
-	if output, ok := h.run("ethtool", "-k", name); ok {
+	if output, ok := g.run("ethtool", "-k", name); ok {
 		features := facts{}
 		for _, line := range splitLines(output) {
 			if feature, state := cut(line, ":"); state != "" {
@@ -200,7 +200,7 @@ func (h *host) offloads(name string) facts {
 		}
 		found["features"] = features
 	}
-	if output, ok := h.run("ethtool", "-T", name); ok {
+	if output, ok := g.run("ethtool", "-T", name); ok {
 		for key, prefix := range map[string]string{"timestamping": "SOF_TIMESTAMPING_", "hw_timestamp_filters": "HWTSTAMP_FILTER_"} {
 			names := []string{}
 			for _, rest := range strings.Split(output, prefix)[1:] {

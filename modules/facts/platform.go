@@ -20,9 +20,9 @@ func uname() kernel {
 	return kernel{text(name.Sysname[:]), text(name.Nodename[:]), text(name.Release[:]), text(name.Version[:]), text(name.Machine[:])}
 }
 
-func platformFacts(h *host) facts {
+func platformFacts(g *gatherer) facts {
 	k := uname()
-	fqdn, bits := h.fullName(k.node), h.userspaceBits()
+	fqdn, bits := g.fullName(k.node), g.userspaceBits()
 	_, domain, _ := strings.Cut(fqdn, ".")
 	found := facts{
 		"system": k.system, "kernel": k.release, "kernel_version": k.version, "machine": k.machine, "architecture": k.machine,
@@ -35,18 +35,18 @@ func platformFacts(h *host) facts {
 	if isX86 || k.machine == "x86_64" {
 		found["userspace_architecture"] = map[string]string{"32": "i386", "64": "x86_64"}[bits]
 	}
-	if id := cmp.Or(h.read("/var/lib/dbus/machine-id"), h.read("/etc/machine-id")); id != "" {
+	if id := cmp.Or(g.read("/var/lib/dbus/machine-id"), g.read("/etc/machine-id")); id != "" {
 		found["machine_id"] = before(id, "\n")
 	}
-	if version, known := h.pythonFacts()["python_version"]; known {
+	if version, known := g.pythonFacts()["python_version"]; known {
 		found["python_version"] = version
 	}
 	return found
 }
 
-// userspaceBits asks the shell's ELF header, since our own binary says nothing about the host's libraries.
-func (h *host) userspaceBits() string {
-	if shell, err := os.Open(h.root + "/bin/sh"); err == nil {
+// userspaceBits reads the shell's ELF header. Our own binary is static, so it may differ from the host's programs.
+func (g *gatherer) userspaceBits() string {
+	if shell, err := os.Open(g.Path("/bin/sh")); err == nil {
 		defer func() { _ = shell.Close() }()
 		header, _ := io.ReadAll(io.LimitReader(shell, 5))
 		if bits, known := map[string]string{"\x7fELF\x01": "32", "\x7fELF\x02": "64"}[string(header)]; known {
@@ -56,14 +56,14 @@ func (h *host) userspaceBits() string {
 	return strconv.Itoa(strconv.IntSize)
 }
 
-// fullName looks the host's address up, then that address's names, and prefers one with a dot.
-func (h *host) fullName(node string) string {
-	names := namesInHosts(h.lines("/etc/hosts"), node)
+// fullName finds the host's address, and then the names of that address. It prefers a name with a dot.
+func (g *gatherer) fullName(node string) string {
+	names := namesInHosts(g.lines("/etc/hosts"), node)
 	if names == nil {
-		// getent goes through NSS, which a static binary cannot.
-		output, _ := h.run("getent", "ahosts", node)
+		// getent uses NSS modules, which a static binary cannot load.
+		output, _ := g.run("getent", "ahosts", node)
 		if address := before(output, " "); address != "" {
-			output, _ = h.run("getent", "hosts", address)
+			output, _ = g.run("getent", "hosts", address)
 			names = strings.Fields(before(output, "\n"))
 			names = names[min(1, len(names)):]
 		}

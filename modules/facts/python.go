@@ -3,11 +3,10 @@ package facts
 import (
 	"encoding/json"
 	"fmt"
-
-	"gopack/internal/python/hostpython"
+	"slices"
 )
 
-// pythonProbe imports little, so that it costs little more than Python's start, and nothing from the working directory.
+// pythonProbe imports few modules, to be fast. It imports nothing from the working directory.
 const pythonProbe = `import sys
 sys.path[:] = [folder for folder in sys.path if folder]
 try:
@@ -20,31 +19,27 @@ print(tls)
 print(sys.implementation.name if hasattr(sys, "implementation") else sys.subversion[0])
 print(sys.executable)`
 
-func pythonFacts(h *host) facts {
-	if python, known := h.pythonFacts()["python"]; known {
+func pythonFacts(g *gatherer) facts {
+	if python, known := g.pythonFacts()["python"]; known {
 		return facts{"python": python}
 	}
 	return nil
 }
 
 // pythonFacts describes the Python that runs what we do not serve. Roles use it to pick packages for that Python.
-func (h *host) pythonFacts() facts {
-	h.pythonOnce.Do(func() {
-		if !h.call.HasFallback {
+func (g *gatherer) pythonFacts() facts {
+	g.pythonOnce.Do(func() {
+		if !g.call.HasFallback {
 			return
 		}
-		python, err := hostpython.Find(h.call.Core())
-		if err != nil {
-			return
-		}
-		output, _ := h.run(append(python, "-c", pythonProbe)...)
+		output, _ := g.run(slices.Concat(g.call.Python, []string{"-c", pythonProbe})...)
 		lines := splitLines(output)
 		var v []any
 		if len(lines) < 4 || json.Unmarshal([]byte(lines[0]), &v) != nil || len(v) != 5 {
-			h.warn("The Python facts are missing: %v did not report its version.", python)
+			g.warn("The Python facts are missing: %v did not report its version.", g.call.Python)
 			return
 		}
-		h.python = facts{
+		g.python = facts{
 			"python_version": fmt.Sprintf("%v.%v.%v", v[0], v[1], v[2]),
 			"python": facts{
 				"version":      facts{"major": v[0], "minor": v[1], "micro": v[2], "releaselevel": v[3], "serial": v[4]},
@@ -52,5 +47,5 @@ func (h *host) pythonFacts() facts {
 			},
 		}
 	})
-	return h.python
+	return g.python
 }

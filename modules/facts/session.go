@@ -7,19 +7,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	thehost "gopack/internal/host"
 )
 
-func userFacts(*host) facts {
-	name := cmp.Or(os.Getenv("LOGNAME"), os.Getenv("USER"), os.Getenv("LNAME"), os.Getenv("USERNAME"))
+func userFacts(g *gatherer) facts {
+	name := cmp.Or(g.Getenv("LOGNAME"), g.Getenv("USER"), g.Getenv("LNAME"), g.Getenv("USERNAME"))
 	found := facts{
-		"real_user_id": os.Getuid(), "effective_user_id": os.Geteuid(),
+		"real_user_id": os.Getuid(), "effective_user_id": g.UID,
 		"real_group_id": os.Getgid(), "effective_group_id": os.Getegid(),
 	}
-	user, err := thehost.TODO().UserByName(name)
+	user, err := g.UserByName(name)
 	if name == "" || err != nil {
-		user, err = thehost.TODO().UserByID(os.Getuid())
+		user, err = g.UserByID(os.Getuid())
 	}
 	if err == nil {
 		found["user_id"], found["user_uid"], found["user_gid"] = cmp.Or(name, user.Name), user.UID, user.GID
@@ -28,16 +26,16 @@ func userFacts(*host) facts {
 	return found
 }
 
-func environmentFacts(*host) facts {
+func environmentFacts(g *gatherer) facts {
 	env := map[string]string{}
-	for _, entry := range os.Environ() {
+	for _, entry := range g.Env {
 		name, text, _ := strings.Cut(entry, "=")
 		env[name] = text
 	}
 	return facts{"env": env}
 }
 
-func dateTimeFacts(*host) facts { return facts{"date_time": describeTime(time.Now())} }
+func dateTimeFacts(g *gatherer) facts { return facts{"date_time": describeTime(g.Now())} }
 
 func describeTime(now time.Time) map[string]string {
 	epoch := strconv.FormatInt(now.Unix(), 10)

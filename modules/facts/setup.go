@@ -38,17 +38,23 @@ var Setup = &module.Module{
     gather_subset: ["!all", "!min", network]
 `,
 	Returns: []module.Return{{Name: "ansible_facts", Type: option.Dict, Doc: "The facts."}},
-	Plan:    planSetup,
+	Logic:   module.Plans(planSetup),
+}
+
+type setupOptions struct {
+	GatherSubset, Filter []string
+	FactPath             string
+	GatherTimeout        time.Duration
 }
 
 // facts maps names, without the ansible_ prefix, to values.
 type facts = map[string]any
 
-func planSetup(call *module.Call) (*module.Plan, error) {
+func planSetup(call *module.Call, options *setupOptions) (*module.Plan, error) {
 	if runtime.GOOS != "linux" {
 		return nil, module.NotServed("gopack gathers facts only on Linux")
 	}
-	subsets := call.Args.Strings("gather_subset")
+	subsets := options.GatherSubset
 	if len(subsets) == 0 {
 		subsets = []string{"all"}
 	}
@@ -56,18 +62,18 @@ func planSetup(call *module.Call) (*module.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	filter := newFilter(call.Args.Strings("filter"))
+	filter := newFilter(options.Filter)
 	chosen = filter.narrow(chosen)
 
-	h := &host{call: call, patience: time.Duration(call.Args.Int("gather_timeout")) * time.Second}
-	if h.patience <= 0 {
-		h.patience = 10 * time.Second
+	g := &gatherer{Host: call.Host, call: call, factPath: options.FactPath, timeout: options.GatherTimeout}
+	if g.timeout <= 0 {
+		g.timeout = 10 * time.Second
 	}
 	for _, f := range chosen {
-		if f.beyondUs == nil {
+		if f.needsPython == nil {
 			continue
 		}
-		if reason := f.beyondUs(h); reason != "" && call.HasFallback {
+		if reason := f.needsPython(g); reason != "" && call.HasFallback {
 			return nil, module.NotServed("%s", reason)
 		} else if reason != "" && f.gather == nil {
 			call.Warn("%s, and the host has no Python to do it.", reason)
@@ -75,16 +81,16 @@ func planSetup(call *module.Call) (*module.Plan, error) {
 	}
 
 	all := facts{"gather_subset": subsets, "module_setup": true}
-	for name, fact := range gather(h, chosen) {
+	for name, fact := range gather(g, chosen) {
 		all["ansible_"+strings.ReplaceAll(name, "-", "_")] = fact
 	}
 	maps.DeleteFunc(all, func(name string, _ any) bool { return !filter.matches(name) })
 	call.Result["ansible_facts"] = all
-	return &module.Plan{}, nil
+	return nil, nil
 }
 
-// gather runs the families side by side, as most of their time is spent waiting.
-func gather(h *host, chosen []family) facts {
+// gather runs the families in parallel, because they spend most of their time waiting.
+func gather(g *gatherer, chosen []family) facts {
 	parts := make([]facts, len(chosen))
 	var running sync.WaitGroup
 	for i, f := range chosen {
@@ -92,13 +98,13 @@ func gather(h *host, chosen []family) facts {
 			continue
 		}
 		running.Go(func() {
-			// One odd file must not cost a play all its facts.
+			// If an unusual file makes one family panic, the play still gets the other facts.
 			defer func() {
 				if cause := recover(); cause != nil {
-					h.warn("The %s facts are missing through a bug in gopack, please report it: %v", f.name, cause)
+					g.warn("The %s facts are missing through a bug in gopack, please report it: %v", f.name, cause)
 				}
 			}()
-			parts[i] = f.gather(h)
+			parts[i] = f.gather(g)
 		})
 	}
 	running.Wait()

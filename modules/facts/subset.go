@@ -8,29 +8,29 @@ import (
 	"gopack/internal/python/fnmatch"
 )
 
-// family is the facts that gather_subset turns on and off together.
+// family is a group of facts that gather_subset turns on or off together.
 type family struct {
 	name string
 	// aliases are further names that gather_subset takes for the whole family.
 	aliases string
 	// minimal families make up `min`.
 	minimal bool
-	// brings names the families that Ansible returns whenever it returns this one.
-	brings string
-	gather func(*host) facts
-	// beyondUs, unless nil, says why Python would know more about this host, or returns "".
-	beyondUs func(*host) string
+	// requires names the families that Ansible always returns together with this one.
+	requires string
+	gather   func(*gatherer) facts
+	// needsPython is optional. It says why the Python module would know more about this host, or returns "".
+	needsPython func(*gatherer) string
 }
 
-// families is in the order of merging: a later fact replaces an interface of the same name.
+// families lists the network first, so that another family's fact replaces an interface that has the same name.
 func families() []family {
 	return []family{
 		{name: "network", aliases: "interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses",
-			brings: "platform distribution", gather: networkFacts},
+			requires: "platform distribution", gather: networkFacts},
 		{name: "platform", aliases: "system kernel kernel_version machine python_version architecture machine_id",
 			minimal: true, gather: platformFacts},
 		{name: "distribution", aliases: "distribution_version distribution_release distribution_major_version distribution_cpe_name os_family",
-			minimal: true, gather: distributionFacts, beyondUs: unknownDistribution},
+			minimal: true, gather: distributionFacts, needsPython: unknownDistribution},
 		{name: "user", aliases: "user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids",
 			minimal: true, gather: userFacts},
 		{name: "ssh_pub_keys", aliases: "ssh_host_pub_keys ssh_host_key_dsa_public ssh_host_key_rsa_public " +
@@ -44,37 +44,37 @@ func families() []family {
 		{name: "fips", minimal: true, gather: fipsFacts},
 		{name: "local", minimal: true, gather: localFacts},
 		{name: "lsb", minimal: true, gather: lsbFacts},
-		{name: "pkg_mgr", minimal: true, brings: "distribution", gather: packageManagerFacts, beyondUs: unknownDistribution},
+		{name: "pkg_mgr", minimal: true, requires: "distribution", gather: packageManagerFacts, needsPython: unknownDistribution},
 		{name: "python", minimal: true, gather: pythonFacts},
 		{name: "selinux", minimal: true, gather: selinuxFacts},
-		{name: "service_mgr", minimal: true, brings: "platform distribution", gather: serviceManagerFacts},
+		{name: "service_mgr", minimal: true, requires: "platform distribution", gather: serviceManagerFacts},
 		{name: "hardware", aliases: "processor processor_cores processor_count mounts devices",
-			brings: "platform", gather: hardwareFacts, beyondUs: unusualHardware},
+			requires: "platform", gather: hardwareFacts, needsPython: unusualHardware},
 		{name: "virtual", aliases: "virtualization_type virtualization_role virtualization_tech_guest virtualization_tech_host",
-			gather: virtualizationFacts, beyondUs: unusualHardware},
+			gather: virtualizationFacts, needsPython: unusualHardware},
 		{name: "chroot", aliases: "is_chroot", gather: chrootFacts},
 		{name: "loadavg", gather: loadFacts},
 		{name: "systemd", gather: systemdFacts},
 		{name: "iscsi", gather: iscsiFacts},
 		{name: "nvme", gather: nvmeFacts},
 		{name: "fibre_channel_wwn", gather: fibreChannelFacts},
-		{name: "facter", beyondUs: foreignGatherer("facter", "cfacter", "/opt/puppetlabs/bin/facter")},
-		{name: "ohai", beyondUs: foreignGatherer("ohai")},
+		{name: "facter", needsPython: externalTool("facter", "cfacter", "/opt/puppetlabs/bin/facter")},
+		{name: "ohai", needsPython: externalTool("ohai")},
 	}
 }
 
 func (f family) names() []string { return append(strings.Fields(f.aliases), f.name) }
 
-func foreignGatherer(programs ...string) func(*host) string {
-	return func(h *host) string {
-		if slices.ContainsFunc(programs, h.installed) {
+func externalTool(programs ...string) func(*gatherer) string {
+	return func(g *gatherer) string {
+		if slices.ContainsFunc(programs, g.Has) {
 			return "gopack does not gather the facts of " + programs[0]
 		}
 		return ""
 	}
 }
 
-// choose returns the families that gather_subset asks for. A name that is asked for outright wins over any `!`.
+// choose returns the families that gather_subset asks for. A name that is listed is gathered, even if a `!` excludes it.
 func choose(subsets []string) ([]family, error) {
 	all := families()
 	var valid []string
@@ -96,7 +96,7 @@ func choose(subsets []string) ([]family, error) {
 			return given(name) || (!excluded && (minimal || given("all")))
 		})
 		if on {
-			wanted = append(append(wanted, f.name), strings.Fields(f.brings)...)
+			wanted = append(append(wanted, f.name), strings.Fields(f.requires)...)
 		}
 	}
 	return slices.DeleteFunc(all, func(f family) bool { return !slices.Contains(wanted, f.name) }), nil
@@ -118,7 +118,8 @@ func (f filter) matches(name string) bool {
 	})
 }
 
-// narrow drops the families that cannot match. `service` and `package` ask for one fact before each task.
+// narrow drops the families that cannot match. This saves time for `service` and `package`,
+// which ask for one fact before each task.
 func (f filter) narrow(chosen []family) []family {
 	if len(f) == 0 {
 		return chosen

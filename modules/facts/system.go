@@ -8,9 +8,9 @@ import (
 	"unicode"
 )
 
-func commandLineFacts(h *host) facts {
+func commandLineFacts(g *gatherer) facts {
 	quoted := false
-	words := strings.FieldsFunc(h.read("/proc/cmdline"), func(r rune) bool {
+	words := strings.FieldsFunc(g.read("/proc/cmdline"), func(r rune) bool {
 		quoted = quoted != (r == '"')
 		return !quoted && unicode.IsSpace(r)
 	})
@@ -37,9 +37,9 @@ func commandLineFacts(h *host) facts {
 	return facts{"cmdline": last, "proc_cmdline": all}
 }
 
-func resolverFacts(h *host) facts {
+func resolverFacts(g *gatherer) facts {
 	dns := facts{}
-	for _, line := range h.lines("/etc/resolv.conf") {
+	for _, line := range g.lines("/etc/resolv.conf") {
 		words := strings.Fields(line)
 		if len(words) < 2 {
 			continue
@@ -68,8 +68,8 @@ func resolverFacts(h *host) facts {
 	return facts{"dns": dns}
 }
 
-func loadFacts(h *host) facts {
-	fields := strings.Fields(h.read("/proc/loadavg"))
+func loadFacts(g *gatherer) facts {
+	fields := strings.Fields(g.read("/proc/loadavg"))
 	if len(fields) < 3 {
 		return nil
 	}
@@ -80,20 +80,20 @@ func loadFacts(h *host) facts {
 	return facts{"loadavg": load}
 }
 
-func chrootFacts(h *host) facts {
-	ours, err := os.Stat(h.root + "/")
+func chrootFacts(g *gatherer) facts {
+	ours, err := os.Stat(g.Path("/"))
 	if err != nil {
 		return nil
 	}
-	if os.Getenv("debian_chroot") != "" {
+	if g.Getenv("debian_chroot") != "" {
 		return facts{"is_chroot": true}
 	}
-	if first, err := os.Stat(h.root + "/proc/1/root/."); err == nil {
+	if first, err := os.Stat(g.Path("/proc/1/root/.")); err == nil {
 		return facts{"is_chroot": !os.SameFile(ours, first)}
 	}
-	// Only root may look there. Others can tell by the inode, as a file system's top folder has a fixed one.
+	// Only root may read /proc/1/root. Other users check the inode of /, because a file system's top folder has a fixed number.
 	top := uint64(2)
-	for _, m := range h.mountTable() {
+	for _, m := range g.mountTable() {
 		if inode, special := map[string]uint64{"btrfs": 256, "xfs": 128}[m.kind]; special && m.point == "/" {
 			top = inode
 		}
@@ -101,12 +101,12 @@ func chrootFacts(h *host) facts {
 	return facts{"is_chroot": ours.Sys().(*syscall.Stat_t).Ino != top}
 }
 
-func iscsiFacts(h *host) facts {
-	return facts{"iscsi_iqn": assignments(h.read("/etc/iscsi/initiatorname.iscsi"))["InitiatorName"]}
+func iscsiFacts(g *gatherer) facts {
+	return facts{"iscsi_iqn": assignments(g.read("/etc/iscsi/initiatorname.iscsi"))["InitiatorName"]}
 }
 
-func nvmeFacts(h *host) facts {
-	for _, line := range h.lines("/etc/nvme/hostnqn") {
+func nvmeFacts(g *gatherer) facts {
+	for _, line := range g.lines("/etc/nvme/hostnqn") {
 		if strings.HasPrefix(line, "nqn.") {
 			return facts{"hostnqn": line}
 		}
@@ -114,10 +114,10 @@ func nvmeFacts(h *host) facts {
 	return facts{"hostnqn": ""}
 }
 
-func fibreChannelFacts(h *host) facts {
+func fibreChannelFacts(g *gatherer) facts {
 	names := []string{}
-	for _, port := range h.list("/sys/class/fc_host") {
-		names = append(names, strings.TrimPrefix(h.read("/sys/class/fc_host/"+port+"/port_name"), "0x"))
+	for _, port := range g.list("/sys/class/fc_host") {
+		names = append(names, strings.TrimPrefix(g.read("/sys/class/fc_host/"+port+"/port_name"), "0x"))
 	}
 	return facts{"fibre_channel_wwn": names}
 }

@@ -5,16 +5,17 @@ import (
 	"strings"
 )
 
-// virtualizationFacts weighs its signs in order: the first that holds is the type, so a container wins over its machine.
-func virtualizationFacts(h *host) facts {
+// virtualizationFacts runs its checks in order, and the first match gives the type.
+// Containers come first, so a container in a virtual machine is reported as a container.
+func virtualizationFacts(g *gatherer) facts {
 	const guest, server = "guest", "host"
 	found := facts{"virtualization_type": "NA", "virtualization_role": "NA"}
 	seen := map[string][]string{guest: {}, server: {}}
-	sign := func(holds bool, technology, role string) {
-		if holds && found["virtualization_type"] == "NA" {
+	check := func(matches bool, technology, role string) {
+		if matches && found["virtualization_type"] == "NA" {
 			found["virtualization_type"], found["virtualization_role"] = technology, role
 		}
-		if holds && !slices.Contains(seen[role], technology) {
+		if matches && !slices.Contains(seen[role], technology) {
 			seen[role] = append(seen[role], technology)
 		}
 	}
@@ -23,48 +24,48 @@ func virtualizationFacts(h *host) facts {
 	}
 	among := func(text string, all ...string) bool { return slices.Contains(all, text) }
 
-	cgroup, environment, declared := h.read("/proc/1/cgroup"), "\x00"+h.read("/proc/1/environ"), h.read("/run/systemd/container")
-	openVZ := h.exists("/proc/vz") && !h.exists("/proc/lve")
-	sign(mentions(cgroup, "/docker/", "/docker-"), "docker", guest)
-	sign(mentions(cgroup, "/lxc/", "/machine.slice/machine-lxc"), "lxc", guest)
-	sign(mentions(cgroup, "/system.slice/containerd.service"), "containerd", guest)
-	sign(mentions(environment, "\x00container=lxc"), "lxc", guest)
-	sign(mentions(environment, "\x00container=podman"), "podman", guest)
-	sign(mentions(environment, "\x00container="), "container", guest)
-	sign(openVZ && h.exists("/proc/bc"), "openvz", server)
-	sign(openVZ && !h.exists("/proc/bc"), "openvz", guest)
-	sign(declared != "", declared, guest)
-	sign(h.exists("/.dockerenv") || h.exists("/.dockerinit"), "docker", guest)
-	sign(len(seen[guest]) > 0, "container", guest)
+	cgroup, environment, declared := g.read("/proc/1/cgroup"), "\x00"+g.read("/proc/1/environ"), g.read("/run/systemd/container")
+	openVZ := g.exists("/proc/vz") && !g.exists("/proc/lve")
+	check(mentions(cgroup, "/docker/", "/docker-"), "docker", guest)
+	check(mentions(cgroup, "/lxc/", "/machine.slice/machine-lxc"), "lxc", guest)
+	check(mentions(cgroup, "/system.slice/containerd.service"), "containerd", guest)
+	check(mentions(environment, "\x00container=lxc"), "lxc", guest)
+	check(mentions(environment, "\x00container=podman"), "podman", guest)
+	check(mentions(environment, "\x00container="), "container", guest)
+	check(openVZ && g.exists("/proc/bc"), "openvz", server)
+	check(openVZ && !g.exists("/proc/bc"), "openvz", guest)
+	check(declared != "", declared, guest)
+	check(g.exists("/.dockerenv") || g.exists("/.dockerinit"), "docker", guest)
+	check(len(seen[guest]) > 0, "container", guest)
 
-	controlsXen := mentions(h.read("/proc/xen/capabilities"), "control_d")
-	sign(controlsXen, "xen", server)
-	sign(!controlsXen && h.exists("/proc/xen"), "xen", guest)
+	controlsXen := mentions(g.read("/proc/xen/capabilities"), "control_d")
+	check(controlsXen, "xen", server)
+	check(!controlsXen && g.exists("/proc/xen"), "xen", guest)
 
-	product, vendor, bios := h.read(dmiDir+"product_name"), h.read(dmiDir+"sys_vendor"), h.read(dmiDir+"bios_vendor")
-	sign(among(product, "KVM", "KVM Server", "Bochs", "AHV", "CloudStack KVM Hypervisor"), "kvm", guest)
-	sign(vendor == "oVirt", "oVirt", guest)
-	sign(vendor == "Red Hat" && h.read(dmiDir+"product_family") == "RHV", "RHV", guest)
-	sign(vendor == "Red Hat" && product == "RHEV Hypervisor", "RHEV", guest)
-	sign(strings.HasPrefix(product, "VMware"), "VMware", guest)
-	sign(among(product, "OpenStack Compute", "OpenStack Nova"), "openstack", guest)
-	sign(product == "BHYVE", "bhyve", guest)
-	sign(bios == "Xen", "xen", guest)
-	sign(bios == "innotek GmbH", "virtualbox", guest)
-	sign(among(bios, "Amazon EC2", "DigitalOcean", "Hetzner", "Linode"), "kvm", guest)
-	sign(among(vendor, "QEMU", "Amazon EC2", "DigitalOcean", "Google", "Scaleway", "Nutanix"), "kvm", guest)
-	sign(vendor == "KubeVirt", "KubeVirt", guest)
-	sign(vendor == "Microsoft Corporation", "VirtualPC", guest)
-	sign(strings.HasPrefix(vendor, "Parallels"), "parallels", guest)
-	sign(vendor == "OpenStack Foundation", "openstack", guest)
+	product, vendor, bios := g.read(dmiDir+"product_name"), g.read(dmiDir+"sys_vendor"), g.read(dmiDir+"bios_vendor")
+	check(among(product, "KVM", "KVM Server", "Bochs", "AHV", "CloudStack KVM Hypervisor"), "kvm", guest)
+	check(vendor == "oVirt", "oVirt", guest)
+	check(vendor == "Red Hat" && g.read(dmiDir+"product_family") == "RHV", "RHV", guest)
+	check(vendor == "Red Hat" && product == "RHEV Hypervisor", "RHEV", guest)
+	check(strings.HasPrefix(product, "VMware"), "VMware", guest)
+	check(among(product, "OpenStack Compute", "OpenStack Nova"), "openstack", guest)
+	check(product == "BHYVE", "bhyve", guest)
+	check(bios == "Xen", "xen", guest)
+	check(bios == "innotek GmbH", "virtualbox", guest)
+	check(among(bios, "Amazon EC2", "DigitalOcean", "Hetzner", "Linode"), "kvm", guest)
+	check(among(vendor, "QEMU", "Amazon EC2", "DigitalOcean", "Google", "Scaleway", "Nutanix"), "kvm", guest)
+	check(vendor == "KubeVirt", "KubeVirt", guest)
+	check(vendor == "Microsoft Corporation", "VirtualPC", guest)
+	check(strings.HasPrefix(vendor, "Parallels"), "parallels", guest)
+	check(vendor == "OpenStack Foundation", "openstack", guest)
 
-	processor, modules := h.read("/proc/cpuinfo"), "\n"+h.read("/proc/modules")
-	sign(mentions(processor, "QEMU Virtual CPU", "emulated by qemu"), "kvm", guest)
-	sign(mentions(processor, "User Mode Linux"), "uml", guest)
-	sign(mentions(modules, "\nkvm "), "kvm", server)
-	sign(mentions(modules, "\nvboxdrv "), "virtualbox", server)
-	sign(mentions(modules, "\nvirtio "), "kvm", guest)
-	sign(h.exists("/dev/kvm"), "kvm", server)
+	processor, modules := g.read("/proc/cpuinfo"), "\n"+g.read("/proc/modules")
+	check(mentions(processor, "QEMU Virtual CPU", "emulated by qemu"), "kvm", guest)
+	check(mentions(processor, "User Mode Linux"), "uml", guest)
+	check(mentions(modules, "\nkvm "), "kvm", server)
+	check(mentions(modules, "\nvboxdrv "), "virtualbox", server)
+	check(mentions(modules, "\nvirtio "), "kvm", guest)
+	check(g.exists("/dev/kvm"), "kvm", server)
 
 	found["virtualization_tech_guest"], found["virtualization_tech_host"] = seen[guest], seen[server]
 	return found
