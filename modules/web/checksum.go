@@ -23,12 +23,11 @@ type checksum struct {
 }
 
 // wantedChecksum reads the `checksum` option for the file at urlPath. It returns nil if the task has none.
-func (c *client) wantedChecksum(urlPath string) (*checksum, error) {
-	text := c.call.Args.String("checksum")
-	if text == "" {
+func (g *getter) wantedChecksum(urlPath string) (*checksum, error) {
+	if g.Checksum == "" {
 		return nil, nil
 	}
-	algorithm, digest, found := strings.Cut(text, ":")
+	algorithm, digest, found := strings.Cut(g.Checksum, ":")
 	if !found {
 		return nil, errors.New("checksum must be ALGORITHM:DIGEST or ALGORITHM:URL, as in sha256:9f86d0…")
 	}
@@ -38,7 +37,7 @@ func (c *client) wantedChecksum(urlPath string) (*checksum, error) {
 	}
 	if strings.Contains(digest, ":/") {
 		address := digest
-		list, err := c.fetchText(address)
+		list, err := g.fetchText(address)
 		if err != nil {
 			return nil, fmt.Errorf("cannot fetch the checksums at %s: %w", address, err)
 		}
@@ -53,26 +52,26 @@ func (c *client) wantedChecksum(urlPath string) (*checksum, error) {
 	return &checksum{newHash, digest}, nil
 }
 
-func (c *client) fetchText(address string) (string, error) {
+func (g *getter) fetchText(address string) (string, error) {
 	const largest = 32 << 20
-	r, err := c.newRequest(http.MethodGet, address)
+	r, err := g.newRequest(g.call, http.MethodGet, address)
 	if err != nil {
 		return "", err
 	}
-	response, err := c.do(r)
+	response, err := g.client.Do(r)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = response.Body.Close() }()
+	defer response.Body.Close()
 	if !succeeded(response) {
-		c.call.Result["status_code"], c.call.Result["response"] = response.StatusCode, summary(response)
+		g.call.Result["status_code"], g.call.Result["response"] = response.StatusCode, summary(response)
 		return "", errors.New(summary(response))
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, largest))
 	return decodeMarked(data), err
 }
 
-// findDigest reads a lone digest, or a list as GNU's or BSD's tools print it.
+// findDigest returns the file's digest from a list in GNU or BSD format. The list may also be just one digest.
 func findDigest(list, file string) string {
 	if words := strings.Fields(list); len(words) == 1 {
 		return words[0]

@@ -1,21 +1,17 @@
 package web
 
 import (
-	"cmp"
 	"crypto/md5"
 	"crypto/sha1"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"path/filepath"
-	"time"
-
-	thehost "gopack/internal/host"
-	"gopack/internal/module/fileoption"
 
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/httpclient"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
 )
 
@@ -59,74 +55,88 @@ var GetURL = &module.Module{
 		{Name: "src", Type: option.Str, When: "it was downloaded", Doc: "The temporary file, which is gone."},
 		{Name: "backup_file", Type: option.Str, When: "a backup was made", Doc: "The backup's path."},
 	}),
-	Plan: planGetURL,
+	Logic: module.Converges(getURL),
+}
+
+type getURLOptions struct {
+	clientOptions
+	Dest, Checksum, TmpDest string
+	Backup                  bool
 }
 
 // getter is one get_url task.
 type getter struct {
-	*client
-	request  request
-	target   fileattr.Replacement
+	*getURLOptions
+	call    *module.Call
+	client  *httpclient.Client
+	request httpclient.Request
+	target  destination
+	// checksum is nil if the task has none.
 	checksum *checksum
-	plan     module.Plan
 }
 
-func planGetURL(call *module.Call) (*module.Plan, error) {
-	args, result := call.Args, call.Result
-	g := &getter{target: fileattr.Replacement{Path: args.String("dest"), Backup: args.Bool("backup")}}
-	result["url"], result["dest"], result["elapsed"] = args.String("url"), g.target.Path, 0
-	result["checksum_src"], result["checksum_dest"] = nil, nil
-	defer g.describe(result)
-
-	var err error
-	if g.client, err = newClient(call, "urllib2", "", ""); err != nil {
-		return nil, err
+func getURL(call *module.Call, options *getURLOptions) error {
+	g, result := &getter{getURLOptions: options, call: call}, call.Result
+	g.target.Path, g.target.Backup = options.Dest, options.Backup
+	result["url"], result["elapsed"], result["checksum_src"], result["checksum_dest"] = options.URL, 0, nil, nil
+	defer func() {
+		result["dest"] = g.target.Path
+		fileoption.Describe(call.Host, result, g.target.Path)
+	}()
+	if err := g.prepare(); err != nil {
+		return err
 	}
-	if g.request, err = g.newRequest(http.MethodGet, args.String("url")); err != nil {
-		return nil, err
-	}
-	if g.target.Wanted, err = fileoption.FromCall(call); err != nil {
-		return nil, err
-	}
-	if err := checkDestination(g.target.Path); err != nil {
-		return nil, err
-	}
-	if dir := args.String("tmp_dest"); dir != "" && !fileattr.IsDir(dir) {
-		return nil, fmt.Errorf("tmp_dest %s is not a folder", dir)
-	}
-	if g.checksum, err = g.wantedChecksum(g.request.url.Path); err != nil {
-		return nil, err
-	}
-
-	if !fileattr.IsDir(g.target.Path) && !args.Bool("force") {
-		matches, err := g.matchesChecksum()
-		switch {
+	if !fileattr.IsDir(g.Dest) && !g.Force {
+		switch matches, err := g.matchesChecksum(); {
 		case err != nil:
-			return nil, err
+			return err
 		case matches:
-			err := g.keepContent()
-			if result["msg"] = "file already exists"; g.plan.Changed {
+			outcome, err := g.target.save(call, nil)
+			if result["msg"] = "file already exists"; outcome.Changed {
 				result["msg"] = "file already exists but file attributes changed"
 			}
-			return &g.plan, err
+			return err
 		case g.checksum == nil:
-			g.request.ifNewerThan(g.target.Path)
-		case fileattr.Exists(g.target.Path):
-			g.request.header.Set("Cache-Control", "no-cache")
+			onlyIfNewer(g.request, g.Dest)
+		case fileattr.Exists(g.Dest):
+			g.request.Header.Set("Cache-Control", "no-cache")
 		}
 	}
+	fetch := g.download
 	if call.Check {
-		return &g.plan, g.predict()
+		fetch = g.preview
 	}
-	g.plan.Apply = func() error {
-		defer g.describe(result)
-		return g.download()
+	content, err := fetch()
+	if err != nil {
+		return err
 	}
-	return &g.plan, nil
+	_, err = g.target.save(call, content)
+	if content != nil && content.File != nil {
+		_ = content.Close()
+		g.reportOldDigest()
+	}
+	return err
 }
 
-func (g *getter) describe(result module.Result) {
-	fileoption.Describe(thehost.TODO(), result, g.target.Path)
+// prepare checks all that can be checked before the download starts.
+func (g *getter) prepare() (err error) {
+	if g.request, err = g.newRequest(g.call, http.MethodGet, g.URL); err != nil {
+		return err
+	}
+	if g.client, err = httpclient.New(g.call.Host, g.config("urllib2")); err != nil {
+		return err
+	}
+	if g.target.Wanted, err = g.Wanted(g.call); err != nil {
+		return err
+	}
+	if err := checkDestination(g.Dest); err != nil {
+		return err
+	}
+	if g.TmpDest != "" && !fileattr.IsDir(g.TmpDest) {
+		return fmt.Errorf("tmp_dest %s is not a folder", g.TmpDest)
+	}
+	g.checksum, err = g.wantedChecksum(g.request.URL.Path)
+	return err
 }
 
 func (g *getter) matchesChecksum() (bool, error) {
@@ -137,23 +147,17 @@ func (g *getter) matchesChecksum() (bool, error) {
 	return digest == g.checksum.digest, err
 }
 
-// keepContent plans for a file whose content is right: only its attributes may change.
-func (g *getter) keepContent() error {
-	difference, err := g.target.Wanted.Compare(g.target.Path)
-	if g.plan.Changed = difference.Any(); g.plan.Changed {
-		g.plan.Apply = func() error {
-			defer g.describe(g.call.Result)
-			_, err := g.target.Wanted.Apply(g.target.Path)
-			return err
-		}
+func (g *getter) reportOldDigest() {
+	if g.target.oldSHA1 != "" {
+		g.call.Result["checksum_dest"] = g.target.oldSHA1
 	}
-	return err
 }
 
-// ask sends the request and settles the file's name. The response is nil if the server has nothing newer.
-func (g *getter) ask(method string) (*http.Response, error) {
-	g.request.method = method
-	response, err := g.do(g.request)
+// send sends the request. If dest is a folder, the response decides the file's name.
+// The response is nil if the server has nothing newer than the file.
+func (g *getter) send(method string) (*http.Response, error) {
+	g.request.Method = method
+	response, err := g.client.Do(g.request)
 	result := g.call.Result
 	if err != nil {
 		if g.call.Core() >= 22 {
@@ -170,88 +174,68 @@ func (g *getter) ask(method string) (*http.Response, error) {
 		result["response"] = summary(response)
 		return nil, fmt.Errorf("%s: %s", "Request failed", summary(response))
 	}
-	if dest := g.call.Args.String("dest"); fileattr.IsDir(dest) {
-		g.target.Path = filepath.Join(dest, fileName(response, response.Request.URL.EscapedPath()))
-		result["dest"] = g.target.Path
+	if fileattr.IsDir(g.Dest) {
+		g.target.Path = filepath.Join(g.Dest, fileName(response, response.Request.URL.EscapedPath()))
 	}
 	return response, nil
 }
 
-// predict is check mode. It fetches the content only where nothing else tells whether it differs.
-func (g *getter) predict() error {
-	response, err := g.ask(http.MethodHead)
-	if err != nil {
-		return err
-	}
+// preview replaces download in check mode. It writes nothing, and it fetches the content
+// only if that is the only way to know whether the file would change.
+func (g *getter) preview() (*download, error) {
+	response, err := g.send(http.MethodHead)
 	if response == nil {
-		return g.keepContent()
+		return nil, err
 	}
 	_ = response.Body.Close()
-	same, err := g.matchesChecksum()
-	if g.checksum == nil && fileattr.Exists(g.target.Path) {
-		same, err = g.matchesServer()
+	if matches, err := g.matchesChecksum(); matches || err != nil {
+		return nil, err
 	}
-	if g.plan.Changed = true; same {
-		return g.keepContent()
+	if g.checksum != nil || !fileattr.Exists(g.target.Path) {
+		return &download{}, nil
 	}
-	return err
+	if response, err = g.send(http.MethodGet); response == nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	sum := sha1.New()
+	_, err = io.Copy(sum, response.Body)
+	return &download{sha1: hexOf(sum)}, err
 }
 
-func (g *getter) matchesServer() (bool, error) {
-	response, err := g.ask(http.MethodGet)
+// download fetches the content and verifies its checksum. It returns nil if the server has nothing newer than the file.
+func (g *getter) download() (*download, error) {
+	h, result := g.call.Host, g.call.Result
+	started := h.Now()
+	defer func() { result["elapsed"] = int(h.Since(started).Seconds()) }()
+	response, err := g.send(http.MethodGet)
 	if response == nil {
-		return err == nil, err
+		return nil, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	theirs := sha1.New()
-	_, copyErr := io.Copy(theirs, response.Body)
-	ours, err := digestOf(g.target.Path, sha1.New())
-	return ours == hexOf(theirs), cmp.Or(copyErr, err)
-}
+	defer response.Body.Close()
 
-func (g *getter) download() error {
-	result, started := g.call.Result, time.Now()
-	defer func() { result["elapsed"] = int(time.Since(started).Seconds()) }()
-	response, err := g.ask(http.MethodGet)
-	if err != nil {
-		return err
+	dirs := []string{filepath.Dir(g.target.Path), h.TempDir()}
+	if g.TmpDest != "" {
+		dirs = []string{g.TmpDest}
 	}
-	if response == nil {
-		difference, err := g.target.Wanted.Apply(g.target.Path)
-		g.plan.Changed = difference.Any()
-		return err
-	}
-	defer func() { _ = response.Body.Close() }()
-
-	dirs := []string{filepath.Dir(g.target.Path), os.TempDir()}
-	if dir := g.call.Args.String("tmp_dest"); dir != "" {
-		dirs = []string{dir}
-	}
-	legacy := md5.New()
-	hashes, verified := []io.Writer{legacy}, legacy
+	md5sum := md5.New()
+	hashes, actual := []io.Writer{md5sum}, md5sum
 	if g.checksum != nil {
-		verified = g.checksum.newHash()
-		hashes = append(hashes, verified)
+		actual = g.checksum.newHash()
+		hashes = append(hashes, actual)
 	}
-	received, err := receive(response.Body, dirs, hashes...)
+	content, err := receive(response.Body, dirs, hashes...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer func() { _ = received.Close() }()
-	result["src"], result["checksum_src"] = received.Name(), received.sha1
-
-	current, err := digestOf(g.target.Path, sha1.New())
-	if err != nil {
-		return err
+	result["src"], result["checksum_src"] = content.Name(), content.sha1
+	if g.checksum != nil && hexOf(actual) != g.checksum.digest {
+		_ = content.Close()
+		g.target.oldSHA1, _ = digestOf(g.target.Path, sha1.New())
+		g.reportOldDigest()
+		return nil, fmt.Errorf("the checksum of the download did not match %s; it was %s. %s is left as it was",
+			g.checksum.digest, hexOf(actual), g.target.Path)
 	}
-	if current != "" {
-		result["checksum_dest"] = current
-	}
-	if g.checksum != nil && hexOf(verified) != g.checksum.digest {
-		return fmt.Errorf("the checksum of the download did not match %s; it was %s. %s is left as it was",
-			g.checksum.digest, hexOf(verified), g.target.Path)
-	}
-	result["md5sum"] = hexOf(legacy)
-	g.plan.Changed, err = received.install(g.call, g.target, current)
-	return err
+	result["md5sum"] = hexOf(md5sum)
+	return content, nil
 }

@@ -1,12 +1,20 @@
-// Package web holds the get_url and uri modules, and the HTTP client that they share.
+// Package web holds the get_url and uri modules.
 package web
 
 import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
 	"slices"
+	"strings"
+	"time"
 
+	"gopack/internal/host/httpclient"
+	"gopack/internal/module"
 	"gopack/internal/module/fileoption"
-
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
 // withClientOptions adds the options that both modules have. They differ in the alias of url_username.
@@ -26,4 +34,63 @@ func withClientOptions(usernameAlias string, own option.Table) option.Table {
 		{Name: "client_key", Type: option.Path, Doc: "A PEM file with the key of `client_cert`."},
 		{Name: "decompress", Type: option.Bool, Default: true, Doc: "Unpack a response whose `Content-Encoding` is gzip."},
 	}))
+}
+
+// clientOptions holds the options that both modules have.
+type clientOptions struct {
+	fileoption.Options
+	URL, HTTPAgent, URLUsername, URLPassword, ClientCert, ClientKey                 string
+	Headers                                                                         *value.Dict
+	UnredirectedHeaders                                                             []string
+	Timeout                                                                         time.Duration
+	Force, ForceBasicAuth, UseNetrc, UseGSSAPI, UseProxy, ValidateCerts, Decompress bool
+}
+
+func (o *clientOptions) Validate() error {
+	if o.UseGSSAPI {
+		return module.NotServed("gopack does not support use_gssapi")
+	}
+	if o.Timeout <= 0 {
+		return fmt.Errorf("timeout must be at least 1 second, not %d", o.Timeout/time.Second)
+	}
+	return nil
+}
+
+func (o *clientOptions) config(redirects string) httpclient.Config {
+	return httpclient.Config{
+		Timeout: o.Timeout, Redirects: redirects, UnredirectedHeaders: o.UnredirectedHeaders,
+		Username: o.URLUsername, Password: o.URLPassword, ForceBasicAuth: o.ForceBasicAuth, IgnoreNetrc: !o.UseNetrc,
+		ClientCert: o.ClientCert, ClientKey: o.ClientKey, SkipVerify: !o.ValidateCerts, IgnoreProxy: !o.UseProxy, KeepCompressed: !o.Decompress,
+	}
+}
+
+// newRequest returns a request with the task's headers. It hides a password in the URL from the result.
+func (o *clientOptions) newRequest(call *module.Call, method, address string) (httpclient.Request, error) {
+	r, err := httpclient.NewRequest(method, address)
+	_, rest, _ := strings.Cut(address, "://")
+	if user, _, found := strings.Cut(rest, "@"); found && (err != nil || r.URL.User != nil) {
+		// The password is not decoded, because the result shows the URL as it was written.
+		_, password, _ := strings.Cut(user, ":")
+		call.Hide(password)
+	}
+	if errors.Is(err, httpclient.ErrFTP) {
+		return r, module.NotServed("%v", err)
+	} else if err != nil {
+		return r, err
+	}
+	r.Header.Set("User-Agent", o.HTTPAgent)
+	if o.Force {
+		r.Header.Set("Cache-Control", "no-cache")
+	}
+	for name, text := range o.Headers.All() {
+		r.Header.Set(name, value.Str(text))
+	}
+	return r, nil
+}
+
+// onlyIfNewer makes the request ask for the content only if that is newer than the file.
+func onlyIfNewer(r httpclient.Request, file string) {
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && r.Header.Get("If-Modified-Since") == "" {
+		r.Header.Set("If-Modified-Since", info.ModTime().UTC().Format(http.TimeFormat))
+	}
 }

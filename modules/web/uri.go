@@ -2,23 +2,19 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha1"
 	"encoding/json"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	thehost "gopack/internal/host"
-	"gopack/internal/module/fileoption"
 
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/httpclient"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
 	"gopack/internal/value"
 )
@@ -77,88 +73,104 @@ var URI = &module.Module{
 		{Name: "cookies_string", Type: option.Str, When: "the status is 2xx", Doc: "The same, as a `Cookie` header."},
 		{Name: "path", Type: option.Str, When: "`dest` is set", Doc: "The file that was written."},
 	}),
-	Plan: planURI,
+	Logic: module.Plans(planURI),
+}
+
+type uriOptions struct {
+	clientOptions
+	Method, BodyFormat, FollowRedirects, UnixSocket, CAPath string
+	Src, Dest, Creates, Removes                             *string
+	Body                                                    any
+	StatusCode                                              []any
+	ReturnContent                                           bool
+	// RemoteSrc is for Ansible's action plugin, which has already uploaded src or left it in place.
+	RemoteSrc bool
+}
+
+func (o *uriOptions) Validate() error {
+	if o.Method == "" || strings.ContainsFunc(strings.ToUpper(o.Method), func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		return fmt.Errorf("method must be a single word such as GET or POST, not %q", o.Method)
+	}
+	return o.clientOptions.Validate()
 }
 
 // exchange is one uri task.
 type exchange struct {
-	*client
-	request request
-	wanted  fileattr.Wanted
-	plan    module.Plan
+	*uriOptions
+	call    *module.Call
+	client  *httpclient.Client
+	request httpclient.Request
+	target  destination
 }
 
-func planURI(call *module.Call) (*module.Plan, error) {
-	args, e := call.Args, &exchange{}
-	method := strings.ToUpper(args.String("method"))
-	if method == "" || strings.ContainsFunc(method, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		return nil, fmt.Errorf("method must be a single word such as GET or POST, not %q", args.String("method"))
-	}
-	var err error
-	if e.client, err = newClient(call, args.String("follow_redirects"), args.String("unix_socket"), args.String("ca_path")); err != nil {
+func planURI(call *module.Call, options *uriOptions) (_ *module.Plan, err error) {
+	e := &exchange{uriOptions: options, call: call}
+	if e.request, err = e.newRequest(call, strings.ToUpper(e.Method), e.URL); err != nil {
+		call.Result["status"], call.Result["url"] = -1, e.URL
 		return nil, err
 	}
-	if e.request, err = e.newRequest(method, args.String("url")); err != nil {
-		call.Result["status"], call.Result["url"] = -1, args.String("url")
+	config := e.config(e.FollowRedirects)
+	config.UnixSocket, config.CAPath = e.UnixSocket, e.CAPath
+	if e.client, err = httpclient.New(call.Host, config); err != nil {
 		return nil, err
 	}
 	switch {
 	case call.Check:
 		call.Result["skipped"], call.Result["msg"] = true, "uri sends nothing in check mode"
-	case args.Has("creates") && fileattr.Exists(args.String("creates")):
-		call.Result["stdout"] = fmt.Sprintf("skipped, since '%s' exists", args.String("creates"))
-	case args.Has("removes") && !fileattr.Exists(args.String("removes")):
-		call.Result["stdout"] = fmt.Sprintf("skipped, since '%s' does not exist", args.String("removes"))
-	case args.Has("dest"):
-		e.wanted, err = fileoption.FromCall(call)
-		if err = cmp.Or(err, checkDestination(args.String("dest"))); !args.Bool("force") {
-			e.request.ifNewerThan(args.String("dest"))
+	case e.Creates != nil && fileattr.Exists(*e.Creates):
+		call.Result["stdout"] = fmt.Sprintf("skipped, since '%s' exists", *e.Creates)
+	case e.Removes != nil && !fileattr.Exists(*e.Removes):
+		call.Result["stdout"] = fmt.Sprintf("skipped, since '%s' does not exist", *e.Removes)
+	case e.Dest != nil:
+		if !e.Force {
+			onlyIfNewer(e.request, *e.Dest)
 		}
-		fallthrough
+		e.target.Wanted, err = e.Wanted(call)
+		return &module.Plan{Apply: e.run}, cmp.Or(err, checkDestination(*e.Dest))
 	default:
-		e.plan.Apply = e.run
+		return &module.Plan{Apply: e.run}, nil
 	}
-	return &e.plan, err
+	return nil, nil
 }
 
 func (e *exchange) run() error {
-	args, result := e.call.Args, e.call.Result
-	file, err := e.request.setBody(args, e.call.Core())
+	h, result := e.call.Host, e.call.Result
+	file, err := e.setBody()
 	if file != nil {
-		defer func() { _ = file.Close() }()
+		defer file.Close()
 	}
 	if result["elapsed"] = 0; err != nil {
 		return err
 	}
-	started := time.Now()
-	response, err := e.do(e.request)
+	started := h.Now()
+	response, err := e.client.Do(e.request)
 	status, message := -1, fmt.Sprint(err)
-	result["url"], result["redirected"], result["elapsed"] = args.String("url"), false, int(time.Since(started).Seconds())
-	if args.Bool("return_content") {
+	result["url"], result["redirected"], result["elapsed"] = e.URL, false, int(h.Since(started).Seconds())
+	if e.ReturnContent {
 		result["content"] = ""
 	}
 	if err == nil {
-		defer func() { _ = response.Body.Close() }()
+		defer response.Body.Close()
 		status, message = response.StatusCode, summary(response)
 	}
 	result["status"], result["msg"] = status, message
-	expected := slices.Contains(args.List("status_code"), any(int64(status)))
+	expected := slices.Contains(e.StatusCode, any(int64(status)))
 	if err == nil {
 		e.reportHeaders(response)
-		if err := e.takeBody(response, expected); err != nil {
+		if err := e.handleBody(response, expected); err != nil {
 			return err
 		}
 	}
 	if !expected {
-		// Playbooks match on the builtin's wording.
-		return fmt.Errorf("%s code was %d and not %s: %s", "Status", status, value.Repr(args.List("status_code")), message)
+		// Playbooks match the builtin's words.
+		return fmt.Errorf("%s code was %d and not %s: %s", "Status", status, value.Repr(e.StatusCode), message)
 	}
 	return nil
 }
 
 func (e *exchange) reportHeaders(response *http.Response) {
 	result, header := e.call.Result, response.Header.Clone()
-	// net/http takes these two out.
+	// net/http removes these two headers, so they are put back.
 	if len(response.TransferEncoding) > 0 {
 		header["Transfer-Encoding"] = response.TransferEncoding
 	}
@@ -168,7 +180,7 @@ func (e *exchange) reportHeaders(response *http.Response) {
 	if location, err := response.Location(); err == nil {
 		header.Set("Location", location.String())
 	}
-	// A server must not be able to speak to Ansible through a header.
+	// A header must not set a key that Ansible acts on, or the server could control the play.
 	reserved := strings.Fields("changed failed skipped unreachable rc exception warnings deprecations diff invocation results json add_host add_group")
 	for name, values := range header {
 		key := strings.ReplaceAll(strings.ToLower(name), "-", "_")
@@ -179,13 +191,13 @@ func (e *exchange) reportHeaders(response *http.Response) {
 	if !succeeded(response) {
 		return
 	}
-	asked := *e.request.url
+	asked := *e.request.URL
 	asked.User = nil
 	if final := response.Request.URL.String(); final != asked.String() {
 		result["url"], result["redirected"] = final, true
 	}
 	cookies, pairs := map[string]any{}, []string{}
-	for name, text := range e.cookies.All() {
+	for name, text := range e.client.Cookies.All() {
 		if text != nil {
 			cookies[name], pairs = text, append(pairs, name+"="+value.Str(text))
 		}
@@ -193,37 +205,40 @@ func (e *exchange) reportHeaders(response *http.Response) {
 	result["cookies"], result["cookies_string"] = cookies, strings.Join(pairs, "; ")
 }
 
-// takeBody saves the body or returns it, as the task asks. One that nobody wants is not read.
-func (e *exchange) takeBody(response *http.Response, expected bool) (err error) {
-	args, result := e.call.Args, e.call.Result
+// handleBody saves the body or returns it, as the task asks. If the task needs neither, the body is not read.
+func (e *exchange) handleBody(response *http.Response, expected bool) error {
+	h, result := e.call.Host, e.call.Result
 	var body io.Reader = response.Body
-	if dest := args.String("dest"); dest != "" {
-		if fileattr.IsDir(dest) {
-			dest = filepath.Join(dest, fileName(response, strings.TrimRight(response.Request.URL.Path, "/")))
+	if e.Dest != nil {
+		if e.target.Path = *e.Dest; fileattr.IsDir(*e.Dest) {
+			e.target.Path = filepath.Join(*e.Dest, fileName(response, strings.TrimRight(response.Request.URL.Path, "/")))
 		}
-		result["path"] = dest
-		defer fileoption.Describe(thehost.TODO(), result, dest)
+		result["path"] = e.target.Path
+		defer fileoption.Describe(h, result, e.target.Path)
 		if expected && response.StatusCode != http.StatusNotModified {
-			saved, err := e.save(body, dest)
+			content, err := receive(body, []string{filepath.Dir(e.target.Path), h.TempDir()})
 			if err != nil {
 				return err
 			}
-			defer func() { _ = saved.Close() }()
-			body = io.NewSectionReader(saved, 0, 1<<62)
+			defer content.Close()
+			if _, err := e.target.save(e.call, content); err != nil {
+				return err
+			}
+			body = content.reader()
 		}
 	}
 
 	kind, parameters, _ := mime.ParseMediaType(strings.Split(response.Header.Get("Content-Type"), ",")[0])
 	subtype := kind[strings.LastIndexAny(kind, "/+")+1:]
 	mayBeJSON := subtype == "json" || subtype == "javascript"
-	// The builtin returns as `body` what comes with an error status that the task expects and does not otherwise read.
-	asBody := expected && !succeeded(response) && !mayBeJSON && !args.Bool("return_content")
-	if !mayBeJSON && !asBody && !args.Bool("return_content") {
+	// If the task expects an error status and does not read the content, the builtin returns that content as `body`.
+	asBody := expected && !succeeded(response) && !mayBeJSON && !e.ReturnContent
+	if !mayBeJSON && !asBody && !e.ReturnContent {
 		return nil
 	}
 	data, err := io.ReadAll(body)
 	if err != nil {
-		return fmt.Errorf("the response from %s did not complete: %w", args.String("url"), err)
+		return fmt.Errorf("the response from %s did not complete: %w", e.URL, err)
 	}
 	text := decodeText(data, parameters["charset"])
 	if document := []byte(strings.TrimPrefix(text, "\ufeff")); mayBeJSON && json.Valid(document) {
@@ -231,23 +246,8 @@ func (e *exchange) takeBody(response *http.Response, expected bool) (err error) 
 	}
 	if asBody {
 		result["body"] = text
-	} else if args.Bool("return_content") {
+	} else if e.ReturnContent {
 		result["content"] = text
 	}
 	return nil
-}
-
-func (e *exchange) save(body io.Reader, dest string) (*download, error) {
-	current, err := digestOf(dest, sha1.New())
-	if err != nil {
-		return nil, err
-	}
-	saved, err := receive(body, []string{filepath.Dir(dest), os.TempDir()})
-	if err != nil {
-		return nil, err
-	}
-	if e.plan.Changed, err = saved.install(e.call, fileattr.Replacement{Path: dest, Wanted: e.wanted}, current); err != nil {
-		_ = saved.Close()
-	}
-	return saved, err
 }

@@ -1,4 +1,4 @@
-package web
+package httpclient
 
 import (
 	"cmp"
@@ -7,27 +7,42 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"os"
+	"net/url"
 	"regexp"
 	"strings"
-
-	thehost "gopack/internal/host"
 
 	"gopack/internal/python/hashes"
 )
 
 type credentials struct{ user, password string }
 
+// credentials returns the user for a URL: from the Config, from the URL itself, or from .netrc.
+// preemptive means that they are sent with the first request, before the server asks.
+func (c *Client) credentials(target *url.URL) (login credentials, preemptive bool) {
+	login = credentials{c.Username, c.Password}
+	if login.user == "" && target.User != nil {
+		login.user = target.User.Username()
+		login.password, _ = target.User.Password()
+	}
+	if login.user == "" && !c.IgnoreNetrc {
+		text, _ := readText(cmp.Or(c.host.Getenv("NETRC"), c.host.ExpandPath("~/.netrc")))
+		if stored := parseNetrc(text, target.Hostname()); stored.password != "" {
+			return stored, true
+		}
+	}
+	return login, c.ForceBasicAuth
+}
+
 func (c credentials) basic() string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(c.user+":"+c.password))
 }
 
-// answer returns the Authorization header that meets one of a 401's challenges, or "".
-func (c credentials) answer(refusal *http.Response) string {
-	challenges := refusal.Header.Values("WWW-Authenticate")
+// answer returns the Authorization header for a 401 response. It returns "" if we support none of the schemes offered.
+func (c credentials) answer(response *http.Response) string {
+	challenges := response.Header.Values("WWW-Authenticate")
 	for _, challenge := range challenges {
 		if strings.HasPrefix(strings.ToLower(challenge), "digest ") {
-			if header := c.digest(challenge, refusal.Request, rand.Text()); header != "" {
+			if header := c.digest(challenge, response.Request, rand.Text()); header != "" {
 				return header
 			}
 		}
@@ -38,7 +53,7 @@ func (c credentials) answer(refusal *http.Response) string {
 	return ""
 }
 
-// digest answers by RFC 7616.
+// digest answers a Digest challenge, as RFC 7616 describes.
 func (c credentials) digest(challenge string, request *http.Request, clientNonce string) string {
 	asked := map[string]string{}
 	for _, match := range regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]+))`).FindAllStringSubmatch(challenge, -1) {
@@ -66,50 +81,4 @@ func (c credentials) digest(challenge string, request *http.Request, clientNonce
 	const count = "00000001"
 	return header + fmt.Sprintf(`, qop=auth, nc=%s, cnonce="%s", response="%s"`, count, clientNonce,
 		sum(secret, asked["nonce"], count, clientNonce, "auth", subject))
-}
-
-func netrcCredentials(host string) credentials {
-	text, _ := readText(cmp.Or(os.Getenv("NETRC"), thehost.TODO().ExpandPath("~/.netrc")))
-	return parseNetrc(text, host)
-}
-
-func parseNetrc(text, host string) credentials {
-	token, escape := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`), regexp.MustCompile(`\\(.)`)
-	// The entry named "" is the default.
-	machines, current := map[string]*credentials{}, &credentials{}
-	keyword, inMacro := "", false
-	for line := range strings.Lines(text) {
-		if inMacro {
-			inMacro = strings.TrimSpace(line) != ""
-			continue
-		}
-		for _, word := range token.FindAllString(line, -1) {
-			if keyword == "" && word[0] == '#' {
-				break
-			}
-			if len(word) > 1 && word[0] == '"' && word[len(word)-1] == '"' {
-				word = word[1 : len(word)-1]
-			}
-			word = escape.ReplaceAllString(word, "$1")
-			switch keyword {
-			case "":
-				if keyword = word; word == "default" {
-					current, keyword = &credentials{}, ""
-					machines[""] = current
-				}
-				continue
-			case "machine":
-				current = &credentials{}
-				machines[strings.ToLower(word)] = current
-			case "login", "user":
-				current.user = word
-			case "password":
-				current.password = word
-			case "macdef":
-				inMacro = true
-			}
-			keyword = ""
-		}
-	}
-	return *cmp.Or(machines[strings.ToLower(host)], machines[""], &credentials{})
 }

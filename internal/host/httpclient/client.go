@@ -1,110 +1,109 @@
-package web
+// Package httpclient sends HTTP requests as Ansible's own client does. Its rules for redirects, credentials and
+// proxies differ from those of net/http, and it takes all environment variables from the task's host.
+package httpclient
 
 import (
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
-	"gopack/internal/module"
+	"gopack/internal/host"
 	"gopack/internal/value"
 )
 
-// client makes requests as Ansible's own does. Its rules for redirects and credentials are not net/http's.
-type client struct {
-	call      *module.Call
+// Config holds a client's settings. Only Timeout is required.
+type Config struct {
+	// Timeout is how long the server may stay silent. A whole request may take longer.
+	Timeout time.Duration
+	// Redirects is a value of Ansible's follow_redirects, such as "safe" or "urllib2". If it is empty, none is followed.
+	Redirects string
+	// UnredirectedHeaders are left out after a redirect.
+	UnredirectedHeaders []string
+	Username, Password  string
+	// ForceBasicAuth sends the credentials before the server asks for them.
+	ForceBasicAuth bool
+	// ClientCert, ClientKey and CAPath name PEM files. CAPath replaces the system's authorities.
+	ClientCert, ClientKey, CAPath string
+	// UnixSocket is connected to instead of the URL's host.
+	UnixSocket string
+
+	SkipVerify, IgnoreProxy, IgnoreNetrc, KeepCompressed bool
+}
+
+// Client sends requests, and keeps cookies between them.
+type Client struct {
+	Config
+	// Cookies holds every cookie that a server has set, by name. A deleted cookie is nil.
+	Cookies *value.Dict
+
+	host      *host.Host
 	transport *http.Transport
-	// redirects is a value of follow_redirects.
-	redirects string
 	jar       *cookiejar.Jar
-	// cookies holds all that were set on the way, by name.
-	cookies *value.Dict
 }
 
-type request struct {
-	method string
-	url    *url.URL
-	header http.Header
-	// body is nil if there is none. It is read again after a redirect or a challenge.
-	body *io.SectionReader
+// New returns a client. It fails if a certificate file cannot be used.
+func New(h *host.Host, config Config) (_ *Client, err error) {
+	c := &Client{Config: config, Cookies: value.NewDict(), host: h}
+	c.jar, _ = cookiejar.New(nil)
+	c.transport, err = c.newTransport()
+	return c, err
 }
 
-func newClient(call *module.Call, redirects, socket, authorities string) (*client, error) {
-	if call.Args.Bool("use_gssapi") {
-		return nil, module.NotServed("gopack does not support use_gssapi")
-	}
-	transport, err := newTransport(call.Args, socket, authorities)
-	jar, _ := cookiejar.New(nil)
-	return &client{call: call, transport: transport, redirects: redirects, jar: jar, cookies: value.NewDict()}, err
+// Request is one request.
+type Request struct {
+	Method string
+	URL    *url.URL
+	Header http.Header
+	// Body is optional. It is read again after a redirect, or when the server asks for credentials.
+	Body *io.SectionReader
 }
 
-// newRequest checks the URL and gives the request the task's headers.
-func (c *client) newRequest(method, address string) (request, error) {
+// ErrFTP is returned for an ftp:// URL. Ansible's own client supports those.
+var ErrFTP = errors.New("gopack does not speak FTP")
+
+// NewRequest returns a request for an http://, https:// or file:// URL.
+func NewRequest(method, address string) (Request, error) {
 	target, err := url.Parse(strings.TrimSpace(address))
-	if _, rest, found := strings.Cut(address, "://"); found && strings.Contains(rest, "@") && (err != nil || target.User != nil) {
-		// As written, which is how the result repeats it.
-		_, password, _ := strings.Cut(rest[:strings.Index(rest, "@")], ":")
-		c.call.Hide(password)
-	}
 	switch {
 	case err != nil:
-		return request{}, fmt.Errorf("%s is not a URL: %w", address, errors.Unwrap(err))
+		return Request{}, fmt.Errorf("%s is not a URL: %w", address, errors.Unwrap(err))
 	case target.Scheme == "ftp":
-		return request{}, module.NotServed("gopack does not speak FTP")
+		return Request{}, ErrFTP
 	case !slices.Contains([]string{"http", "https", "file"}, target.Scheme):
-		return request{}, fmt.Errorf("unknown url type: '%s'; it must start with http://, https:// or file://", address)
+		return Request{}, fmt.Errorf("unknown url type: '%s'; it must start with http://, https:// or file://", address)
 	}
-	r := request{method: method, url: target, header: http.Header{}}
-	r.header.Set("User-Agent", c.call.Args.String("http_agent"))
-	r.header.Set("Accept-Encoding", "identity")
-	if c.call.Args.Bool("force") {
-		r.header.Set("Cache-Control", "no-cache")
-	}
-	for name, text := range c.call.Args.Dict("headers").All() {
-		r.header.Set(name, value.Str(text))
-	}
-	return r, nil
+	return Request{Method: method, URL: target, Header: http.Header{"Accept-Encoding": {"identity"}}}, nil
 }
 
-// ifNewerThan asks for the content only if it changed after the file did.
-func (r request) ifNewerThan(file string) {
-	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && r.header.Get("If-Modified-Since") == "" {
-		r.header.Set("If-Modified-Since", info.ModTime().UTC().Format(http.TimeFormat))
-	}
-}
-
-// do returns the last response, whatever its status. The caller closes its body.
-func (c *client) do(r request) (*http.Response, error) {
-	if r.url.Scheme == "file" {
+// Do sends the request and returns the last response, whatever its status. The caller closes its body.
+func (c *Client) Do(r Request) (*http.Response, error) {
+	if r.URL.Scheme == "file" {
 		return openFile(r)
 	}
 	const mostRedirects = 10
-	who, upFront := c.credentials(r.url)
-	first, bare := *r.url, *r.url
-	bare.User = nil
-	r.url, r.header = &bare, r.header.Clone()
+	login, preemptive := c.credentials(r.URL)
+	first := *r.URL
+	first.User = nil
+	r.URL, r.Header = &first, r.Header.Clone()
 	for hops := 0; ; hops++ {
-		// Credentials are for the host that the task names, and not for plain HTTP if it named HTTPS.
-		trusted := who.user != "" && r.url.Hostname() == first.Hostname() && (r.url.Scheme == first.Scheme || r.url.Scheme == "https")
+		// Credentials go only to the host of the first URL. If that URL was HTTPS, they never go over plain HTTP.
+		trusted := login.user != "" && r.URL.Hostname() == first.Hostname() && (r.URL.Scheme == first.Scheme || r.URL.Scheme == "https")
 		authorization := ""
-		if trusted && upFront && (hops == 0 || !c.unredirected("Authorization")) {
-			authorization = who.basic()
+		if trusted && preemptive && (hops == 0 || !c.unredirected("Authorization")) {
+			authorization = login.basic()
 		}
 		response, err := c.send(r, authorization)
-		if err == nil && response.StatusCode == http.StatusUnauthorized && trusted && !upFront {
-			if authorization = who.answer(response); authorization != "" {
+		if err == nil && response.StatusCode == http.StatusUnauthorized && trusted && !preemptive {
+			if authorization = login.answer(response); authorization != "" {
 				_ = response.Body.Close()
 				response, err = c.send(r, authorization)
 			}
@@ -120,31 +119,16 @@ func (c *client) do(r request) (*http.Response, error) {
 	}
 }
 
-func (c *client) credentials(target *url.URL) (who credentials, upFront bool) {
-	args := c.call.Args
-	who = credentials{args.String("url_username"), args.String("url_password")}
-	if who.user == "" && target.User != nil {
-		who.user = target.User.Username()
-		who.password, _ = target.User.Password()
-	}
-	if who.user == "" && args.Bool("use_netrc") {
-		if stored := netrcCredentials(target.Hostname()); stored.password != "" {
-			return stored, true
-		}
-	}
-	return who, args.Bool("force_basic_auth")
-}
-
-func (c *client) send(r request, authorization string) (*http.Response, error) {
-	out := (&http.Request{Method: r.method, URL: r.url, Header: r.header.Clone(), Host: r.header.Get("Host")}).WithContext(c.call.Context)
-	if r.body != nil && r.body.Size() > 0 {
-		out.Body, out.ContentLength = io.NopCloser(io.NewSectionReader(r.body, 0, r.body.Size())), r.body.Size()
+func (c *Client) send(r Request, authorization string) (*http.Response, error) {
+	out := (&http.Request{Method: r.Method, URL: r.URL, Header: r.Header.Clone(), Host: r.Header.Get("Host")}).WithContext(c.host.Context)
+	if r.Body != nil && r.Body.Size() > 0 {
+		out.Body, out.ContentLength = io.NopCloser(io.NewSectionReader(r.Body, 0, r.Body.Size())), r.Body.Size()
 	}
 	if authorization != "" {
 		out.Header.Set("Authorization", authorization)
 	}
-	if r.header.Get("Cookie") == "" {
-		for _, cookie := range c.jar.Cookies(r.url) {
+	if r.Header.Get("Cookie") == "" {
+		for _, cookie := range c.jar.Cookies(r.URL) {
 			out.AddCookie(cookie)
 		}
 	}
@@ -152,58 +136,58 @@ func (c *client) send(r request, authorization string) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.jar.SetCookies(r.url, response.Cookies())
+	c.jar.SetCookies(r.URL, response.Cookies())
 	for _, cookie := range response.Cookies() {
-		if cookie.MaxAge < 0 || (cookie.MaxAge == 0 && !cookie.Expires.IsZero() && cookie.Expires.Before(time.Now())) {
-			c.cookies.Set(cookie.Name, nil)
+		if cookie.MaxAge < 0 || (cookie.MaxAge == 0 && !cookie.Expires.IsZero() && cookie.Expires.Before(c.host.Now())) {
+			c.Cookies.Set(cookie.Name, nil)
 		} else if cookie.Quoted {
-			c.cookies.Set(cookie.Name, `"`+cookie.Value+`"`)
+			c.Cookies.Set(cookie.Name, `"`+cookie.Value+`"`)
 		} else {
-			c.cookies.Set(cookie.Name, cookie.Value)
+			c.Cookies.Set(cookie.Name, cookie.Value)
 		}
 	}
 	return response, nil
 }
 
-func (c *client) unredirected(header string) bool {
-	return slices.ContainsFunc(c.call.Args.Strings("unredirected_headers"), func(name string) bool { return strings.EqualFold(name, header) })
+func (c *Client) unredirected(header string) bool {
+	return slices.ContainsFunc(c.UnredirectedHeaders, func(name string) bool { return strings.EqualFold(name, header) })
 }
 
-// redirect turns r into the request that the response points to, if it is one to follow.
-func (c *client) redirect(r *request, response *http.Response) bool {
-	status, reads := response.StatusCode, r.method == http.MethodGet || r.method == http.MethodHead
+// redirect reports whether the response is a redirect to follow. If so, it changes r into the next request.
+func (c *Client) redirect(r *Request, response *http.Response) bool {
+	status, reads := response.StatusCode, r.Method == http.MethodGet || r.Method == http.MethodHead
 	keepsBody := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	moved := status >= http.StatusMovedPermanently && status <= http.StatusSeeOther
-	allowed := map[string]bool{"all": true, "yes": true, "safe": reads, "urllib2": reads || (moved && r.method == http.MethodPost)}
+	allowed := map[string]bool{"all": true, "yes": true, "safe": reads, "urllib2": reads || (moved && r.Method == http.MethodPost)}
 	next, err := response.Location()
-	if (!moved && !keepsBody) || !allowed[c.redirects] || err != nil || (next.Scheme != "http" && next.Scheme != "https") {
+	if (!moved && !keepsBody) || !allowed[c.Redirects] || err != nil || (next.Scheme != "http" && next.Scheme != "https") {
 		return false
 	}
 	next.RawQuery = strings.ReplaceAll(next.RawQuery, " ", "%20")
-	if next.Host != r.url.Host {
-		r.header.Del("Host")
+	if next.Host != r.URL.Host {
+		r.Header.Del("Host")
 	}
-	r.url = next
-	for _, name := range c.call.Args.Strings("unredirected_headers") {
-		r.header.Del(name)
+	r.URL = next
+	for _, name := range c.UnredirectedHeaders {
+		r.Header.Del(name)
 	}
 	if !keepsBody {
-		r.body = nil
-		r.header.Del("Content-Type")
-		if !reads && (status != http.StatusMovedPermanently || r.method == http.MethodPost) {
-			r.method = http.MethodGet
+		r.Body = nil
+		r.Header.Del("Content-Type")
+		if !reads && (status != http.StatusMovedPermanently || r.Method == http.MethodPost) {
+			r.Method = http.MethodGet
 		}
 	}
 	return true
 }
 
-func (c *client) decompress(response *http.Response) {
-	if c.call.Args.Bool("decompress") && strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
+func (c *Client) decompress(response *http.Response) {
+	if !c.KeepCompressed && strings.EqualFold(response.Header.Get("Content-Encoding"), "gzip") {
 		response.Body = &gzipBody{ReadCloser: response.Body}
 	}
 }
 
-// gzipBody unpacks from the first read on, so that a response with no body is no error.
+// gzipBody starts to unpack at the first read, so that a response with no body is not an error.
 type gzipBody struct {
 	io.ReadCloser
 	unpacked *gzip.Reader
@@ -218,7 +202,7 @@ func (b *gzipBody) Read(p []byte) (n int, err error) {
 	return b.unpacked.Read(p)
 }
 
-// explain spells a failure with the words that playbooks look for in `msg`.
+// explain describes a failure with the words that playbooks look for in `msg`.
 func explain(err error) error {
 	text := err.Error()
 	var errno syscall.Errno
@@ -230,48 +214,4 @@ func explain(err error) error {
 		text = "timed out (" + text + "); raise timeout to wait longer"
 	}
 	return fmt.Errorf("%s: %s", "Request failed", text)
-}
-
-func openFile(r request) (*http.Response, error) {
-	if r.url.Host != "" && r.url.Host != "localhost" {
-		return nil, fmt.Errorf("%s names the host %s; a local file is file:///PATH", r.url.Redacted(), r.url.Host)
-	}
-	file, err := os.Open(r.url.Path)
-	if err != nil {
-		return nil, explain(err)
-	}
-	response := &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: file, Request: &http.Request{URL: r.url}}
-	if info, err := file.Stat(); err == nil {
-		response.Header.Set("Content-Length", strconv.FormatInt(info.Size(), 10))
-		response.Header.Set("Last-Modified", info.ModTime().UTC().Format(http.TimeFormat))
-		response.Header.Set("Content-Type", mediaTypeOf(r.url.Path, "text/plain"))
-	}
-	return response, nil
-}
-
-func mediaTypeOf(file, otherwise string) string {
-	kind, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(file)), ";")
-	return cmp.Or(kind, otherwise)
-}
-
-func succeeded(response *http.Response) bool { return response.StatusCode/100 == 2 }
-
-// summary is the builtins' `msg` for a response.
-func summary(response *http.Response) string {
-	if succeeded(response) {
-		return "OK (" + cmp.Or(response.Header.Get("Content-Length"), "unknown") + " bytes)"
-	}
-	_, reason, _ := strings.Cut(response.Status, " ")
-	return fmt.Sprintf("HTTP Error %d: %s", response.StatusCode, reason)
-}
-
-// fileName is the name under which a response is saved in a folder. The server cannot make it lead out of that folder.
-func fileName(response *http.Response, urlPath string) string {
-	_, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
-	for _, candidate := range []string{parameters["filename"], urlPath} {
-		if _, name := path.Split(candidate); name != "" && name != "." && name != ".." {
-			return name
-		}
-	}
-	return "index.html"
 }

@@ -1,4 +1,4 @@
-package web
+package httpclient
 
 import (
 	"cmp"
@@ -14,80 +14,65 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"gopack/internal/option"
 )
 
-// newTransport builds the connection half of a client. socket and authorities may be empty.
-func newTransport(args option.Args, socket, authorities string) (*http.Transport, error) {
-	patience := time.Duration(args.Int("timeout")) * time.Second
-	if patience <= 0 {
-		return nil, fmt.Errorf("timeout must be at least 1 second, not %d", args.Int("timeout"))
-	}
-	config, err := tlsConfig(args, authorities)
-	transport := &http.Transport{
-		TLSClientConfig: config, DisableCompression: true, DisableKeepAlives: true,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			if socket != "" {
-				network, address = "unix", socket
-			}
-			conn, err := (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return impatientConn{conn, patience}, nil
-		},
-	}
-	if args.Bool("use_proxy") && socket == "" {
-		transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
+func (c *Client) newTransport() (*http.Transport, error) {
+	config, err := c.tlsConfig()
+	transport := &http.Transport{TLSClientConfig: config, DisableCompression: true, DisableKeepAlives: true, DialContext: c.dial}
+	if !c.IgnoreProxy && c.UnixSocket == "" {
+		transport.Proxy = c.proxyFor
 	}
 	return transport, err
 }
 
-// impatientConn limits silence rather than the whole exchange, so that a large file may take as long as it needs.
-type impatientConn struct {
+func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if c.UnixSocket != "" {
+		network, address = "unix", c.UnixSocket
+	}
+	conn, err := (&net.Dialer{Timeout: c.Timeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return idleTimeoutConn{conn, c.Timeout}, nil
+}
+
+// idleTimeoutConn fails only if no data moves for the timeout, so a large file may take as long as it needs.
+type idleTimeoutConn struct {
 	net.Conn
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (c impatientConn) Read(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.patience))
-	return c.Conn.Read(p)
+// extend moves the deadline for both directions, because a read waits for the answer during the whole of a long upload.
+func (c idleTimeoutConn) extend() net.Conn {
+	_ = c.SetDeadline(time.Now().Add(c.timeout)) //nolint:forbidigo // A socket's deadline is always in real time.
+	return c.Conn
 }
 
-// Write extends the read deadline too: the answer is awaited all through a long upload.
-func (c impatientConn) Write(p []byte) (int, error) {
-	_ = c.SetDeadline(time.Now().Add(c.patience))
-	return c.Conn.Write(p)
-}
+func (c idleTimeoutConn) Read(p []byte) (int, error)  { return c.extend().Read(p) }
+func (c idleTimeoutConn) Write(p []byte) (int, error) { return c.extend().Write(p) }
 
-func tlsConfig(args option.Args, authorities string) (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: !args.Bool("validate_certs")}
-	if certificate := args.String("client_cert"); certificate != "" {
-		certificatePEM, certificateErr := readText(certificate)
-		keyPEM, keyErr := readText(cmp.Or(args.String("client_key"), certificate))
+func (c *Client) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: c.SkipVerify}
+	if c.ClientCert != "" {
+		certificatePEM, certificateErr := readText(c.ClientCert)
+		keyPEM, keyErr := readText(cmp.Or(c.ClientKey, c.ClientCert))
 		pair, err := tls.X509KeyPair([]byte(certificatePEM), []byte(keyPEM))
 		if err := cmp.Or(certificateErr, keyErr, err); err != nil {
-			return nil, fmt.Errorf("cannot use the client certificate %s: %w", certificate, err)
+			return nil, fmt.Errorf("cannot use the client certificate %s: %w", c.ClientCert, err)
 		}
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 	}
-	if authorities != "" {
-		text, err := readText(authorities)
+	if c.CAPath != "" {
+		text, err := readText(c.CAPath)
 		if err != nil {
 			return nil, fmt.Errorf("cannot use ca_path: %w", err)
 		}
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(text)) {
-			return nil, fmt.Errorf("ca_path %s holds no PEM certificate", authorities)
+			return nil, fmt.Errorf("ca_path %s holds no PEM certificate", c.CAPath)
 		}
 		return config, nil
 	}
-	// Ansible also trusts what lies in its own folder.
-	files, _ := filepath.Glob("/etc/ansible/*")
-	for _, file := range files {
-		if !slices.Contains([]string{".pem", ".crt", ".cer"}, filepath.Ext(file)) {
-			continue
-		}
+	for _, file := range c.extraAuthorities() {
 		if config.RootCAs == nil {
 			system, _ := x509.SystemCertPool()
 			config.RootCAs = cmp.Or(system, x509.NewCertPool())
@@ -98,18 +83,36 @@ func tlsConfig(args option.Args, authorities string) (*tls.Config, error) {
 	return config, nil
 }
 
+// extraAuthorities lists the files to trust beside the system's: those in /etc/ansible, as Ansible does, and those that
+// the task's environment names. crypto/x509 reads the same two variables, but only from the process's environment.
+func (c *Client) extraAuthorities() []string {
+	files, _ := filepath.Glob(c.host.Path("/etc/ansible/*"))
+	files = slices.DeleteFunc(files, func(file string) bool { return !slices.Contains([]string{".pem", ".crt", ".cer"}, filepath.Ext(file)) })
+	for _, dir := range filepath.SplitList(c.host.Getenv("SSL_CERT_DIR")) {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	if file := c.host.Getenv("SSL_CERT_FILE"); file != "" {
+		files = append(files, file)
+	}
+	return files
+}
+
 func readText(path string) (string, error) {
 	data, err := os.ReadFile(path)
 	return strings.TrimPrefix(string(data), "\ufeff"), err
 }
 
-// proxyFor follows Python rather than Go: the lower-case variable wins, and localhost is a host like any other.
-func proxyFor(target *url.URL) (*url.URL, error) {
+// proxyFor follows Python's rules, not Go's: the lower-case variable wins, and localhost also goes through the proxy.
+func (c *Client) proxyFor(request *http.Request) (*url.URL, error) {
+	target := request.URL
 	variable := func(name string) string {
-		if text, set := os.LookupEnv(name); set {
+		if text, set := c.host.LookupEnv(name); set {
 			return text
 		}
-		return os.Getenv(strings.ToUpper(name))
+		return c.host.Getenv(strings.ToUpper(name))
 	}
 	proxy := variable(target.Scheme + "_proxy")
 	if proxy == "" {
@@ -117,8 +120,8 @@ func proxyFor(target *url.URL) (*url.URL, error) {
 	}
 	for exempt := range strings.SplitSeq(strings.ToLower(variable("no_proxy")), ",") {
 		exempt = strings.TrimLeft(strings.TrimSpace(exempt), ".")
-		for _, host := range []string{target.Hostname(), target.Host} {
-			if exempt == "*" || (exempt != "" && strings.HasSuffix("."+strings.ToLower(host), "."+exempt)) {
+		for _, name := range []string{target.Hostname(), target.Host} {
+			if exempt == "*" || (exempt != "" && strings.HasSuffix("."+strings.ToLower(name), "."+exempt)) {
 				return nil, nil
 			}
 		}
@@ -128,7 +131,7 @@ func proxyFor(target *url.URL) (*url.URL, error) {
 	}
 	parsed, err := url.Parse(proxy)
 	if err != nil {
-		// Not err, which would repeat the proxy's password.
+		// err is left out, because it would show the proxy's password.
 		return nil, fmt.Errorf("%s_proxy is not a URL", target.Scheme)
 	}
 	return parsed, nil
