@@ -36,22 +36,32 @@ def no_text_is_run(lab):
     assert lab.sh(f"ls {DIR}; rm -rf {DIR}") == ""
 
 
+def test_a_text_that_reaches_a_shell_leaves_a_file(lab):
+    """The control for `no_text_is_run`."""
+    lab.sh(f"echo {TEXTS[2]}")
+    assert lab.sh(f"ls {DIR}; rm -f {DIR}/ran") == "ran"
+
+
 @pytest.mark.parametrize(("module", "more", "finder"), NAMED, ids=[row[0] for row in NAMED])
 def test_names(lab, module, more, finder):
-    # The plain name shows that the others are not refused for some other reason.
+    def exists(name):
+        # Unlike a bare exit status, this fails the test if the lab is down.
+        return lab.sh(f"set -- {shlex.quote(name)}; if {finder} >/dev/null 2>&1; then echo yes; fi") == "yes"
+
+    # The plain name is the control. It must work, so the others are not refused for some other reason.
     for text in [PLAIN, *TEXTS]:
         name = text + ".service" if module == "systemd_unit" else text
         result = lab.module(module, {"name": name, **more})
-        exists = lab.succeeds(f"set -- {shlex.quote(name)}; {finder}")
         if result["failed"]:
-            assert text != PLAIN and not exists, result["msg"]
+            assert text != PLAIN and not exists(name), result["msg"]
             assert "name" in result["msg"].lower() or text in result["msg"], result["msg"]
             continue
         try:
-            assert exists and result["changed"], (name, result)
+            assert exists(name) and result["changed"], (name, result)
             assert not lab.module(module, {"name": name, **more})["changed"], name
         finally:
             assert lab.module(module, {"name": name, "state": "absent"})["changed"], name
+        assert not exists(name), name
 
 
 @pytest.mark.parametrize(("engine", "labels"), [("podman", "label"), ("docker", "labels")])
