@@ -72,7 +72,7 @@ func Stored(root string) []string {
 	return names
 }
 
-// toYAML encodes this package's own plain structs, which cannot fail.
+// toYAML encodes this package's own simple structs. Encoding those cannot fail.
 func toYAML(data any) string {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

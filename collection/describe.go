@@ -8,7 +8,7 @@ import (
 	"gopack/internal/option"
 )
 
-// Describe writes the registry as JSON, for the tests that hold it against the peers' documentation.
+// Describe writes the registry as JSON, for the tests that compare it with the peers' documentation.
 func Describe(registry module.Registry, out io.Writer) error {
 	type description struct {
 		Peers, Lacks []string

@@ -7,8 +7,8 @@ type route struct {
 	Redirect     string `yaml:"redirect,omitempty"`
 }
 
-// actionStub gives the one action plugin a module's name too. Ansible loads an action of that name before it
-// forks; any other it compiles again in each task's worker, which is a tenth of a warm task's time.
+// actionStub makes our action plugin available under a module's name too. Ansible loads such an action before it forks.
+// It compiles any other action again for each task, which takes a tenth of the time of a task with a cached binary.
 const actionStub = "# " + notice + `
 from .module import ActionModule
 

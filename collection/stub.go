@@ -34,8 +34,8 @@ type returnDoc struct {
 	Returned    string      `yaml:"returned"`
 }
 
-// stubText is the Python file that holds a module's documentation. It reads no arguments when run,
-// so that it can say why it should not have been, whatever they are.
+// stubText is the Python file that holds a module's documentation. It should never be run.
+// If it is, it explains that without reading its arguments, so that it works with any of them.
 const stubText = `#!/usr/bin/python
 # %s
 # GNU General Public License v3.0 or later (see LICENSE)

@@ -12,7 +12,7 @@ import (
 
 // Lookup returns the encoding with this name, or nil. As in Python, the punctuation in a name does not matter.
 func Lookup(name string) encoding.Encoding {
-	// IANA's index comes first, because the web's takes Latin-1 for Windows-1252.
+	// IANA's index comes first, because the HTML index treats Latin-1 as Windows-1252.
 	for _, index := range []func(string) (encoding.Encoding, error){ianaindex.IANA.Encoding, htmlindex.Get} {
 		for _, spelling := range spellings(name) {
 			if found, _ := index(spelling); found != nil && found != encoding.Replacement {
@@ -23,7 +23,8 @@ func Lookup(name string) encoding.Encoding {
 	return nil
 }
 
-// spellings joins the words and numbers of a name in each way. For example, iso8859_1 gives iso-8859-1 among others.
+// spellings returns the name with each possible punctuation between its words and numbers.
+// For example, one spelling of iso8859_1 is iso-8859-1.
 func spellings(name string) []string {
 	const mostParts = 5
 	parts := regexp.MustCompile(`[a-z]+|8859|\d+`).FindAllString(strings.ToLower(name), mostParts+1)

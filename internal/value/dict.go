@@ -16,7 +16,7 @@ type Dict struct {
 // NewDict returns an empty Dict.
 func NewDict() *Dict { return &Dict{values: map[string]any{}} }
 
-// Set adds a key at the end, or replaces its value where it stands.
+// Set adds a key at the end, or replaces the value of an existing key and keeps its position.
 func (d *Dict) Set(key string, v any) *Dict {
 	if _, known := d.values[key]; !known {
 		d.keys = append(d.keys, key)

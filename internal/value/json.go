@@ -11,7 +11,7 @@ import (
 // FromJSON decodes one JSON document.
 func FromJSON(data []byte) (any, error) {
 	if !json.Valid(data) {
-		// Only for its error, which says where the document breaks.
+		// This call is made only for its error, which says where the document is invalid.
 		return nil, json.Unmarshal(data, new(json.RawMessage))
 	}
 	return fromResult(gjson.ParseBytes(data)), nil

@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// Str spells a value as Python's str does, which is how Ansible turns any value into text.
+// Str formats a value as Python's str does, which is how Ansible turns any value into text.
 func Str(v any) string {
 	if s, isText := v.(string); isText {
 		return s
@@ -16,7 +16,7 @@ func Str(v any) string {
 	return Repr(v)
 }
 
-// Repr spells a value as Python's repr does.
+// Repr formats a value as Python's repr does.
 func Repr(v any) string {
 	var parts []string
 	switch typed := v.(type) {

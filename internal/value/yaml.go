@@ -6,7 +6,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// FromYAML decodes one YAML document. That covers Python's spelling of plain data too, None included.
+// FromYAML decodes one YAML document. It also reads simple data as Python prints it, including None.
 func FromYAML(data []byte) (any, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {

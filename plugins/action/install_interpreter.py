@@ -1,4 +1,4 @@
-"""The bootstrap role's one step on a host: see that a prefix holds the current binary. It needs only a shell."""
+"""The bootstrap role's only step on a host. It puts the current binary under a prefix, and needs only a shell."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ class ObstacleError(AnsibleError):  # type: ignore[misc]
 
 
 class ActionModule(HostAction):
-    """Answers with `interpreter`, the binary's path, or with `obstacle`, which sends the role on to its next try.
+    """Returns `interpreter`, the binary's path, or `obstacle`, which makes the role try its next prefix.
 
-    The arguments are `prefix` and, on the last try, `instead_of`: what stood in the way of the others.
+    The arguments are `prefix` and, on the last try, `instead_of`, which says why the other prefixes failed.
     """
 
     def perform(self, task_vars: dict[str, Any]) -> dict[str, Any]:
@@ -35,7 +35,7 @@ class ActionModule(HostAction):
         if not self.has_posix_shell():
             return {"changed": False, "skipped": True, "msg": "the host is not Linux"}
         try:
-            result = self._ensure(prefix.rstrip("/"), self._displaced(task_vars))
+            result = self._ensure(prefix.rstrip("/"), self._fallback_python(task_vars))
         except ObstacleError as error:
             if instead_of:
                 raise AnsibleError(
@@ -49,7 +49,7 @@ class ActionModule(HostAction):
             ]
         return result
 
-    def _displaced(self, task_vars: dict[str, Any]) -> str:
+    def _fallback_python(self, task_vars: dict[str, Any]) -> str:
         """The interpreter to fall back to: a command line, nothing for discovery, or `keep` if gopack is it already."""
         python = self.configured_python(task_vars)
         if python.startswith("auto"):
@@ -57,7 +57,7 @@ class ActionModule(HostAction):
         return "keep" if os.path.basename(python) == "gopack" else python
 
     def _ensure(self, prefix: str, python: str) -> dict[str, Any]:
-        found = self._look(prefix, python)
+        found = self._inspect(prefix, python)
         machine, path = found.reports("machine")[0], found.reports("binary")[0]
         if not machine.startswith("Linux "):
             return {"changed": False, "skipped": True, "msg": f"the host is {machine}, not Linux"}
@@ -72,13 +72,13 @@ class ActionModule(HostAction):
         self._install(os.path.dirname(path), None if "binary" in current else binary, python)
         return {"changed": True, "interpreter": path}
 
-    def _look(self, prefix: str, python: str) -> Output:
+    def _inspect(self, prefix: str, python: str) -> Output:
         command = identify_machine() + script("places") + script("interpreter_find", prefix=prefix, python=python)
         becoming = self.become_method() is not None
         try:
             output = self.run_on_host(command + ":", b"")
         except AnsibleError as error:
-            # The role becomes only on hosts that it has just reached, so this is about the password or the right.
+            # The role uses become only on a host that it has just reached. So the cause is the password or sudo rights.
             if becoming:
                 raise ObstacleError(f"cannot become root: {error.message}") from None
             raise

@@ -1,4 +1,4 @@
-"""The one action behind every gopack.core module: it carries the task to the cached binary and the result back."""
+"""The action for every gopack.core module. It sends the task to the cached binary and returns the result."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class ActionModule(HostAction):
 
 
 def plain(thing: Any) -> Any:
-    """JSON's form of what else YAML and templates produce: dates, bytes, sets and vaulted text."""
+    """Converts for JSON the other types that YAML and templates produce: dates, bytes, sets and vaulted text."""
     if isinstance(thing, Mapping):
         return dict(thing)
     if isinstance(thing, (set, frozenset)):

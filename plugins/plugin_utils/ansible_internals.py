@@ -17,7 +17,8 @@ from ansible.plugins.connection import ConnectionBase
 
 OLDEST_CORE, NEWEST_CORE = "2.14", "2.22"
 
-# What an action needs. A method has the arguments that we pass: how many by position, then those by name.
+# The names that an action needs. For a method, the tuple describes our call:
+# the number of positional arguments, and then the names of the keyword arguments.
 ACTION_NAMES: dict[str, tuple[Any, ...] | None] = {
     "_compute_environment_string": (0,),
     "_connection._shell.join_path": (2,),
@@ -90,7 +91,7 @@ class Action(ActionBase):  # type: ignore[misc]
             require(self, ACTION_NAMES)
         except AnsibleError as error:
             raise AnsibleActionFail(error.message) from None
-        # Not on the class: the constructor of ansible-core 2.14 would override it.
+        # This is not a class attribute, because the constructor of ansible-core 2.14 would override it.
         self._supports_async = self.allows_async
         result: dict[str, Any] = super().run(tmp, task_vars)
         try:
@@ -107,7 +108,7 @@ class Action(ActionBase):  # type: ignore[misc]
 
     def module_arguments(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         """The task's arguments, with the `_ansible_*` settings that Ansible gives to every module."""
-        # Not the task's `resolved_action`, which some versions of ansible-core set to this plugin's name.
+        # The task's `resolved_action` is not used. Some versions of ansible-core set it to this plugin's name.
         loader = self._shared_loader_obj.module_loader
         found = loader.find_plugin_with_context(self._task.action, collection_list=self._task.collections)
         require(found, {"resolved_fqcn": None})
@@ -165,7 +166,8 @@ class Action(ActionBase):  # type: ignore[misc]
 
     def execute(self, command: str, stdin: bytes | None) -> tuple[int, str, str]:
         """Runs a shell command on the host as the task's user. Returns its exit status, output and error output."""
-        # Unless the shell is named, Ansible appends a `sleep 0`, against a loss of output that needs a terminal.
+        # Unless the shell is named, Ansible appends `sleep 0` so that no output is lost.
+        # Output can be lost only on a terminal, and a command with input gets no terminal.
         shell = self._play_context.executable if stdin else None
         ran = self._low_level_execute_command(command, in_data=stdin, executable=shell)
         return ran["rc"], ran["stdout"], ran["stderr"]

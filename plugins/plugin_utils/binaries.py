@@ -46,7 +46,7 @@ def available() -> dict[str, Binary]:
 
 
 def for_platform(platform: str) -> Binary:
-    """The binary for a platform, built now if it is not at hand."""
+    """The binary for a platform, which is built now if it does not exist yet."""
     if platform not in available():
         # Ansible compiles a plugin's imports again for every task, so rare paths are imported late.
         from .build import build
@@ -78,7 +78,7 @@ def _builds() -> str:
 
 
 def _build_folder() -> str:
-    """A folder named after the state of the source. Dates stand in for content, since every task asks."""
+    """A folder named after the state of the source. It uses sizes and dates, because every task calls this."""
     state = hashlib.sha256(os.fsencode(ROOT))
     for source in SOURCES:
         top = os.path.join(ROOT, source)

@@ -12,13 +12,13 @@ from pathlib import Path
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-# The same as in the Makefile, so that this build is the shipped one byte for byte.
+# These match the Makefile, so that this build gives exactly the same bytes as the shipped binary.
 ENVIRONMENT = {"GOTOOLCHAIN": "go1.27.3", "CGO_ENABLED": "0", "GOARM": "6", "GOFLAGS": "", "GOWORK": "off"}
 FLAGS = ("-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=")
 
 
 def build(source: str, platform: str, destination: str) -> None:
-    """Writes `gopack` and, last, `gopack.sha256`. Of many forks that ask at once, one builds."""
+    """Writes `gopack` and then `gopack.sha256`. If several forks call this at once, only one of them builds."""
     go = shutil.which("go")
     if go is None:
         raise AnsibleError(

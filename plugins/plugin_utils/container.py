@@ -52,7 +52,7 @@ class ContainerConnection(StatelessConnection):
             raise AnsibleFileNotFound(f"cannot send {in_path}: it is not a file")
         path, count = shlex.quote(out_path), io.BytesIO()
         with open(in_path, "rb") as source:
-            # To `cat`, input that was cut looks like input that ended, so the bytes are counted.
+            # `cat` cannot tell a broken connection from the end of the input, so the bytes are counted.
             status, stderr = self._run(f"cat >{path} && wc -c <{path}", source, count)
             sent = source.tell()
         if status != 0:

@@ -12,11 +12,11 @@ from typing import IO, Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 CHUNK = 1 << 16
-PROMPT_PATIENCE = 60
+PROMPT_TIMEOUT = 60
 
 
 class Stream:
-    """One of the helper's output streams. What comes before the marker is from ssh or a login."""
+    """One of the helper's output streams. Anything before the marker was printed by ssh or by a login script."""
 
     def __init__(self, marker: bytes) -> None:
         self._marker = marker
@@ -34,7 +34,7 @@ class Stream:
 class Exchange:
     def __init__(self, marker: bytes, source: IO[bytes], sink: IO[bytes], become: Any) -> None:
         self._marker, self._source, self._sink = marker, source, sink
-        # While this is set, the command's input is held back, or it would be read as the password.
+        # While this is set, the command's input is not sent, because it would be read as the password.
         self._become = become
         self._answered = False
         self._unsent = b""
@@ -50,26 +50,26 @@ class Exchange:
             raise AnsibleConnectionFailure(f"cannot run {argv[0]}: {error.strerror}") from None
         with helper:
             try:
-                self._pump(helper)
+                self._transfer(helper)
             except BaseException:
                 helper.kill()
                 raise
         self._exit_status = helper.returncode
         self._sink.write(self.stdout.text)
 
-    def outcome(self, carrier: str) -> tuple[int, bytes]:
+    def outcome(self, program: str) -> tuple[int, bytes]:
         """The command's exit status and standard error."""
         stderr, found, trailer = bytes(self.stderr.text).rpartition(self._marker)
         if not found or self._exit_status != 0:
-            said = (self.stderr.preamble + self.stderr.text[-2000:]).decode(errors="replace").strip()
+            printed = (self.stderr.preamble + self.stderr.text[-2000:]).decode(errors="replace").strip()
             when = "before the command finished" if self.stdout.begun else "before the command began"
-            raise AnsibleConnectionFailure(f"{carrier} ended with status {self._exit_status} {when}. {said}".strip())
+            raise AnsibleConnectionFailure(f"{program} ended with status {self._exit_status} {when}. {printed}".strip())
         outcome = json.loads(trailer.partition(b"\n")[0])
         if "unreachable" in outcome:
             raise AnsibleConnectionFailure(outcome["unreachable"])
         return outcome["status"], stderr
 
-    def _pump(self, helper: subprocess.Popen[bytes]) -> None:
+    def _transfer(self, helper: subprocess.Popen[bytes]) -> None:
         stdin = helper.stdin
         assert stdin and helper.stdout and helper.stderr
         os.set_blocking(stdin.fileno(), False)
@@ -83,7 +83,7 @@ class Exchange:
                 exited = helper.poll() is not None
                 ready = selector.select(0 if exited else 0.5)
                 if exited and not ready:
-                    return  # An ssh master that stays behind may hold a pipe open.
+                    return  # An ssh master process that keeps running may hold a pipe open.
                 for key, _ in ready:
                     if key.data is None:
                         selector.unregister(stdin)
@@ -93,8 +93,8 @@ class Exchange:
                     else:
                         selector.unregister(key.fileobj)
                 if self._become and self.stdout.begun:
-                    deadline = deadline or time.monotonic() + PROMPT_PATIENCE
-                    self._escalate(overdue=time.monotonic() > deadline)
+                    deadline = deadline or time.monotonic() + PROMPT_TIMEOUT
+                    self._answer_prompt(overdue=time.monotonic() > deadline)
                 if not self._become:
                     self._sink.write(self.stdout.text)
                     self.stdout.text.clear()
@@ -111,7 +111,7 @@ class Exchange:
         except BrokenPipeError:
             stdin.close()  # A command need not read all of its input.
 
-    def _escalate(self, overdue: bool) -> None:
+    def _answer_prompt(self, overdue: bool) -> None:
         become = self._become
         if become.check_success(bytes(self.stdout.text)):
             self._become = None
@@ -126,7 +126,7 @@ class Exchange:
                 self._answered = True
                 stream.text.clear()
         if overdue:
-            said = (self.stdout.text + self.stderr.text).decode(errors="replace")
+            printed = (self.stdout.text + self.stderr.text).decode(errors="replace")
             raise AnsibleError(
-                f"{become.name} neither asked for a password nor let us in, in {PROMPT_PATIENCE} s: {said}"
+                f"{become.name} neither asked for a password nor let us in, in {PROMPT_TIMEOUT} s: {printed}"
             )

@@ -22,7 +22,7 @@ class HostAction(Action):
         return Output(*self.execute(f"{{ {command}; }} <{shlex.quote(source)}", None))
 
     def _can_pipe(self) -> bool:
-        """The `pipelining` setting is off by default only for sudo's sake, so we try a pipe and see what sudo says."""
+        """`pipelining` is off by default only because sudo may need a terminal. So we try a pipe, and sudo tells us."""
         if self._needs_terminal:
             return False
         if self.become_method() in (None, "sudo"):

@@ -14,8 +14,8 @@ def install(run: Run, places: str, binary: Binary) -> None:
         content = source.read()
     full: list[str] = []
     while True:
-        passed_over = "".join(f"<{place}>" for place in full)
-        command = script("install", digest=binary.digest, size=str(binary.size), full=passed_over)
+        skipped = "".join(f"<{place}>" for place in full)
+        command = script("install", digest=binary.digest, size=str(binary.size), full=skipped)
         output = run(places + command + ":", content)
         if output.reports("installed"):
             return

@@ -1,4 +1,4 @@
-"""Runs the binary that is cached on a host, and installs it there on a miss."""
+"""Runs the binary that is cached on a host, and installs it there if it is missing."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .scripts import Output, Run, script
 
 
 def identify_machine() -> str:
-    """Shell that sets $machine, and the $digest and $size of our binary for it. With none at hand, $digest is empty."""
+    """Shell that sets $machine, and the $digest and $size of our binary for it. If we have none, $digest is empty."""
     known = "".join(
         f"{'|'.join(map(shlex.quote, binaries.PLATFORMS[platform]))}) digest={binary.digest} size={binary.size};; "
         for platform, binary in binaries.available().items()
@@ -21,7 +21,7 @@ def identify_machine() -> str:
     return f"machine=$(LC_ALL=C uname -sm); case $machine in {known}*) digest=;; esac; "
 
 
-# Read on import, which is before Ansible forks, and so once for all tasks.
+# These are read on import. That happens before Ansible forks, so they are read once for all tasks.
 PLACES, FIND = script("places"), script("find")
 
 
@@ -38,17 +38,17 @@ class Launcher:
         """Runs the binary, in one exec when it is cached. `environment` is quoted NAME=value words."""
         action = f'{environment} "$found" {shlex.join(arguments)}'
         output = self._with_binary(action, stdin)
-        # The binary itself exits with 0 or 1 from a task; a crash may be a damaged file.
+        # A task always exits with 0 or 1. Any other status is a crash, which may mean that the file is damaged.
         if output.status not in (0, 1) and self._with_binary(script("discard") + ":", b"").reports("discarded"):
             output = self._with_binary(action, stdin)
         return output
 
     def command(self, arguments: Sequence[str]) -> str:
-        """A shell command for a caller that streams. It runs the binary or reports a miss, which `locate` mends."""
+        """A shell command for a caller that streams. If it reports that the binary is missing, call `locate`."""
         return f'{{ {self._find()}}} </dev/null; exec "$found" {shlex.join(arguments)}'
 
     def locate(self) -> str:
-        """The path of the binary on the host."""
+        """Installs the binary on the host if it is missing, and returns its path."""
         output = self.call(["--path"])
         if output.status != 0:
             raise AnsibleError(f"cannot run gopack on the host: {output.stderr or output.stdout}")

@@ -61,14 +61,14 @@ class SshHost:
         self._ssh = ssh
 
     def helper(self) -> list[str]:
-        """The command that runs the cached binary there, or reports a miss."""
+        """The command that runs the cached binary there, or reports that it is missing."""
         return self._argv(self._launcher.command(["--connection"]))
 
     def install(self) -> None:
         self._launcher.locate()
 
     def disconnect(self) -> None:
-        """Lets the next command log in afresh. Those still running keep their connection."""
+        """Makes the next command log in again. Commands that are still running keep their connection."""
         subprocess.run([*self._ssh, "-O", "stop", *self._destination], input=b"", capture_output=True, check=False)
 
     def _argv(self, command: str) -> list[str]:

@@ -30,7 +30,7 @@ def ratios(measured):
 
 
 def chart(measured):
-    """An SVG with two bars for each workload: pipelined Python, and the door that the first target names."""
+    """An SVG with two bars for each workload: pipelined Python, and the entry that the first target names."""
     left, width, step = 270, 400, 46
     bars = [(w.name, median(seconds[PIPELINED]), median(seconds[w.targets[0][1]])) for w, seconds in measured]
     scale = width / max(python for _, python, _ in bars)

@@ -17,7 +17,7 @@ MITOGEN = {
 @dataclass(frozen=True)
 class Side:
     name: str
-    door: str  # floor, python, shim or interpreter
+    entry: str  # floor, python, shim or interpreter
     core: str = "2.20"
     pipelining: bool = True
     mitogen: bool = False
@@ -25,9 +25,9 @@ class Side:
     def spell(self, task):
         """A task, which is written with the Python module's full name, as this side runs it."""
         module = next(iter(task))
-        if self.door == "floor":
+        if self.entry == "floor":
             return {"ansible.builtin.debug": {"msg": "", "verbosity": 0}}
-        if self.door == "shim":
+        if self.entry == "shim":
             return {"gopack.core." + module.rsplit(".", 1)[1]: task[module]}
         return task
 
@@ -37,12 +37,12 @@ class Side:
         if self.mitogen:
             # Mitogen restarts Python under another name, by which it cannot find its library.
             variables["ansible_python_interpreter"] = f"/usr/bin/env PYTHONHOME=/opt/peer/usr {PEER_PYTHON}"
-        elif self.door == "python":
+        elif self.entry == "python":
             variables["ansible_python_interpreter"] = PEER_PYTHON
-        facts = workload.facts and self.door != "floor"
+        facts = workload.facts and self.entry != "floor"
         play = {"hosts": hosts, "gather_facts": facts, "vars": variables, "tasks": list(map(self.spell, tasks))}
         playbooks = [lab.write_playbook([play])]
-        if self.door == "interpreter":
+        if self.entry == "interpreter":
             playbooks = ["gopack.core.bootstrap", *playbooks, "--limit", hosts]
         env = {**lab.ansible_env(self.core, self.pipelining), **(MITOGEN if self.mitogen else {}), **workload.env}
         began = time.perf_counter()

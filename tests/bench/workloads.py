@@ -31,7 +31,7 @@ class Workload:
 
 class InContainer(Workload):
     def variables(self, side):
-        connection = "gopack.core.lxd" if side.door == "shim" else "community.general.lxd"
+        connection = "gopack.core.lxd" if side.entry == "shim" else "community.general.lxd"
         return {"ansible_connection": connection, "ansible_host": "bench", "ansible_lxd_remote": "bench"}
 
 

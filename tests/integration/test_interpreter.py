@@ -1,4 +1,4 @@
-"""What the interpreter hands to a real Python, and async jobs through both doors."""
+"""What the interpreter hands to a real Python, and async jobs through both entries."""
 
 import json
 import uuid

@@ -87,20 +87,20 @@ def test_podman_gets_a_keys_passphrase_in_a_file(lab):
     assert "--decryption-key" in lab.sh(f"cat {DIR}/commands")
 
 
-@pytest.mark.parametrize("door", ["shim", "interpreter", pytest.param("native", marks=pytest.mark.long)])
-def test_no_door_shows_a_secret(lab, build, modules, door, tmp_path):
+@pytest.mark.parametrize("entry", ["shim", "interpreter", pytest.param("native", marks=pytest.mark.long)])
+def test_no_entry_shows_a_secret(lab, build, modules, entry, tmp_path):
     def spell(name):
-        if door == "interpreter":
+        if entry == "interpreter":
             # Ansible's own half of `copy` prints the content in a diff.
             return None if name == "copy" else next(iter(modules[name]["Peers"] or [f"gopack.core.{name}"]))
-        return {"shim": f"gopack.core.{name}", "native": name}[door] if name.startswith(OURS) else None
+        return {"shim": f"gopack.core.{name}", "native": name}[entry] if name.startswith(OURS) else None
 
     tasks = [{spell(name): arguments, "ignore_errors": True} for name, arguments in TASKS if spell(name)]
-    for name in {name for name, _ in TASKS if door == "native" and name.startswith(OURS)}:
+    for name in {name for name, _ in TASKS if entry == "native" and name.startswith(OURS)}:
         (tmp_path / name).symlink_to(build.binary)
     run = lab.play(
         tasks,
-        interpreter="gopack" if door == "interpreter" else None,
+        interpreter="gopack" if entry == "interpreter" else None,
         play={"environment": ENV},
         args=["-vvv", "--diff"],
         pipelining=False,

@@ -1,4 +1,4 @@
-"""The shim door: the cache on the host, and Ansible's task keywords."""
+"""The shim entry: the cache on the host, and Ansible's task keywords."""
 
 import json
 import re

@@ -1,10 +1,10 @@
-// Package fnmatch gives shell patterns the meaning of Python's fnmatch. path.Match differs from it: here
-// `[!…]` negates, `*` crosses slashes, and a backslash or a bracket that is never closed stands for itself.
+// Package fnmatch matches shell patterns as Python's fnmatch does. Unlike in path.Match, `[!…]` negates and
+// `*` also matches slashes. A backslash is an ordinary character, and so is a bracket that is never closed.
 package fnmatch
 
 import "slices"
 
-// Match reports whether the whole of name fits the pattern. No pattern is malformed.
+// Match reports whether the pattern matches the whole name. Every pattern is valid.
 func Match(pattern, name string) bool {
 	rest, text := []rune(pattern), []rune(name)
 	// On a mismatch the last star takes one more character, and what follows it is tried again.
@@ -39,7 +39,7 @@ func matchOne(pattern []rune, c rune) (length int, fits bool) {
 	if negated {
 		start++
 	}
-	// A `]` in first place is a member.
+	// A `]` that comes first belongs to the set and does not close it.
 	count := slices.Index(pattern[min(start+1, len(pattern)):], ']') + 1
 	if count == 0 {
 		return 1, c == '['
@@ -47,7 +47,7 @@ func matchOne(pattern []rune, c rune) (length int, fits bool) {
 	return start + count + 1, isMember(pattern[start:start+count], c) != negated
 }
 
-// isMember takes a range that runs backwards for an empty one.
+// isMember treats a reversed range, such as z-a, as empty.
 func isMember(members []rune, c rune) bool {
 	for i := 0; i < len(members); i++ {
 		first, last := members[i], members[i]

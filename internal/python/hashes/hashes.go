@@ -10,7 +10,7 @@ import (
 	"hash"
 )
 
-// Named returns what makes the hash, or nil for one that we lack.
+// Named returns the hash's constructor, or nil if we do not support that hash.
 func Named(name string) func() hash.Hash {
 	return map[string]func() hash.Hash{
 		"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,

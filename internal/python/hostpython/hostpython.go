@@ -1,4 +1,5 @@
-// Package hostpython finds the real Python that gets what gopack does not serve.
+// Package hostpython finds the real Python, which runs the tasks that gopack does not serve.
+// It is called before there is a task, so it reads the process's own environment.
 package hostpython
 
 import (
@@ -14,12 +15,12 @@ import (
 const (
 	// Variable names the environment variable that chooses the Python.
 	Variable = "GOPACK_PYTHON"
-	// recordSuffix, after the binary's path, names the file in which the bootstrap keeps the interpreter that it displaced.
+	// recordSuffix is added to the binary's path. In that file, the bootstrap role records the interpreter that gopack replaced.
 	recordSuffix = ".python"
 )
 
-// Find returns the command line of the host's Python, its first word a path. core is the minor
-// version of ansible-core, such as 20, or 0 if that is unknown.
+// Find returns the command line of the host's Python. Its first word is a path.
+// core is the minor version of ansible-core, such as 20, or 0 if that is unknown.
 func Find(core int) ([]string, error) {
 	self, _ := os.Executable()
 	if chosen := os.Getenv(Variable); chosen != "" {
@@ -39,7 +40,7 @@ func Find(core int) ([]string, error) {
 	return nil, errors.New("this host has no Python")
 }
 
-// resolve never settles for another Python: the chosen one may be a virtual environment.
+// resolve fails if the chosen Python is missing. Another one would not do, because the chosen one may be a virtual environment.
 func resolve(chosen, origin, self string) ([]string, error) {
 	argv, err := shellwords.Split(chosen)
 	if err != nil || len(argv) == 0 {
@@ -55,7 +56,7 @@ func resolve(chosen, origin, self string) ([]string, error) {
 	return append([]string{path}, argv[1:]...), nil
 }
 
-// lookUp passes over gopack itself, which a host may have linked as python3.
+// lookUp skips gopack itself, which a host may have linked as python3.
 func lookUp(name, self string) (string, bool) {
 	path, err := exec.LookPath(name)
 	if err != nil {

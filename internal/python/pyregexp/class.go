@@ -5,7 +5,7 @@ import (
 	"unicode"
 )
 
-// category returns the members of \d, \s or \w, which .NET draws differently.
+// category returns the members of \d, \s or \w, which regexp2 defines differently from Python.
 func category(letter rune, flags Flags) string {
 	i := strings.IndexRune("dsw", letter)
 	if flags&ASCII != 0 {

@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// group translates what follows an opening parenthesis. Flags for the whole pattern give "".
+// group translates what follows an opening parenthesis. It returns "" for flags that apply to the whole pattern.
 func (t *translator) group(flags Flags) string {
 	if !t.take("?") {
 		return t.capture(flags)

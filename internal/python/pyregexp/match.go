@@ -12,10 +12,10 @@ type Match struct {
 	spans [][2]int
 }
 
-// Span returns a group's byte offsets, which are -1 if it took no part.
+// Span returns a group's byte offsets, which are -1 if the group did not match.
 func (m *Match) Span(group int) (start, end int) { return m.spans[group][0], m.spans[group][1] }
 
-// Group returns a group's text, and whether it took part.
+// Group returns a group's text, and whether the group matched.
 func (m *Match) Group(group int) (string, bool) {
 	start, end := m.Span(group)
 	if start < 0 {
@@ -24,8 +24,8 @@ func (m *Match) Group(group int) (string, bool) {
 	return m.text[start:end], true
 }
 
-// A byte that is not UTF-8 is searched as strayBase plus the byte: the end of a private-use plane.
-// The real characters there are taken byte by byte, so that no two texts decode alike.
+// A byte that is not valid UTF-8 is searched as the character strayBase + byte, at the end of a private-use plane.
+// A real character in that range is decoded byte by byte, so that two different texts never give the same characters.
 const (
 	strayBase  = 0x10ff00
 	firstStray = strayBase + utf8.RuneSelf
@@ -64,7 +64,7 @@ func width(r rune) int {
 	return utf8.RuneLen(r)
 }
 
-// subject is a text being searched. It remembers the last offset asked for, since the next is near it.
+// subject is a text being searched. It remembers the last offset that it computed, because the next one is usually near.
 type subject struct {
 	text           string
 	runes          []rune

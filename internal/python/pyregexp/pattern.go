@@ -1,6 +1,6 @@
-// Package pyregexp gives patterns and replacement templates the meaning that Python's re gives them for text.
+// Package pyregexp runs regular expressions and replacement templates on text as Python's re does.
 //
-// Text need not be valid UTF-8: a stray byte is one character that is no letter, digit or space. Offsets count bytes.
+// Text need not be valid UTF-8: an invalid byte counts as one character, and is not a letter, digit or space. Offsets count bytes.
 package pyregexp
 
 import (
@@ -41,7 +41,7 @@ type Pattern struct {
 	decoding []rune
 }
 
-// The ways to search, as formats around the translated pattern.
+// These format strings wrap the translated pattern, one for each way to search.
 const (
 	anywhere     = `%s`
 	atStart      = `\A(?:%s)`
@@ -81,10 +81,10 @@ func (p *Pattern) Groups() int { return p.groups }
 // Names returns the number of each named group. The caller must not change the map.
 func (p *Pattern) Names() map[string]int { return p.names }
 
-// Flags returns the flags that hold for the whole pattern, those that it sets itself included.
+// Flags returns the flags that apply to the whole pattern. They include those that the pattern sets itself.
 func (p *Pattern) Flags() Flags { return p.flags }
 
-// Mentions reports whether the pattern spells out the character, as itself or as an escape.
+// Mentions reports whether the character is written in the pattern, directly or as an escape.
 func (p *Pattern) Mentions(c rune) bool { return p.mentioned[c] }
 
 // Search returns the first match in text, or nil, as re.search does.

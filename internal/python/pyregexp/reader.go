@@ -14,7 +14,7 @@ const (
 	hexDigits     = "0123456789abcdefABCDEF"
 )
 
-// reader walks over a pattern or a template. After the first error it reads as ended.
+// reader walks over a pattern or a template. After the first error, it behaves as if the text had ended.
 type reader struct {
 	source []rune
 	at     int
@@ -38,7 +38,7 @@ func (r *reader) next() rune {
 	return r.source[r.at-1]
 }
 
-// take moves past an ASCII prefix if it is next.
+// take skips an ASCII prefix, if the remaining text starts with it.
 func (r *reader) take(prefix string) bool {
 	end := r.at + len(prefix)
 	if !r.more() || end > len(r.source) || string(r.source[r.at:end]) != prefix {
@@ -48,7 +48,7 @@ func (r *reader) take(prefix string) bool {
 	return true
 }
 
-// takeUpTo moves past at most limit characters out of set.
+// takeUpTo reads characters that are in set, and at most limit of them.
 func (r *reader) takeUpTo(limit int, set string) string {
 	start := r.at
 	for r.more() && r.at-start < limit && strings.ContainsRune(set, r.source[r.at]) {

@@ -73,7 +73,7 @@ func (p *Pattern) readReference(r *reader) int {
 	return p.names[name]
 }
 
-// Expand fills the template from a match. A group that took no part gives no text.
+// Expand fills the template from a match. A group that did not match gives no text.
 func (t *Template) Expand(m *Match) string {
 	var out strings.Builder
 	for i, group := range t.groups {
@@ -85,7 +85,7 @@ func (t *Template) Expand(m *Match) string {
 	return out.String()
 }
 
-// Mentions reports whether the template spells out the character, as itself or as an escape.
+// Mentions reports whether the character is written in the template, directly or as an escape.
 func (t *Template) Mentions(c rune) bool {
 	return slices.ContainsFunc(t.texts, func(text string) bool { return strings.ContainsRune(text, c) })
 }

@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// translation is a pattern in regexp2's dialect. It uses only what the two dialects read alike:
-// every group is numbered, and every literal but a letter or digit is escaped.
+// translation is a pattern in regexp2's dialect. It uses only syntax that means the same in Python:
+// every group is numbered, and every literal except a letter or digit is escaped.
 type translation struct {
 	expression string
 	flags      Flags
@@ -29,7 +29,7 @@ func translate(source string, flags Flags) (translation, error) {
 	t.flags, t.names, t.mentioned = flags, map[string]int{}, map[rune]bool{}
 	t.expression = t.alternatives(flags)
 	if t.flags != flags {
-		// Flags such as (?i) hold for the whole pattern. Up to Python 3.10 they could stand anywhere in it.
+		// Flags such as (?i) apply to the whole pattern. Up to Python 3.10 they could stand anywhere in it.
 		return translate(source, t.flags)
 	}
 	if t.take(")") {
@@ -44,7 +44,7 @@ func translate(source string, flags Flags) (translation, error) {
 // alternatives translates up to a closing parenthesis or the end.
 func (t *translator) alternatives(flags Flags) string {
 	var out strings.Builder
-	// last is held back, since a repeat may follow it.
+	// The last item is not written yet, because a quantifier may follow it.
 	var last string
 	repeatable, repeated := false, false
 	for t.more() && t.source[t.at] != ')' {
@@ -88,7 +88,7 @@ func (t *translator) skipComment(flags Flags) bool {
 	}
 }
 
-// repeat reads a quantifier, if one is next. A brace that starts none is a literal.
+// repeat reads a quantifier, if one is next. A brace that does not start a quantifier is an ordinary character.
 func (t *translator) repeat() string {
 	if sign := t.takeUpTo(1, "*+?"); sign != "" {
 		return sign
@@ -191,7 +191,7 @@ func (t *translator) characterEscape(c rune) rune {
 			return 0
 		}
 		if code >= 0xdc80 && code <= 0xdcff {
-			// Python's spelling of a byte that is not UTF-8.
+			// This is how Python writes a byte that is not valid UTF-8.
 			return strayBase + rune(code&0xff)
 		}
 		return rune(code)

@@ -1,5 +1,5 @@
 // Package shellwords splits and quotes words exactly as Python's shlex does, which playbooks rely on.
-// The Go libraries for this differ from it over `#` and over backslashes in double quotes.
+// The existing Go libraries treat `#`, and backslashes in double quotes, differently.
 package shellwords
 
 import (
@@ -50,7 +50,7 @@ func Split(text string) ([]string, error) {
 	return words, nil
 }
 
-// Quote spells a word so that a POSIX shell, or Split, reads it back.
+// Quote quotes a word so that a POSIX shell, or Split, reads it back unchanged.
 func Quote(word string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
 	if word != "" && strings.Trim(word, plain) == "" {

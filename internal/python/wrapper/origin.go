@@ -10,8 +10,8 @@ import (
 
 const builtinPrefix = "ansible.modules."
 
-// trueImport corrects the name in a wrapper of ansible-core 2.18 or older, which calls a module from a
-// `library` folder ansible.modules.WHAT_THE_TASK_WROTE. It returns the name that later versions give it.
+// trueImport corrects a module's name. Up to ansible-core 2.18, a wrapper gives a module from a `library` folder the name
+// ansible.modules.NAME, as if it were a builtin. trueImport returns the name that later versions give it.
 func trueImport(name string, source []byte) string {
 	short, underBuiltins := strings.CutPrefix(name, builtinPrefix)
 	if !underBuiltins {
@@ -30,7 +30,7 @@ func calledByFullName(source []byte) bool {
 	return bytes.Contains(line, []byte("ansible.builtin.")) || bytes.Contains(line, []byte("ansible.legacy."))
 }
 
-// documentedAsBuiltin looks at the module's own source, the only thing left that tells `library/ping.py`
+// documentedAsBuiltin reads the module's source, because nothing else distinguishes `library/ping.py`
 // from the builtin. Every builtin that we serve extends this fragment of Ansible's documentation.
 func documentedAsBuiltin(short string, source []byte) bool {
 	_, rest, _ := bytes.Cut(source, []byte("\n    ZIPDATA = "))

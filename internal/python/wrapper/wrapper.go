@@ -21,9 +21,9 @@ type Wrapper struct {
 	Import string
 	// Params is the JSON of the arguments.
 	Params []byte
-	// OpenFiles, unless zero, is the soft limit on open files that the controller's configuration asks for.
+	// OpenFiles is the soft limit on open files that the controller's configuration asks for. Zero means none.
 	OpenFiles uint64
-	// Modern reports the layout of ansible-core 2.19 and later.
+	// Modern is set for the layout of ansible-core 2.19 and later.
 	Modern bool
 }
 
@@ -89,7 +89,7 @@ func stringAfter(source []byte, marker string) ([]byte, error) {
 }
 
 // Name returns the module's full name as a playbook spells it. A module from a `library` folder
-// stays ansible.legacy.NAME, which no module of ours answers to.
+// stays ansible.legacy.NAME, and none of our modules has such a name.
 func (w Wrapper) Name() string {
 	parts := strings.Split(w.Import, ".")
 	short := parts[len(parts)-1]

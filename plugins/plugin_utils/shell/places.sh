@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# Where the binary may be kept on a host. These scripts travel as one line, for login shells that
-# cannot take more: so no continuation lines, no here-documents, and comments on lines of their own.
+# Where the binary may be kept on a host. Each script is sent as one line, because some login shells accept
+# no more. So use no continuation lines and no here-documents, and put each comment on a line of its own.
 : "${chosen=}" "${size=}"
 uid=$(LC_ALL=C id -u)
 
