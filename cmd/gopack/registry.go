@@ -8,10 +8,15 @@ import (
 	"gopack/modules/facts"
 	"gopack/modules/files"
 	"gopack/modules/lxd"
-	"gopack/modules/podman"
 	"gopack/modules/podman/container"
 	"gopack/modules/podman/generate"
+	"gopack/modules/podman/image"
+	"gopack/modules/podman/info"
+	"gopack/modules/podman/login"
+	"gopack/modules/podman/network"
 	"gopack/modules/podman/pod"
+	"gopack/modules/podman/secret"
+	"gopack/modules/podman/volume"
 	"gopack/modules/systemd"
 	"gopack/modules/web"
 )
@@ -30,20 +35,20 @@ var registry = module.Registry{
 	pod.Module,
 
 	// Podman: what they use
-	podman.Network,
-	podman.Volume,
-	podman.Secret,
-	podman.Image,
-	podman.Login,
-	podman.Logout,
+	network.Module,
+	volume.Module,
+	secret.Module,
+	image.Module,
+	login.Login,
+	login.Logout,
 	container.Exec,
 	generate.Systemd,
-	podman.ContainerInfo,
-	podman.PodInfo,
-	podman.NetworkInfo,
-	podman.VolumeInfo,
-	podman.SecretInfo,
-	podman.ImageInfo,
+	info.Container,
+	info.Pod,
+	info.Network,
+	info.Volume,
+	info.Secret,
+	info.Image,
 
 	// LXD
 	lxd.Remote,

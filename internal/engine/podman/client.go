@@ -129,12 +129,12 @@ func (c *Client) Change(args ...string) error {
 // Line returns a command as a result lists it.
 func (c *Client) Line(args ...string) string { return c.Executable + " " + strings.Join(args, " ") }
 
-// timeoutOf gives no limit to transfers, builds and the user's own programs.
+// timeoutOf gives no limit to transfers, builds and the user's own programs. A login only asks a registry, and is timed as a query.
 func (c *Client) timeoutOf(changes bool, args []string) time.Duration {
 	switch {
 	case slices.Contains([]string{"pull", "push", "build", "exec", "scp"}, Verb(args)):
 		return host.NoTimeout
-	case changes:
+	case changes && Verb(args) != "login" && Verb(args) != "logout":
 		return changeTimeoutFactor*c.queryTimeout + c.stopTimeout
 	}
 	return c.queryTimeout

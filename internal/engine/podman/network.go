@@ -9,16 +9,16 @@ import (
 // Network is what `podman network inspect` says.
 type Network struct {
 	Document
-	Name, ID, Created, Driver string
-	Interface                 string `json:"network_interface"`
-	Internal                  bool
-	IPv6                      bool     `json:"ipv6_enabled"`
-	DNSEnabled                bool     `json:"dns_enabled"`
-	DNSServers                []string `json:"network_dns_servers"`
-	Subnets                   []Subnet
-	Routes                    []Route
-	Labels, Options           map[string]string
-	IPAM                      struct{ Driver string } `json:"ipam_options"`
+	Name, ID, Driver string
+	Interface        string `json:"network_interface"`
+	Internal         bool
+	IPv6             bool     `json:"ipv6_enabled"`
+	DNSEnabled       bool     `json:"dns_enabled"`
+	DNSServers       []string `json:"network_dns_servers"`
+	Subnets          []Subnet
+	Routes           []Route
+	Labels, Options  map[string]string
+	IPAM             struct{ Driver string } `json:"ipam_options"`
 }
 
 // Subnet is one of a network's subnets.

@@ -30,6 +30,8 @@ type Saved[S, M any] struct {
 	ID       string
 	Settings S
 	Members  map[string]M
+	// Wanted is optional. With it, the run after a kill first tries to finish the replacement.
+	Wanted *S `json:",omitempty"`
 }
 
 // Replacer serves one task.
@@ -81,7 +83,7 @@ func (r *Replacer[S, M]) create(settings S, members map[string]M) error {
 
 // Undoer takes a replacement back.
 func (r *Replacer[S, M]) Undoer() converge.Undoer[Saved[S, M]] {
-	return converge.Undoer[Saved[S, M]]{Kind: "network", Undo: r.undo}
+	return converge.Undoer[Saved[S, M]]{Kind: "network", Undo: r.undo, Worked: r.finish}
 }
 
 func (r *Replacer[S, M]) undo(old Saved[S, M]) (string, error) {
@@ -94,7 +96,7 @@ func (r *Replacer[S, M]) undo(old Saved[S, M]) (string, error) {
 		return "", converge.LeftChanged(fmt.Errorf("cannot bring back the old network, whose containers were [%s]: %w",
 			strings.Join(slices.Sorted(maps.Keys(old.Members)), ", "), err))
 	}
-	return "The old network is back, with its containers", err
+	return "The old network is back, with its containers and its old settings", err
 }
 
 // restore brings back old in place of the network with this ID.
@@ -117,4 +119,27 @@ func (r *Replacer[S, M]) restore(id string, old Saved[S, M]) error {
 	maps.Copy(all, members)
 	maps.Copy(all, old.Members)
 	return r.create(old.Settings, all)
+}
+
+// finish completes a replacement that was killed, and reports whether that worked. If not, the replacement is undone.
+func (r *Replacer[S, M]) finish(old Saved[S, M]) (bool, error) {
+	if old.Wanted == nil {
+		return false, nil
+	}
+	id, err := r.Engine.ID()
+	if err != nil {
+		return false, err
+	}
+	if id != "" && id != old.ID {
+		return r.Engine.Connect(old.Members) == nil, nil
+	}
+	if id != "" {
+		members, err := r.Engine.Members()
+		// A container that has joined since the kill is left connected, so the removal fails.
+		maps.DeleteFunc(members, func(name string, _ M) bool { _, saved := old.Members[name]; return !saved })
+		if err != nil || r.remove(members) != nil {
+			return false, err
+		}
+	}
+	return r.create(*old.Wanted, old.Members) == nil, nil
 }

@@ -32,3 +32,11 @@ func EachWithFlag(flag string, values ...string) (args []string) {
 	}
 	return args
 }
+
+// TextFlag returns the flag and its value, or nothing if the value is empty.
+func TextFlag(flag, text string) []string {
+	if text == "" {
+		return nil
+	}
+	return []string{flag, text}
+}

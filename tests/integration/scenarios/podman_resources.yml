@@ -1,0 +1,53 @@
+---
+- module: podman_network
+  tasks:
+    - {name: scenario-n, subnet: 10.43.8.0/24}
+    - {name: scenario-n, subnet: 10.43.9.0/24, internal: true}
+    - {name: scenario-n, state: absent}
+  observe: podman network inspect scenario-n
+  cleanup: podman network rm -f scenario-n
+
+- module: podman_volume
+  tasks:
+    - {name: scenario-v}
+    - {name: scenario-v, label: {tier: data}}
+    - {name: scenario-v, state: absent}
+  observe: podman volume inspect scenario-v
+  cleanup: podman volume rm -f scenario-v
+
+- module: podman_secret
+  tasks:
+    - {name: scenario-s, data: first-word}
+    - {name: scenario-s, data: second-word}
+    - {name: scenario-s, state: absent}
+  observe: podman secret inspect scenario-s
+  cleanup: podman secret rm scenario-s
+
+# Check mode cannot know the ID of an image that is yet to be pulled or built, so those diffs differ by design.
+- module: podman_image
+  setup: podman tag localhost/bb localhost/scenario-i:1
+  tasks:
+    - {name: localhost/scenario-i, tag: "1", state: absent}
+  observe: podman image exists localhost/scenario-i:1 && echo exists
+  cleanup: podman untag localhost/bb localhost/scenario-i:1
+
+- module: podman_login
+  setup: |
+    mkdir /tmp/scenario-login && cd /tmp/scenario-login
+    echo '{version: 0.1, storage: {inmemory: {}}, http: {addr: "127.0.0.1:8251"}}' >config.yml
+    systemd-run --collect -u scenario-registry docker-registry serve /tmp/scenario-login/config.yml
+    timeout 60 bash -c 'until : </dev/tcp/127.0.0.1/8251; do sleep 0.1; done'
+  tasks:
+    - {registry: "127.0.0.1:8251", authfile: /tmp/scenario-login/auth.json, tlsverify: false, username: a, password: first-word}
+    - {registry: "127.0.0.1:8251", authfile: /tmp/scenario-login/auth.json, tlsverify: false, username: b, password: second-word}
+  observe: cat /tmp/scenario-login/auth.json
+  cleanup: systemctl stop scenario-registry; rm -rf /tmp/scenario-login
+
+- module: podman_logout
+  setup: |
+    echo '{"auths": {"127.0.0.1:8": {"auth": "YTpi"}, "127.0.0.1:9": {"auth": "YTpi"}}}' >/tmp/scenario-logout.json
+  tasks:
+    - {registry: "127.0.0.1:9", authfile: /tmp/scenario-logout.json}
+    - {all: true, authfile: /tmp/scenario-logout.json}
+  observe: cat /tmp/scenario-logout.json
+  cleanup: rm -f /tmp/scenario-logout.json
