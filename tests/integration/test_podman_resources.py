@@ -36,6 +36,7 @@ def test_a_play_creates_repeats_and_removes(lab):
     assert "p2-play" not in lab.sh("podman network ls; podman volume ls; podman secret ls", "core")
 
 
+@pytest.mark.long
 def test_check_mode_makes_no_network(host):
     result = host.task("network", {"name": "p2-n"}, check=True)
     assert result["changed"]
@@ -143,6 +144,19 @@ def test_a_killed_network_replacement_is_finished(host, lab, step):
         host.task("network", {**wanted, "recreate": True})
     host.settles("network", wanted)
     assert "10.43.2." in host.sh("exec p2-c ip addr")
+
+
+@pytest.mark.long
+def test_a_secret_comes_back_after_a_killed_replacement(host, lab):
+    host.sh("secret create p2-s -", stdin="old-word")
+    wrapper = lab.sh("echo ~/p2-files/podman", host.user)
+    script = f'#!/bin/sh\n[ "$2" = create ] && kill -9 $PPID && exit\nexec {host.executable} "$@"\n'
+    lab.put(wrapper, script, "755", host.user)
+    with pytest.raises(AssertionError, match="no result"):
+        host.task("secret", {"name": "p2-s", "data": "new-word", "executable": wrapper})
+    assert "p2-s" not in host.sh("secret ls")
+    host.settles("secret", {"name": "p2-s", "data": "new-word", "skip_existing": True})
+    assert host.task("secret_info", {"name": "p2-s", "showsecret": True})["secrets"][0]["SecretData"] == "old-word"
 
 
 @pytest.mark.versions
