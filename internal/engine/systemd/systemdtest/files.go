@@ -42,10 +42,14 @@ func (m *Manager) load(name, quadlet string) {
 	path, state := m.find(name), "loaded"
 	dropins := glob(m.dir + "/" + name + ".d/*.conf")
 	text := read(append([]string{path}, dropins...)...)
+	if path != "" {
+		// A unit file hides the generated one.
+		quadlet = ""
+	}
 	switch {
 	case m.fileState(name) == "masked":
 		state = "masked"
-	case path == "" && quadlet != "":
+	case quadlet != "":
 		path, text = m.host.Path("/run/systemd/generator/"+name), read(append([]string{quadlet}, glob(quadlet+".d/*.conf")...)...)
 	case path == "":
 		state = "not-found"
