@@ -3,9 +3,9 @@ package systemd
 import (
 	"time"
 
+	"gopack/internal/engine/systemd"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/units"
 )
 
 // Service is the builtin that Ansible falls back on when it does not know the host's init system.
@@ -40,43 +40,37 @@ var Service = &module.Module{
 		{Name: "enabled", Type: option.Bool, When: "`enabled` is set", Doc: "The value asked for."},
 		unitReturns[0], unitReturns[1],
 	},
-	Plan: planService,
+	Logic: module.Converges(runService),
+}
+
+type serviceOptions struct {
+	stateOptions
+	Sleep               time.Duration
+	Pattern             *string
+	Runlevel, Arguments string
 }
 
 // openSystem declines the task unless systemd is the host's init.
-func openSystem(call *module.Call) (*units.Manager, error) {
-	if !units.Booted() {
+func openSystem(call *module.Call) (*systemd.Manager, error) {
+	if !systemd.Booted(call.Host) {
 		return nil, module.NotServed("%s: gopack serves it only on a host that runs systemd, and this one does not", call.Name)
 	}
-	return units.Open(call.Context, units.Settings{Scope: units.System, Warn: call.Warn})
+	return systemd.Open(call.Host, systemd.Settings{Scope: systemd.System, Warn: call.Warn})
 }
 
-func planService(call *module.Call) (*module.Plan, error) {
-	args := call.Args
-	if args.Has("pattern") || args.String("arguments") != "" || args.String("runlevel") != "default" {
-		return nil, module.NotServed("%s: gopack does not support pattern, arguments or runlevel, which systemd has no use for", call.Name)
+func runService(call *module.Call, o *serviceOptions) error {
+	if o.Pattern != nil || o.Arguments != "" || o.Runlevel != "default" {
+		return module.NotServed("%s: gopack does not support pattern, arguments or runlevel, which systemd has no use for", call.Name)
 	}
 	manager, err := openSystem(call)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t, err := newTask(call)
+	defer manager.Close()
+	t, err := newTask(call, o.stateOptions)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t.manager = manager
-	plan, err := t.plan()
-	if err != nil || plan.Apply == nil || t.state != units.Restarted || args.Int("sleep") <= 0 {
-		return plan, err
-	}
-	start := plan.Apply
-	plan.Apply = func() error {
-		if err := manager.Run(units.Stop, t.name); err != nil {
-			return err
-		}
-		call.Result["changed"] = true
-		time.Sleep(time.Duration(args.Int("sleep")) * time.Second)
-		return start()
-	}
-	return plan, nil
+	t.pause = o.Sleep
+	return t.run(manager)
 }

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"gopack/internal/engine/systemd"
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/program"
-	"gopack/internal/units"
 )
 
 // ServiceFacts lists the host's services.
@@ -28,7 +28,7 @@ var ServiceFacts = &module.Module{
 	Returns: []module.Return{
 		{Name: "ansible_facts", Type: option.Dict, Doc: "`services` maps each name to its `name`, `source`, `state` and, for systemd's, `status`."},
 	},
-	Plan: planServiceFacts,
+	Logic: module.Plans(gatherServices),
 }
 
 type serviceFact struct {
@@ -38,11 +38,12 @@ type serviceFact struct {
 	Status string `json:"status,omitempty"`
 }
 
-func planServiceFacts(call *module.Call) (*module.Plan, error) {
+func gatherServices(call *module.Call, _ *struct{}) (*module.Plan, error) {
 	manager, err := openSystem(call)
 	if err != nil {
 		return nil, err
 	}
+	defer manager.Close()
 	if !manager.Online() {
 		return nil, module.NotServed("%s: gopack does not serve it in a chroot", call.Name)
 	}
@@ -55,11 +56,11 @@ func planServiceFacts(call *module.Call) (*module.Plan, error) {
 		facts[service.Name] = factOf(service)
 	}
 	call.Result["ansible_facts"] = map[string]any{"services": facts}
-	return &module.Plan{}, nil
+	return nil, nil
 }
 
-// factOf keeps the builtin's mixed vocabulary, which playbooks compare with.
-func factOf(service units.Service) serviceFact {
+// factOf uses the builtin's words, although they are not consistent, because playbooks compare with them.
+func factOf(service systemd.Service) serviceFact {
 	fact := serviceFact{Name: service.Name, Source: "systemd", State: "stopped", Status: cmp.Or(service.FileState, service.ActiveState)}
 	switch {
 	case !service.Listed:
@@ -80,12 +81,12 @@ func factOf(service units.Service) serviceFact {
 // initScripts reads lines such as ` [ + ]  ssh`. Red Hat's `service`, which comes with chkconfig, prints none.
 func initScripts(call *module.Call) map[string]serviceFact {
 	facts := map[string]serviceFact{}
-	if _, err := program.Find("chkconfig"); err == nil {
+	if call.Host.Has("chkconfig") {
 		return facts
 	}
-	command := program.Command{Argv: []string{"service", "--status-all"}, Env: []string{"LC_ALL=C"}, Timeout: 5 * time.Minute}
-	output, err := command.Run(call.Context)
-	if errors.Is(err, program.ErrTimeout) {
+	command := host.Command{Argv: []string{"service", "--status-all"}, Env: []string{"LC_ALL=C"}, Timeout: 5 * time.Minute}
+	output, err := call.Host.Run(command)
+	if errors.Is(err, host.ErrTimeout) {
 		call.Warn("Init scripts may be missing: %v.", err)
 	}
 	for line := range strings.Lines(output.Stdout) {

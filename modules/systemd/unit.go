@@ -1,11 +1,14 @@
 package systemd
 
 import (
+	"cmp"
 	"errors"
 
+	"gopack/internal/converge"
+	"gopack/internal/engine/systemd"
 	"gopack/internal/module"
 	"gopack/internal/option"
-	"gopack/internal/units"
+	"gopack/internal/rollout/unit"
 )
 
 // Unit installs a unit's files and brings the unit to a state.
@@ -35,8 +38,7 @@ var Unit = &module.Module{
 				"first stops and disables the unit if its own file is among them. The others are as for `systemd`."},
 		{Name: "enabled", Type: option.Bool,
 			Doc: "Whether the unit starts at boot. For a Quadlet this must agree with its `[Install]` section, which alone decides."},
-	}, managerOptions...),
-	Rules: []option.Rule{checkManagerOptions},
+	}, managerTable...),
 	Examples: `
 - name: Install a service and keep it running
   gopack.core.systemd_unit:
@@ -80,52 +82,57 @@ var Unit = &module.Module{
 		{Name: "unit", Type: option.Str, When: "success", Doc: "The unit's full name; for a Quadlet, the generated service's."},
 		{Name: "path", Type: option.Str, When: "success", Doc: "Where the file goes."},
 	}, unitReturns...),
-	Plan: planUnit,
+	Logic: module.Converges(runUnit),
 }
 
-func deploymentOf(args option.Args) units.Deployment {
-	deployment := units.Deployment{Name: args.String("name"), Enabled: optionalBool(args, "enabled")}
-	if state := args.String("state"); state != "present" {
-		deployment.State = units.State(state)
+type unitOptions struct {
+	managerOptions
+	Name    string
+	Content *string
+	Dropins []unit.Dropin
+	State   unit.State
+	Enabled *bool
+}
+
+const present unit.State = "present"
+
+func (o *unitOptions) Validate() error {
+	if o.Content == nil && o.Dropins == nil && o.State == present && o.Enabled == nil {
+		return errors.New("nothing is asked: give content, dropins, enabled, or a state other than present")
 	}
-	if deployment.State == units.Absent {
-		// So that a task can be turned round by its state alone.
+	return o.managerOptions.Validate()
+}
+
+func (o *unitOptions) deployment() unit.Deployment {
+	deployment := unit.Deployment{Content: o.Content, Dropins: o.Dropins, State: o.State, Enabled: o.Enabled}
+	switch o.State {
+	case present:
+		deployment.State = ""
+	case unit.Absent:
+		// A user can then remove a unit by changing only the task's state.
 		deployment.Enabled = nil
-	}
-	if args.Has("content") {
-		deployment.Content = new(args.String("content"))
-	}
-	if args.Has("dropins") {
-		deployment.Dropins = []units.Dropin{}
-	}
-	for _, dropin := range args.Subs("dropins") {
-		deployment.Dropins = append(deployment.Dropins, units.Dropin{Name: dropin.String("name"), Content: dropin.String("content")})
 	}
 	return deployment
 }
 
-func planUnit(call *module.Call) (*module.Plan, error) {
-	deployment := deploymentOf(call.Args)
-	call.Result["name"] = deployment.Name
-	if deployment.Content == nil && deployment.Dropins == nil && deployment.State == "" && deployment.Enabled == nil {
-		return nil, errors.New("nothing is asked: give content, dropins, enabled, or a state other than present")
-	}
-	return withManager(call, settingsOf(call), func(manager *units.Manager) (*module.Plan, error) {
-		deployed, err := manager.Deploy(deployment)
+func runUnit(call *module.Call, o *unitOptions) error {
+	call.Result["name"] = o.Name
+	return o.withManager(call, func(manager *systemd.Manager) error {
+		target, err := unit.Locate(manager, o.Name, "")
 		if err != nil {
-			return nil, err
+			return reportStatus(call, manager, nil, false, err)
 		}
-		call.Result["unit"], call.Result["path"] = deployed.Unit.Name, deployed.Path
-		reportBefore(call, deployed.Unit)
-		if install := deployed.Apply; install != nil {
-			deployed.Apply = func() error {
-				err := install()
-				if errors.Is(err, units.ErrNotRestored) {
-					call.Result["changed"] = true
-				}
-				return reportAfter(call, manager, deployed.Unit.Name, err)
+		// Check mode does not plan at all while a recovery is due.
+		before := &systemd.Unit{Name: systemd.ServiceOf(target.Name, *cmp.Or(o.Content, new("")))}
+		outcome, err := call.Converge(target.Resource(func() (*converge.Change, error) {
+			planned, err := target.Plan(o.deployment())
+			if err != nil {
+				return nil, err
 			}
-		}
-		return deployed.Plan, nil
+			before = planned.Unit
+			return &planned.Change, nil
+		}))
+		call.Result["unit"], call.Result["path"] = before.Name, target.Path
+		return reportStatus(call, manager, before, outcome.Ran, err)
 	})
 }
