@@ -13,7 +13,7 @@ import (
 	"github.com/godbus/dbus/v5"
 )
 
-// This file uses godbus directly. go-systemd's client opens two connections, so it cannot tell whether
+// This file talks to systemd through godbus. go-systemd's client opens two connections, so it cannot tell whether
 // a unit changed before or after its job ended.
 
 const (

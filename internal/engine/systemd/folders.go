@@ -12,8 +12,8 @@ import (
 // searchPrefixes are the places that have a systemd folder, in the order in which systemd looks for generators.
 var searchPrefixes = []string{"/run", "/etc", "/usr/local/lib", "/usr/lib", "/lib"}
 
-// kind is the word for the scope in systemd's paths.
-func (s Scope) kind() string {
+// Kind is the word for the scope in systemd's paths.
+func (s Scope) Kind() string {
 	if s == System {
 		return "system"
 	}
@@ -21,7 +21,7 @@ func (s Scope) kind() string {
 }
 
 // UnitDir returns the folder in which the scope's administrator keeps unit files.
-func (s Scope) UnitDir(h *host.Host) (string, error) { return s.configDir(h, "systemd/"+s.kind()) }
+func (s Scope) UnitDir(h *host.Host) (string, error) { return s.configDir(h, "systemd/"+s.Kind()) }
 
 // QuadletDir returns the same for Quadlet files.
 func (s Scope) QuadletDir(h *host.Host) (string, error) {
@@ -45,7 +45,7 @@ func (m *Manager) FindFile(name string) string {
 	dirs := []string{own}
 	// For units, /etc wins over /run.
 	for _, prefix := range append([]string{"/etc"}, searchPrefixes...) {
-		dirs = append(dirs, m.Host.Path(prefix+"/systemd/"+m.Scope.kind()))
+		dirs = append(dirs, m.Host.Path(prefix+"/systemd/"+m.Scope.Kind()))
 	}
 	for _, dir := range dirs {
 		if path := filepath.Join(dir, name); fileattr.Taken(path) {

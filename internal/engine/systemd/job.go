@@ -158,7 +158,7 @@ func (j *job) settle() error {
 	return nil
 }
 
-// course reports whether the unit was up when its job ended or since, and whether it has gone down again.
+// history reports whether the unit was up when its job ended or since, and whether it has gone down again.
 func (j *job) history() (cameUp, wentDown bool) {
 	events, unitPath := j.events.all(), ObjectPath(j.unit)
 	end := j.end(events)

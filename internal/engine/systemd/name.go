@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	systemdbus "github.com/coreos/go-systemd/v22/dbus"
 	"github.com/coreos/go-systemd/v22/unit"
 	"github.com/godbus/dbus/v5"
 )
 
 const (
-	alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	// NameCharacters are those that a unit's name may hold.
-	NameCharacters = alphanumeric + `:-_.\@`
+	NameCharacters = `abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:-_.\@`
 	longestName    = 255
 )
 
@@ -34,7 +34,7 @@ func FullName(name string) (string, error) {
 	case strings.HasPrefix(name, "/"):
 		return unit.UnitNamePathEscape(name) + ".mount", nil
 	}
-	full := escape(strings.ReplaceAll(name, "/", "-"), NameCharacters, `\x%02x`)
+	full := escape(strings.ReplaceAll(name, "/", "-"))
 	if !slices.Contains(unitTypes, path.Ext(full)) {
 		full += ".service"
 	}
@@ -44,13 +44,13 @@ func FullName(name string) (string, error) {
 	return full, nil
 }
 
-func escape(text, plain, format string) string {
+func escape(text string) string {
 	var out strings.Builder
 	for _, c := range []byte(text) {
-		if strings.IndexByte(plain, c) >= 0 {
+		if strings.IndexByte(NameCharacters, c) >= 0 {
 			out.WriteByte(c)
 		} else {
-			fmt.Fprintf(&out, format, c)
+			fmt.Fprintf(&out, `\x%02x`, c)
 		}
 	}
 	return out.String()
@@ -58,11 +58,7 @@ func escape(text, plain, format string) string {
 
 // ObjectPath is where a unit lives on the bus. Asking for it loads the unit.
 func ObjectPath(name string) dbus.ObjectPath {
-	label := escape(name, alphanumeric, "_%02x")
-	if label != "" && label[0] >= '0' && label[0] <= '9' {
-		label = "_3" + label
-	}
-	return managerPath + "/unit/" + dbus.ObjectPath(label)
+	return managerPath + "/unit/" + dbus.ObjectPath(systemdbus.PathBusEscape(name))
 }
 
 func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

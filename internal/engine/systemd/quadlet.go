@@ -42,27 +42,24 @@ func ServiceOf(file, text string) string {
 	return Stem(file) + suffix + ".service"
 }
 
-// QuadletGenerator returns the path of Podman's generator for a scope.
-func QuadletGenerator(h *host.Host, scope Scope) (string, error) {
+// quadletGenerator returns the path of Podman's generator for a scope, or "".
+func quadletGenerator(h *host.Host, scope Scope) string {
 	for _, prefix := range searchPrefixes {
-		if path := h.Path(fmt.Sprintf("%s/systemd/%s-generators/podman-%[2]s-generator", prefix, scope.kind())); fileattr.Taken(path) {
-			return path, nil
+		if path := h.Path(fmt.Sprintf("%s/systemd/%s-generators/podman-%[2]s-generator", prefix, scope.Kind())); fileattr.Taken(path) {
+			return path
 		}
 	}
-	return "", fmt.Errorf("systemd has no podman-%s-generator: Quadlet files need Podman 4.4 or later", scope.kind())
+	return ""
 }
 
 // HasQuadlet reports whether a scope has Podman's generator.
-func HasQuadlet(h *host.Host, scope Scope) bool {
-	_, err := QuadletGenerator(h, scope)
-	return err == nil
-}
+func HasQuadlet(h *host.Host, scope Scope) bool { return quadletGenerator(h, scope) != "" }
 
 // QuadletVersion returns the version of a scope's generator, such as 4.9.3, or "" if there is none.
 // It may differ from the version of the `podman` in PATH.
 func QuadletVersion(h *host.Host, scope Scope) (string, error) {
-	generator, err := QuadletGenerator(h, scope)
-	if err != nil {
+	generator := quadletGenerator(h, scope)
+	if generator == "" {
 		return "", nil
 	}
 	output, err := h.Run(host.Command{Argv: []string{generator, "-version"}, Timeout: answerTimeout})
@@ -78,11 +75,7 @@ func QuadletVersion(h *host.Host, scope Scope) (string, error) {
 
 // QuadletMessages returns what the generator says about one file.
 func (m *Manager) QuadletMessages(file string) []string {
-	generator, err := QuadletGenerator(m.Host, m.Scope)
-	if err != nil {
-		return []string{err.Error()}
-	}
-	command := host.Command{Argv: []string{generator, "-dryrun"}, Env: m.Host.SessionEnv(), Timeout: answerTimeout}
+	command := host.Command{Argv: []string{quadletGenerator(m.Host, m.Scope), "-dryrun"}, Env: m.Host.SessionEnv(), Timeout: answerTimeout}
 	if m.Scope != System {
 		command.Argv = append(command.Argv, "-user")
 	}

@@ -30,8 +30,8 @@ func (d *deployment) checkQuadlet() error {
 
 func (d *deployment) checkGenerator() error {
 	m := d.manager
-	if _, err := systemd.QuadletGenerator(m.Host, m.Scope); err != nil && m.Online() {
-		return err
+	if m.Online() && !systemd.HasQuadlet(m.Host, m.Scope) {
+		return fmt.Errorf("systemd has no podman-%s-generator: Quadlet files need Podman 4.4 or later", m.Scope.Kind())
 	}
 	if len(d.Dropins) == 0 {
 		return nil

@@ -151,18 +151,13 @@ func (d *deployment) prepare() error {
 	return d.takeBackup()
 }
 
+// planRecovery plans to undo what release 0.1 began. That release did not save the name of the new unit.
 func (d *deployment) planRecovery(interrupted *backup) (*Planned, error) {
-	if name := systemd.ServiceOf(d.Name, d.textAfter(nil)); name == interrupted.Unit || d.generates(name) {
-		interrupted.NewUnit = name
+	u, err := d.manager.Unit(systemd.ServiceOf(d.Name, d.textAfter(nil)))
+	if err == nil && (u.Name == interrupted.Unit || filepath.Base(u.SourcePath) == d.Name) {
+		interrupted.NewUnit = u.Name
 	}
-	u, err := d.manager.Unit(interrupted.Unit)
 	return &Planned{Unit: u, Changed: true, Change: converge.Change{Interrupted: d.undoer().Saving(interrupted)}}, err
-}
-
-// generates reports whether the manager has made this unit from our Quadlet.
-func (d *deployment) generates(name string) bool {
-	u, err := d.manager.Unit(name)
-	return err == nil && filepath.Base(u.SourcePath) == d.Name
 }
 
 func (d *deployment) observeUnits() (err error) {

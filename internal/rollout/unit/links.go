@@ -157,7 +157,7 @@ func isEnabled(m *systemd.Manager, name string) bool {
 	return state == "enabled"
 }
 
-// setEnabled enables or disables a unit that has a file of its own, unless that is done already.
+// setEnabled enables or disables a unit, unless that is done already.
 func setEnabled(m *systemd.Manager, name string, enabled bool) (err error) {
 	if isEnabled(m, name) != enabled {
 		_, err = m.ChangeLinks(systemd.LinkChange{Verb: map[bool]string{true: "enable", false: "disable"}[enabled], Name: name})

@@ -19,13 +19,6 @@ type record struct {
 	Together bool `json:"together,omitempty"`
 }
 
-// format1Undo is what release 0.1 added to a record for the time of a deployment.
-type format1Undo struct {
-	backup
-	// Record is the record from before the deployment.
-	Record record `json:"record"`
-}
-
 func recordPath(m *systemd.Manager, path string) (_ string, err error) {
 	dir := m.Host.Path("/var/lib/gopack/units")
 	switch m.Scope {
@@ -45,7 +38,11 @@ func recordPath(m *systemd.Manager, path string) (_ string, err error) {
 func (t *Target) readRecord() (_ record, interrupted *backup, err error) {
 	var stored struct {
 		record
-		Undo *format1Undo `json:"undo"`
+		// Undo is what release 0.1 added for the time of a deployment. Its Record is the one from before.
+		Undo *struct {
+			backup
+			Record record `json:"record"`
+		} `json:"undo"`
 	}
 	found, err := file.Read(t.recordPath)
 	if err != nil || !found.Exists {
