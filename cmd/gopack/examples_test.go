@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/value"
@@ -108,6 +110,6 @@ func checkTask(m *module.Module, asPeer bool, arguments, more any) error {
 			table = append(table, row)
 		}
 	}
-	_, err := (&option.Parser{AsPeer: asPeer}).Parse(table, rules, literal)
+	_, err := (&option.Parser{Host: host.Local(context.Background()), AsPeer: asPeer}).Parse(table, rules, literal)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gopack/collection"
+	"gopack/internal/moduletest"
 	"gopack/internal/option"
 )
 
@@ -61,5 +62,11 @@ func checkTable(t *testing.T, path string, table option.Table) {
 			}
 		}
 		checkTable(t, path+"."+row.Name, row.Options)
+	}
+}
+
+func TestOptionStructsMatchTheirTables(t *testing.T) {
+	for _, m := range registry {
+		moduletest.CheckOptions(t, m)
 	}
 }

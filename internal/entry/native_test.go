@@ -11,10 +11,10 @@ import (
 )
 
 func TestArgumentFiles(t *testing.T) {
-	registry := module.Registry{{Name: "m", Plan: func(call *module.Call) (*module.Plan, error) {
+	registry := module.Registry{{Name: "m", Logic: module.Plans(func(call *module.Call, _ *struct{}) (*module.Plan, error) {
 		call.Result["msg"] = fmt.Sprint("check ", call.Check)
 		return &module.Plan{}, nil
-	}}}
+	})}}
 	path := filepath.Join(t.TempDir(), "args")
 	for content, want := range map[string]string{
 		`{"_ansible_module_name": "m", "_ansible_check_mode": true}`: "check true",

@@ -1,7 +1,6 @@
 package module
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -40,13 +39,12 @@ type Result map[string]any
 type Call struct {
 	Request
 	Host    *host.Host
-	Context context.Context
 	// Args is for the tables that forward options to an engine. Other code reads its struct of options.
 	Args option.Args
 	// AsPeer reports that the module was called by its peer's name.
 	AsPeer bool
-	// Result holds the module's return keys. They are reported after a failure too, and a `changed`
-	// set here overrides the plan's: a failure that left something changed says so with it.
+	// Result holds the module's return keys. They are reported after a failure too.
+	// `changed` comes from the runner, unless it is set here.
 	Result Result
 
 	warnings, secrets []string
@@ -72,7 +70,7 @@ type NotServedError struct{ Reason string }
 
 func (e *NotServedError) Error() string { return e.Reason }
 
-// NotServed is the error with which Plan declines a task, so that a real Python can have it untouched.
+// NotServed is the error with which a module declines a task, so that a real Python can have it untouched.
 func NotServed(format string, args ...any) error {
 	return &NotServedError{Reason: fmt.Sprintf(format, args...)}
 }

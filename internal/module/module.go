@@ -32,8 +32,6 @@ type Module struct {
 	Returns  []Return
 
 	Logic Logic
-	// Plan is the former way to give a module's code. Use Logic.
-	Plan func(*Call) (*Plan, error)
 }
 
 // Return documents one key of the result.

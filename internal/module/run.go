@@ -14,7 +14,7 @@ import (
 // Run answers a request. The result is always complete, a failure or a panic included.
 // declined is set as well when the task is beyond us and nothing was touched.
 func (r Registry) Run(h *host.Host, request Request) (result Result, declined *NotServedError) {
-	call := &Call{Request: request, Host: h, Context: h.Context, Result: Result{}}
+	call := &Call{Request: request, Host: h, Result: Result{}}
 	defer h.SetReadOnly(h.SetReadOnly(true))
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -50,9 +50,6 @@ func (r Registry) run(call *Call) error {
 	}
 	if call.WithInvocation {
 		call.invocation = map[string]any{"module_args": echo(m.Options, args)}
-	}
-	if m.Plan != nil {
-		return Plans(func(call *Call, _ *struct{}) (*Plan, error) { return m.Plan(call) }).run(call)
 	}
 	return m.Logic.run(call)
 }

@@ -13,7 +13,8 @@ import (
 
 func runWith(t *testing.T, request Request, plan func(*Call) (*Plan, error)) (string, *NotServedError) {
 	request.Name = "gopack.core.m"
-	registry := Registry{{Name: "m", Options: option.Table{{Name: "password", Secret: true}}, Lacks: []string{"rare"}, Plan: plan}}
+	logic := Plans(func(call *Call, _ *struct{}) (*Plan, error) { return plan(call) })
+	registry := Registry{{Name: "m", Options: option.Table{{Name: "password", Secret: true}}, Lacks: []string{"rare"}, Logic: logic}}
 	result, declined := registry.Run(hosttest.New(t).Host, request)
 	encoded, err := json.Marshal(result)
 	if err != nil {

@@ -762,7 +762,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 actions:
-  description: What was done, such as C(created NAME), C(recreated NAME) or C(deleted NAME).
+  description: What was done, such as C(started NAME), C(recreated NAME) or C(deleted NAME).
   type: list
   returned: always
 container:
@@ -770,7 +770,7 @@ container:
   type: dict
   returned: always
 podman_actions:
-  description: The C(podman) commands that changed something, or would in check mode.
+  description: The C(podman) commands that ran to change something, or would in check mode.
   type: list
   returned: always
 podman_quadlet:
@@ -798,11 +798,11 @@ reason:
   type: str
   returned: on a replacement
 stderr:
-  description: What the last of those commands printed as errors.
+  description: What the main command printed as errors.
   type: str
   returned: always
 stdout:
-  description: What the last of those commands printed.
+  description: What the main command printed.
   type: str
   returned: always
 """
