@@ -2,7 +2,7 @@ import os
 
 import pytest
 from harness.build import build_collection
-from harness.lab import STATE, SUITE, Lab
+from harness.lab import OWN_COPY, STATE, SUITE, Lab
 from harness.tools import unavailable
 
 
@@ -25,8 +25,9 @@ def lab(build):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Leaves out the tests of the other lab. Keeps each file on one worker, and all `engines` tests on the same one.
+    """Leaves out the tests of the other lab. Keeps each file on one worker.
 
+    Workers that share a lab leave all `engines` tests to one of them.
     Debian 12's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
     And now and then LXD answers nobody for over 30 seconds, while another test stops an instance.
     """
@@ -34,4 +35,5 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=elsewhere)
     items[:] = [item for item in items if item not in elsewhere]
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("engines" if item.get_closest_marker("engines") else item.path.stem))
+        shared = item.get_closest_marker("engines") and not OWN_COPY
+        item.add_marker(pytest.mark.xdist_group("engines" if shared else item.path.stem))

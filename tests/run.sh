@@ -10,8 +10,17 @@ golangci_version=v2.15.0
 golangci=$tools/golangci-lint-$golangci_version
 PATH=$golangci:$tools/ansible-2.20/bin:$PATH
 export PYTHONDONTWRITEBYTECODE=1
-failed=() skipped=() started=()
-trap 'for suite in "${started[@]}"; do LAB_SUITE=$suite tests/lab/lab.sh down; done' EXIT
+failed=() skipped=() started=() copies=()
+trap 'remove_copies; for suite in "${started[@]}"; do LAB_SUITE=$suite tests/lab/lab.sh down; done' EXIT
+
+remove_copies() {
+  local copy
+  for copy in "${copies[@]}"; do
+    LAB_NAME=${copy%:*} LAB_SUITE=${copy#*:} tests/lab/lab.sh down
+    rm -rf --one-file-system "${tools%/*}/${copy/:/-}"
+  done
+  copies=()
+}
 
 stage() {
   local began=$SECONDS
@@ -64,9 +73,19 @@ lint() {
   with ansible-lint ansible-lint tests/ansible-lint.sh
 }
 
-# integration SUITE ARGUMENT...
+# integration SUITE ARGUMENT...: each worker gets a fresh copy of the lab, so that no test disturbs another worker's.
+# There is one worker more than CI has cores, because tests also wait.
 integration() {
-  LAB_SUITE=$1 with pytest "integration tests on $1" pytest -n 2 --dist loadgroup --durations 15 "${@:2}"
+  local -x LAB_SUITE=$1
+  local original=${LAB_NAME:-gopack-lab} copy workers=(gw0 gw1 gw2)
+  if [[ $EUID != 0 ]]; then return; fi
+  tests/lab/lab.sh down
+  for copy in "${workers[@]/#/$original-}"; do
+    copies+=("$copy:$1")
+    LAB_NAME=$copy tests/lab/lab.sh copy "$original" && LAB_NAME=$copy tests/lab/lab.sh up || failed+=("starting $copy")
+  done
+  LAB_COPIES=true with pytest "integration tests on $1" pytest -n "${#workers[@]}" --dist loadgroup --durations 15 "${@:2}"
+  remove_copies
 }
 
 suite=${LAB_SUITE:-bookworm}

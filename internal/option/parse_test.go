@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"gopack/internal/host"
 	"gopack/internal/value"
 )
 
@@ -43,7 +44,7 @@ func TestValuesAreTakenAsAnsibleTakesThem(t *testing.T) {
 		{Option{Type: List, Default: []string{"a"}}, `null`, "['a']"},
 	} {
 		c.row.Name = "o"
-		args, err := new(Parser).Parse(Table{c.row}, nil, dict(t, `{"o": `+c.given+`}`))
+		args, err := (&Parser{Host: host.Local(t.Context())}).Parse(Table{c.row}, nil, dict(t, `{"o": `+c.given+`}`))
 		if got := value.Repr(args.Value("o")); err != nil || got != c.want {
 			t.Errorf("%s as %s: got %s, %v; want %s", c.given, c.row.Kind(), got, err, c.want)
 		}

@@ -13,7 +13,10 @@ import yaml
 from .tools import CACHE, ROOT, core_bin, need_peers, peer_collections, unavailable
 
 SUITE = os.environ.get("LAB_SUITE", "bookworm")
-NAME = f"{os.environ.get('LAB_NAME', 'gopack-lab')}-{SUITE}"
+# With LAB_COPIES, each worker of pytest-xdist has a copy of the lab to itself.
+OWN_COPY = bool(os.environ.get("LAB_COPIES")) and "PYTEST_XDIST_WORKER" in os.environ
+COPY = f"-{os.environ['PYTEST_XDIST_WORKER']}" if OWN_COPY else ""
+NAME = f"{os.environ.get('LAB_NAME', 'gopack-lab')}{COPY}-{SUITE}"
 STATE = CACHE / NAME
 ADDRESS = "10.77.0.2"
 KEY = STATE / "key"
