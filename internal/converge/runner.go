@@ -3,6 +3,7 @@ package converge
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -209,6 +210,9 @@ func (r *run) lock() (err error) {
 		r.release, err = r.Host.Lock(r.lockPath())
 	}
 	if _, refused := errors.AsType[syscall.Errno](err); err != nil && (r.LockFile == "" || r.LockDirPerm != 0 || !refused) {
+		if errors.Is(err, fs.ErrPermission) && r.Host.UID != 0 {
+			err = fmt.Errorf("%w (the task may need `become: true`)", err)
+		}
 		return fmt.Errorf("cannot lock %s: %w", r.title(), err)
 	}
 	if r.journal = journal.Find(r.Host, r.key()); !r.journal.Exists() {

@@ -76,7 +76,7 @@ def test_the_newest_ansible_is_one_that_we_support():
 
 def test_the_binary_and_the_metadata_name_the_same_versions():
     oldest, newest = declared("(OLDEST_CORE, NEWEST_CORE)")
-    assert f'SupportedCores = "{oldest} to {newest}"' in (ROOT / "internal/wrapper/wrapper.go").read_text()
+    assert f'SupportedCores = "{oldest} to {newest}"' in (ROOT / "internal/python/wrapper/wrapper.go").read_text()
     assert yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["requires_ansible"] == f">={oldest}.0"
 
 

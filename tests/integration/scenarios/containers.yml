@@ -4,7 +4,7 @@
     - {name: scenario-c, image: localhost/bb, command: sleep 1d, stop_signal: 9, env: {A: "1"}}
     - {name: scenario-c, image: localhost/bb, command: sleep 1d, stop_signal: 9, env: {A: "2"}, settle_time: 0}
     - {name: scenario-c, state: absent}
-  observe: podman ps --all --filter name=scenario-c --format '{{.ID}} {{.Names}} {{.State}}'
+  observe: podman ps --all --filter name=scenario-c --format '{{.ID}} {{.Names}} {{.StartedAt}} {{.Exited}}'
   cleanup: podman rm --force --ignore --time 0 scenario-c
 
 - module: podman_containers
@@ -15,7 +15,7 @@
     - containers:
         - {name: scenario-b1, state: absent}
         - {name: scenario-b2, image: localhost/bb, state: created, tty: true}
-  observe: podman ps --all --sort names --filter name=scenario-b --format '{{.ID}} {{.Names}} {{.State}}'
+  observe: podman ps --all --sort names --filter name=scenario-b --format '{{.ID}} {{.Names}} {{.StartedAt}} {{.Exited}}'
   cleanup: podman rm --force --ignore scenario-b1 scenario-b2
 
 - module: podman_pod
