@@ -1,7 +1,8 @@
 ---
-# A host's first boot, with the usual module names and nothing of gopack's in it. On a host with no Python:
+# A host's first boot, with the usual module names and nothing of gopack's in it. The host needs no Python.
+# Run it from this folder, whose ansible.cfg has the one line:
 #
-#   ansible-playbook -i INVENTORY gopack.core.bootstrap examples/first-boot.yml
+#   ansible-playbook -i INVENTORY first-boot.yml
 - name: Set up a new container host
   hosts: all
   become: true

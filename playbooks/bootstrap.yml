@@ -7,6 +7,8 @@
   # Ansible does not go on to the next playbook once any host has failed or was unreachable.
   ignore_unreachable: "{{ not gopack_required | default(false) | bool }}"
   ignore_errors: "{{ not gopack_required | default(false) | bool }}"
+  vars_files:
+    - "{{ lookup('gopack.core.playbook_variables') }}"
   tasks:
     - name: Bootstrap
       ansible.builtin.import_role:

@@ -60,18 +60,12 @@
       ansible.builtin.raw: sh -c {{ lookup('ansible.builtin.file', 'wait_for_systemd.sh') | quote }}
       changed_when: false
 
-    - name: Give the instance an interpreter
-      ansible.builtin.import_role:
-        name: gopack.core.bootstrap
-
-    # A file, because molecule's instance_config cannot carry an interpreter.
+    # A file, because molecule's instance_config cannot carry a connection's own variables.
     - name: Tell the scenario's other playbooks how to reach the instance
       ansible.builtin.copy:
         content: "{{ {'all': {'hosts': {inventory_hostname: instance_variables}}} | to_nice_json }}"
         dest: "{{ instance_inventory }}"
         mode: "0600"
       vars:
-        instance_variables: >-
-          {{ hostvars[inventory_hostname].gopack_molecule_connection
-             | combine({'ansible_python_interpreter': hostvars[inventory_hostname].ansible_python_interpreter}) }}
+        instance_variables: "{{ hostvars[inventory_hostname].gopack_molecule_connection }}"
       delegate_to: localhost

@@ -2,7 +2,7 @@ import os
 
 import pytest
 from harness.build import build_collection
-from harness.lab import OWN_COPY, STATE, SUITE, Lab
+from harness.lab import CONNECTION, OWN_COPY, STATE, SUITE, Lab
 from harness.tools import unavailable
 
 
@@ -21,6 +21,14 @@ def lab(build):
     host = Lab(build)
     yield host
     host.close()
+
+
+@pytest.fixture(autouse=True)
+def connection(request):
+    if "lab" in request.fixturenames:
+        request.getfixturevalue("lab").connection = (
+            "ssh" if request.node.get_closest_marker("plain_ssh") else CONNECTION
+        )
 
 
 @pytest.hookimpl(tryfirst=True)

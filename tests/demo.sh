@@ -15,11 +15,13 @@ was_up=$("$lab" ssh echo yes </dev/null 2>/dev/null || true)
 trap finish EXIT
 "$lab" up
 
-export ANSIBLE_COLLECTIONS_PATH=$work ANSIBLE_SSH_CONTROL_PATH_DIR=$work
+export ANSIBLE_COLLECTIONS_PATH=$work ANSIBLE_SSH_CONTROL_PATH_DIR=$work ANSIBLE_CONFIG=$work/ansible.cfg
 version=$(sed -n 's/^version: //p' galaxy.yml)
 step "Installing the artifact" ansible-galaxy collection install --force -p "$work" "dist/gopack-core-$version.tar.gz"
 cd "$work"
-cp ansible_collections/gopack/core/examples/{site,remove}.yml .
+cp ansible_collections/gopack/core/examples/{ansible.cfg,site.yml,remove.yml} .
+echo "==> The whole set-up, in ansible.cfg"
+sed 's/^/    /' ansible.cfg
 play() { "$lab" run ansible-playbook --limit root "$1" </dev/null 2>&1; }
 step "Clearing what an earlier demo left" play remove.yml
 
@@ -29,6 +31,9 @@ if "$lab" ssh 'command -v python python2 python3 || ls /usr/bin/python* 2>/dev/n
   exit 1
 fi
 echo "    There is none."
+
+echo "==> ansible root -m ping"
+"$lab" run ansible root -m ping </dev/null 2>&1 | cat
 
 echo "==> First run"
 play site.yml | cat

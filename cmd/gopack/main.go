@@ -3,11 +3,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"gopack/collection"
 	"gopack/connection"
+	"gopack/connection/resident"
 	"gopack/internal/entry"
 	"gopack/internal/entry/async"
 	"gopack/internal/entry/cache"
@@ -19,6 +24,7 @@ const usage = `usage: gopack ARGS_FILE         run the module that the JSON file
        gopack --async-task JOB SECONDS
                                 the same, in the background
        gopack [WRAPPER]         as ansible_python_interpreter: run the task in the file or on standard input
+       gopack --resident        serve the tasks of one run, for the connection plugins
        gopack --connection      run a command in a container, for the connection plugins
        gopack --path            print where this binary is
        gopack --install SHA256  check this upload and rename it into its cache
@@ -37,6 +43,13 @@ func run(args []string) int {
 	case is("--connection", 0):
 		cache.MarkUsed(os.Args[0])
 		return connection.Serve(host.Local(context.Background()), os.Stdin, os.Stdout, os.Stderr)
+	case is("--resident", 0):
+		cache.MarkUsed(os.Args[0])
+		stop := make(chan os.Signal, 1)
+		signal.Notify(stop, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
+		return status(resident.Serve(host.Local(context.Background()), os.Args[0], os.Stdin, os.Stdout, stop))
+	case is(resident.WorkerFlag, 0):
+		return work()
 	case is("--async-task", 2):
 		cache.MarkUsed(os.Args[0])
 		return entry.Respond(os.Stdout, entry.ShimAsync(args[1], args[2], os.Stdin))
@@ -60,6 +73,18 @@ func run(args []string) int {
 	default:
 		return entry.Respond(os.Stdout, entry.Native(registry, args[0]))
 	}
+}
+
+// work is a worker of the resident process.
+func work() int {
+	job, err := resident.AwaitJob()
+	if errors.Is(err, io.EOF) {
+		return 0
+	}
+	if err != nil {
+		return status(err)
+	}
+	return run(job)
 }
 
 func status(err error) int {

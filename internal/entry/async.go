@@ -76,9 +76,9 @@ func parseAsyncCommand(args []string) (asyncCommand, error) {
 	return command, nil
 }
 
-// startAsync does the work of Ansible's async_wrapper. args are Python's arguments, so the first one is the wrapper's path.
-func startAsync(task wrapper.Wrapper, args []string) module.Result {
-	command, err := parseAsyncCommand(args[min(1, len(args)):])
+// startAsync does the work of Ansible's async_wrapper. The first of Python's arguments is the wrapper's path.
+func startAsync(task wrapper.Wrapper, python fallback) module.Result {
+	command, err := parseAsyncCommand(python.args[min(1, len(python.args)):])
 	if err != nil {
 		return module.Failure(err)
 	}
@@ -87,6 +87,9 @@ func startAsync(task wrapper.Wrapper, args []string) module.Result {
 		return module.Failure(err)
 	}
 	job.Argv = command.argv
+	if named := strings.Fields(python.named); len(named) > 0 && len(job.Argv) > len(named) && slices.Equal(job.Argv[:len(named)], named) {
+		job.Argv = slices.Concat([]string{os.Args[0], PythonFlag, python.named}, job.Argv[len(named):])
+	}
 	if dir := filepath.Dir(command.modulePath); strings.Contains(filepath.Base(dir), "-tmp-") && !command.keepFolder {
 		job.TempDir = dir
 	}

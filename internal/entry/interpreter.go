@@ -20,6 +20,13 @@ import (
 // maxWrapper is large enough for the module's code and for the largest arguments, even if every byte is escaped.
 const maxWrapper = 2*MaxArguments + 16<<20
 
+// The resident process puts one of these flags, and the interpreter that the task names, before Python's arguments.
+const (
+	PythonFlag = "--python"
+	// WithoutCodeFlag says that the wrapper's Python code was left out, so a task for Python has to be sent again.
+	WithoutCodeFlag = "--python-without-code"
+)
+
 // IsForPython reports whether the command line is meant for Python. If not, it names one file of JSON for Native.
 func IsForPython(args []string) bool {
 	if len(args) != 1 || strings.HasPrefix(args[0], "-") || strings.HasSuffix(args[0], ".py") {
@@ -42,6 +49,10 @@ func AtTerminal() bool {
 // they name, or on standard input. Interpreter returns the exit status.
 func Interpreter(registry module.Registry, args []string) int {
 	python := fallback{args: args}
+	if len(args) > 1 && (args[0] == PythonFlag || args[0] == WithoutCodeFlag) {
+		python = fallback{args: args[2:], named: args[1], lacksCode: args[0] == WithoutCodeFlag}
+		args = python.args
+	}
 	var source []byte
 	var err error
 	switch {
@@ -62,7 +73,7 @@ func Interpreter(registry module.Registry, args []string) int {
 	}
 	prepareProcess(task)
 	if task.Name() == "ansible.builtin.async_wrapper" {
-		return Respond(os.Stdout, startAsync(task, args))
+		return Respond(os.Stdout, startAsync(task, python))
 	}
 	if len(args) > 1 {
 		return python.runProgram(fmt.Errorf("gopack cannot run a module with the argument %s", args[1]))
@@ -84,7 +95,7 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	if request.Settings.Get("ignore_unknown_opts") == true {
 		request.Arguments = knownArguments(found, request.Arguments)
 	}
-	if argv, err := hostpython.Find(python.core); asPeer && err == nil {
+	if argv, err := hostpython.Find(python.core, python.named); asPeer && err == nil {
 		request.HasFallback, request.Python = true, argv
 	}
 	// From ansible-core 2.21 the controller says whether it wants `invocation`. With older versions the builtins

@@ -22,7 +22,13 @@ type fallback struct {
 	// consumed is what we have already read from standard input.
 	consumed []byte
 	core     int
+	// named is the interpreter that the task asks for, if the resident process has taken its place.
+	named     string
+	lacksCode bool
 }
+
+// needsCode is the exit status that asks for the whole wrapper. Nothing has been done then.
+const needsCode = 75
 
 // runProgram passes on a program that is not an Ansible task. A failure therefore goes to standard error.
 func (f fallback) runProgram(reason error) int {
@@ -63,9 +69,12 @@ func explain(reason, failure error) error {
 
 // run replaces this process with Python. If input must be replayed or output captured, it starts Python as a child instead.
 func (f fallback) run(out io.Writer) (status int, err error) {
-	argv, err := hostpython.Find(f.core)
+	argv, err := hostpython.Find(f.core, f.named)
 	if err != nil {
 		return 0, err
+	}
+	if f.lacksCode {
+		return needsCode, nil
 	}
 	argv = append(argv, f.args...)
 	if f.consumed == nil && out == io.Writer(os.Stdout) {

@@ -25,11 +25,13 @@ class ActionModule(HostAction):
     """Returns `interpreter`, the binary's path, or `obstacle`, which makes the role try its next prefix.
 
     The arguments are `prefix` and, on the last try, `instead_of`, which says why the other prefixes failed.
+    A task that gives no `prefix` has no other to try, so an obstacle fails it.
     """
 
     def perform(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         arguments = self.task_arguments()
-        prefix, instead_of = str(arguments["prefix"]), arguments.get("instead_of")
+        prefix = str(arguments.get("prefix") or self.host_variable("gopack_prefix", task_vars) or "/opt/gopack")
+        instead_of = arguments.get("instead_of")
         if not re.fullmatch(PLAIN_PATH, prefix):
             raise AnsibleError(f"gopack_prefix must be an absolute path with no spaces or quotes, not '{prefix}'")
         if not self.has_posix_shell():
@@ -41,6 +43,10 @@ class ActionModule(HostAction):
                 raise AnsibleError(
                     f"found no place for the interpreter; tried {instead_of}; and {prefix}: {error.message}. "
                     "Set gopack_prefix to a folder that root can write and all can run from."
+                ) from None
+            if "prefix" not in arguments:
+                raise AnsibleError(
+                    f"cannot install the interpreter under {prefix}: {error.message}. Use become, or give `prefix`."
                 ) from None
             return {"changed": False, "obstacle": error.message}
         if instead_of and result["changed"]:

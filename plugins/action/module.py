@@ -11,6 +11,7 @@ from typing import Any
 from ..plugin_utils.ansible_internals import without_controller_keys
 from ..plugin_utils.host_action import HostAction
 from ..plugin_utils.launcher import Launcher
+from ..plugin_utils.resident.commands import BINARY
 from ..plugin_utils.scripts import Output
 
 
@@ -19,11 +20,13 @@ class ActionModule(HostAction):
 
     def perform(self, task_vars: dict[str, Any]) -> dict[str, Any]:
         request = json.dumps(self.module_arguments(task_vars), default=plain, skipkeys=True).encode("ascii")
-        launcher = Launcher(self.run_on_host, self.host_variable("gopack_cache_dir", task_vars))
         arguments, environment = ["--task"], self.environment_words()
         if seconds := self.async_seconds():
             arguments = ["--async-task", f"j{int.from_bytes(os.urandom(5), 'big')}", str(seconds)]
             environment += f" ANSIBLE_ASYNC_DIR={shlex.quote(self.async_folder())}"
+        if self.connection_serves_modules():
+            return parse(Output(*self.execute(f"{environment} {BINARY} {shlex.join(arguments)}", request)))
+        launcher = Launcher(self.run_on_host, self.host_variable("gopack_cache_dir", task_vars))
         return parse(launcher.call(arguments, request, environment))
 
 

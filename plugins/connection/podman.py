@@ -82,6 +82,14 @@ class Connection(ContainerConnection):
             cmd = shlex.join(["sudo", "-n", self.get_option("executable"), "-c", cmd])
         return super().exec_command(cmd, in_data, sudoable)
 
+    def obstacle(self) -> str | None:
+        if self.get_option("privilege_escalation_method") == "sudo":
+            return "ansible_podman_privilege_escalation is set: use become in its place"
+        return None
+
+    def command_timeout(self) -> float | None:
+        return self.get_option("container_timeout") or None
+
     def engine_request(self) -> dict[str, Any]:
         return {
             "dir": self.get_option("working_directory"),

@@ -6,6 +6,16 @@ from __future__ import annotations
 class ModuleDocFragment:
     DOCUMENTATION = """
 options:
+  serve_modules:
+    description: Run the modules that gopack serves in a process that stays in the container for the run.
+    type: bool
+    default: true
+    env: [{name: GOPACK_SERVE_MODULES}]
+    vars: [{name: gopack_serve_modules}]
+  cache_dir:
+    description: Where to keep the gopack binary in the container, if the usual places will not do.
+    type: str
+    vars: [{name: gopack_cache_dir}]
   connect_timeout:
     description: Seconds that the engine, and ssh if it is used, may take to start a command.
     type: int

@@ -6,14 +6,17 @@ No other file may use one. tests/integration/test_cores.py checks that, and chec
 from __future__ import annotations
 
 import inspect
+import os
 from abc import abstractmethod
 from operator import attrgetter
 from typing import Any
 
-from ansible import constants, release
+from ansible import constants, context, release
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
+from ansible.module_utils.common.yaml import yaml_load
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
+from ansible.plugins.loader import connection_loader
 
 OLDEST_CORE, NEWEST_CORE = "2.14", "2.22"
 
@@ -144,6 +147,10 @@ class Action(ActionBase):  # type: ignore[misc]
         become = self._connection.become
         return str(become.name).rsplit(".", 1)[-1] if become else None
 
+    def connection_serves_modules(self) -> bool:
+        """Whether the connection is one of ours, and has a resident process for this task."""
+        return isinstance(self._connection, RoutingConnection) and self._connection.serves_modules()
+
     def connection_can_pipe(self) -> bool:
         return bool(self._connection.has_pipelining)
 
@@ -173,8 +180,96 @@ class Action(ActionBase):  # type: ignore[misc]
         return ran["rc"], ran["stdout"], ran["stderr"]
 
 
-class StatelessConnection(ConnectionBase):  # type: ignore[misc]
-    """A connection that keeps nothing open between commands."""
+def run_folder() -> str:
+    """The private folder that Ansible makes on the controller for this run, and removes at its end."""
+    return str(constants.DEFAULT_LOCAL_TMP)
+
+
+def command_line_playbooks() -> list[str]:
+    return list(context.CLIARGS.get("args", ()))
+
+
+def variables_beside(lookup: Any, variables: Any, folder: str | None) -> dict[str, Any]:
+    """The host's variables, not yet templated, as a playbook in this folder finds them. None is the running one's."""
+    require(lookup, {"_loader.set_basedir": (1,)})
+    require(variables["hostvars"], {"raw_get": (1,)})
+    former = lookup._loader.get_basedir()
+    lookup._loader.set_basedir(folder or former)
+    try:
+        return dict(variables["hostvars"].raw_get(variables["inventory_hostname"]))
+    finally:
+        lookup._loader.set_basedir(former)
+
+
+def templated(lookup: Any, item: Any) -> Any:
+    return lookup._templar.template(item)
+
+
+def keeps_remote_files() -> bool:
+    return bool(constants.DEFAULT_KEEP_REMOTE_FILES)
+
+
+def becomes(login_user: str | None, become_user: str | None) -> bool:
+    """Ansible leaves out a become to the user who has logged in."""
+    return bool(constants.BECOME_ALLOW_SAME_USER) or become_user != login_user or not login_user
+
+
+def builtin_ssh(module_name: str, documentation: str) -> Any:
+    """Returns the class of Ansible's ssh connection, and gives our plugin its options, besides those documented.
+
+    So we take just the options of the ansible-core that runs, and do not parse their text again for every task.
+    """
+    names = {"config.get_configuration_definitions": (2,), "config.initialize_plugin_configuration_definitions": (3,)}
+    require(constants, dict(names))
+    base = connection_loader.get("ssh", class_only=True)
+    require(base, {"_build_command": (4,)})
+    options = {
+        **constants.config.get_configuration_definitions("connection", "ssh"),
+        **yaml_load(documentation)["options"],
+    }
+    constants.config.initialize_plugin_configuration_definitions("connection", module_name, options)
+    return base
+
+
+class RoutingConnection(ConnectionBase):  # type: ignore[misc]
+    """What resident/router.py needs of any connection."""
+
+    @abstractmethod
+    def serves_modules(self) -> bool:
+        """Whether this task's modules go to a resident process."""
+
+    def shell_plugin(self) -> Any:
+        return self._shell
+
+    def login_user(self) -> str | None:
+        return self.get_option("remote_user") or None
+
+    def ssh_address(self) -> str:
+        return str(self.get_option("host") or self._play_context.remote_addr)
+
+    def ssh_password(self) -> str | None:
+        return self.get_option("password") or self._play_context.password or None
+
+    def ssh_command(self, *arguments: str) -> list[bytes]:
+        """For a subclass of Ansible's ssh connection: ssh with the task's options, and then these arguments."""
+        command: list[bytes] = self._build_command(self.get_option("ssh_executable"), "ssh", *arguments)
+        # Up to ansible-core 2.18 this puts sshpass in front, and opens a pipe for it.
+        if command[0] == b"sshpass":
+            for descriptor in self.sshpass_pipe:
+                os.close(descriptor)
+            del command[: command.index(os.fsencode(self.get_option("ssh_executable")))]
+        return command
+
+    def update_vars(self, variables: dict[str, Any]) -> None:
+        """Ansible calls this in each task's own process. Few tasks need a Python, so the search is made quiet."""
+        super().update_vars(variables)
+        mode = constants.INTERPRETER_PYTHON
+        if mode in ("auto", "auto_legacy") and self.get_option("serve_modules"):
+            os.environ["ANSIBLE_PYTHON_INTERPRETER"] = mode + "_silent"
+
+
+class StatelessConnection(RoutingConnection):
+    """A connection that keeps nothing open itself."""
 
     def _connect(self) -> StatelessConnection:
         self._connected = True

@@ -14,23 +14,60 @@ from ansible.utils.display import Display
 
 from . import binaries
 from .ansible_internals import StatelessConnection
-from .exchange import Exchange
+from .resident.router import Router
 
 if TYPE_CHECKING:
     from .ssh_host import SshHost
 
 display = Display()
 
+SSH_OPTIONS = ("ssh_host", "ssh_executable", "ssh_common_args", "ssh_extra_args", "private_key_file", "cache_dir")
+
 
 class ContainerConnection(StatelessConnection):
     has_pipelining = True
     has_tty = False
+    _router: Router | None = None
 
     @abstractmethod
     def engine_request(self) -> dict[str, Any]:
         """The engine's part of the request that connection/connection.go describes."""
 
+    def command_timeout(self) -> float | None:
+        """The seconds that a command may run, if there is a limit."""
+        return None
+
+    def set_options(self, *arguments: Any, **named: Any) -> None:
+        super().set_options(*arguments, **named)
+        # The next item of a loop may be for another container or user.
+        self._router = None
+
+    def router(self) -> Router:
+        self._router = self._router or Router(self, self.command_timeout())
+        return self._router
+
+    def serves_modules(self) -> bool:
+        return self.router().serves()
+
+    def address(self) -> str:
+        return str(self.get_option("remote_addr"))
+
+    def login_settings(self) -> str:
+        return repr([self.transport, self._header("", ""), [self.get_option(name) for name in SSH_OPTIONS]])
+
+    def obstacle(self) -> str | None:
+        return None
+
+    def log_in(self) -> None:
+        self._run("true", io.BytesIO(), io.BytesIO())
+
+    def session_command(self, command: str) -> tuple[list[Any], bytes]:
+        host = self._ssh_host()
+        argv = host.helper() if host else [binaries.for_controller().path, "--connection"]
+        return argv, self._header(os.urandom(16).hex(), command, lasting=True)
+
     def reset(self) -> None:
+        self.router().forget()
         host = self._ssh_host()
         if host:
             host.disconnect()
@@ -40,6 +77,8 @@ class ContainerConnection(StatelessConnection):
         display.vvv(f"EXEC {cmd}", host=self.get_option("remote_addr"))
         if isinstance(in_data, str):
             in_data = in_data.encode("utf-8", "surrogateescape")
+        if answer := self.router().execute(cmd, in_data, sudoable):
+            return answer
         become = self.become if sudoable and self.become and self.become.expect_prompt() else None
         stdout = io.BytesIO()
         status, stderr = self._run(cmd, io.BytesIO(in_data or b""), stdout, become)
@@ -50,6 +89,8 @@ class ContainerConnection(StatelessConnection):
         display.vvv(f"PUT {in_path} TO {out_path}", host=self.get_option("remote_addr"))
         if not os.path.isfile(in_path):
             raise AnsibleFileNotFound(f"cannot send {in_path}: it is not a file")
+        if self.router().put(in_path, out_path):
+            return
         path, count = shlex.quote(out_path), io.BytesIO()
         with open(in_path, "rb") as source:
             # `cat` cannot tell a broken connection from the end of the input, so the bytes are counted.
@@ -63,6 +104,7 @@ class ContainerConnection(StatelessConnection):
     def fetch_file(self, in_path: str, out_path: str) -> None:
         super().fetch_file(in_path, out_path)
         display.vvv(f"FETCH {in_path} TO {out_path}", host=self.get_option("remote_addr"))
+        self.router().flush()
         pending = os.path.join(os.path.dirname(out_path), f".gopack-fetch-{os.urandom(8).hex()}")
         try:
             with open(pending, "xb") as sink:
@@ -76,8 +118,7 @@ class ContainerConnection(StatelessConnection):
             if os.path.exists(pending):
                 os.remove(pending)
 
-    def _run(self, command: str, source: IO[bytes], sink: IO[bytes], become: Any = None) -> tuple[int, bytes]:
-        marker = os.urandom(16).hex()
+    def _header(self, marker: str, command: str, lasting: bool = False) -> bytes:
         request = {
             "marker": marker,
             "container": self.get_option("remote_addr"),
@@ -87,8 +128,17 @@ class ContainerConnection(StatelessConnection):
             "start_timeout": self.get_option("connect_timeout"),
             **self.engine_request(),
         }
+        if lasting and self.command_timeout():
+            # The limit is for each task, and not for the process that serves them all.
+            request["podman"]["timeout"] = 0
         text = json.dumps(request, default=str).encode("ascii")
-        header = b"%08d%b" % (len(text), text)
+        return b"%08d%b" % (len(text), text)
+
+    def _run(self, command: str, source: IO[bytes], sink: IO[bytes], become: Any = None) -> tuple[int, bytes]:
+        from .exchange import Exchange
+
+        marker = os.urandom(16).hex()
+        header = self._header(marker, command)
 
         def attempt(argv: list[str]) -> Exchange:
             source.seek(0)

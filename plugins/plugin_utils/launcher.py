@@ -54,10 +54,14 @@ class Launcher:
             raise AnsibleError(f"cannot run gopack on the host: {output.stderr or output.stdout}")
         return output.reports("path")[0]
 
+    def install(self, machine: str) -> None:
+        """Uploads the binary for the machine that a miss has named."""
+        install(self._run, self._places, binaries.for_platform(binaries.platform_of(machine)))
+
     def _with_binary(self, action: str, stdin: bytes) -> Output:
         output = self._run(self._find() + action, stdin)
         for machine in output.reports("miss"):
-            install(self._run, self._places, binaries.for_platform(binaries.platform_of(machine)))
+            self.install(machine)
             output = self._run(self._find() + action, stdin)
             if output.reports("miss"):
                 raise AnsibleError("gopack was installed on the host but is not found there; set gopack_cache_dir")

@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from .sides import EVERY_SIDE, PIPELINED
+from .sides import CONNECTION, EVERY_SIDE, MITOGEN, PIPELINED
 
 
 def table(header, rows):
@@ -13,38 +13,39 @@ def spread(seconds):
     return f"{median(seconds):.2f} ±{(max(seconds) - min(seconds)) / 2:.2f}" if seconds else ""
 
 
+def gain(seconds, side):
+    return f"{median(seconds[side]) / median(seconds[CONNECTION]):.2f}" if side in seconds else ""
+
+
 def times(measured):
-    rows = [[workload.name, *(spread(seconds.get(side)) for side in EVERY_SIDE)] for workload, seconds in measured]
-    return table(["workload", *(side.name for side in EVERY_SIDE)], rows)
-
-
-def ratios(measured):
-    rows = []
-    for workload, seconds in measured:
-        for slower, faster, bound, target in workload.targets:
-            ratio = median(seconds[slower]) / median(seconds[faster])
-            met = ratio >= target if bound == "at least" else ratio <= target
-            verdict = "met" if met else "**missed**"
-            rows.append([workload.name, f"{slower.name} ÷ {faster.name}", f"{ratio:.2f}", f"{bound} {target}", verdict])
-    return table(["workload", "ratio", "measured", "target", ""], rows)
+    rows = [
+        [
+            workload.name,
+            *(spread(seconds.get(side)) for side in EVERY_SIDE),
+            gain(seconds, PIPELINED),
+            gain(seconds, MITOGEN),
+        ]
+        for workload, seconds in measured
+    ]
+    return table(["work", *(side.name for side in EVERY_SIDE), "times Python", "times Mitogen"], rows)
 
 
 def chart(measured):
-    """An SVG with two bars for each workload: pipelined Python, and the entry that the first target names."""
+    """An SVG with two bars for each workload: Mitogen and gopack."""
     left, width, step = 270, 400, 46
-    bars = [(w.name, median(seconds[PIPELINED]), median(seconds[w.targets[0][1]])) for w, seconds in measured]
-    scale = width / max(python for _, python, _ in bars)
+    bars = [(w.name, median(s[MITOGEN]), median(s[CONNECTION])) for w, s in measured if MITOGEN in s]
+    scale = width / max(theirs for _, theirs, _ in bars)
     height = 40 + step * len(bars)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 740 {height}" font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{left}" y="20">Seconds for a whole run: <tspan fill="#666">■ Python, pipelined</tspan> '
+        f'<text x="{left}" y="20">Seconds for a whole run: <tspan fill="#666">■ Mitogen</tspan> '
         '<tspan fill="#007d9c">■ gopack</tspan></text>',
     ]
-    for row, (name, python, ours) in enumerate(bars):
+    for row, (name, theirs, ours) in enumerate(bars):
         top = 36 + row * step
         parts.append(f'<text x="{left - 10}" y="{top + 22}" text-anchor="end">{name}</text>')
-        for y, seconds, colour in ((top, python, "#999"), (top + 18, ours, "#007d9c")):
+        for y, seconds, colour in ((top, theirs, "#999"), (top + 18, ours, "#007d9c")):
             parts.append(f'<rect x="{left}" y="{y}" width="{seconds * scale:.0f}" height="16" fill="{colour}"/>')
             parts.append(f'<text x="{left + seconds * scale + 6:.0f}" y="{y + 13}">{seconds:.1f}</text>')
     return "\n".join([*parts, "</svg>\n"])

@@ -5,22 +5,31 @@ import time
 from dataclasses import dataclass
 
 from harness.lab import PEER_PYTHON
+from harness.tools import NEWEST, TOOLS
 
-MITOGEN = {
-    "ANSIBLE_STRATEGY": "mitogen_linear",
-    # Mitogen does not take this from the inventory's SSH options, as the other sides do.
-    "ANSIBLE_HOST_KEY_CHECKING": "False",
-    "ANSIBLE_STRATEGY_PLUGINS": "/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy",
+# The newest core on which the newest Mitogen runs.
+CORE = "2.20"
+MITOGEN_HOME = TOOLS / f"ansible-{NEWEST}/lib"
+ENVIRONMENTS = {
+    "connection": {"ANSIBLE_TRANSPORT": "gopack.core.ssh"},
+    "mitogen": {
+        "ANSIBLE_STRATEGY": "mitogen_linear",
+        # Mitogen does not take this from the inventory's SSH options, as the other sides do.
+        "ANSIBLE_HOST_KEY_CHECKING": "False",
+        "ANSIBLE_STRATEGY_PLUGINS": str(MITOGEN_HOME / "ansible_mitogen/plugins/strategy"),
+    },
+}
+PYTHONS = {
+    "python": PEER_PYTHON,
+    # Mitogen restarts Python under another name, by which it cannot find its library.
+    "mitogen": f"/usr/bin/env PYTHONHOME=/opt/peer/usr {PEER_PYTHON}",
 }
 
 
 @dataclass(frozen=True)
 class Side:
     name: str
-    entry: str  # floor, python, shim or interpreter
-    core: str = "2.20"
-    pipelining: bool = True
-    mitogen: bool = False
+    entry: str
 
     def spell(self, task):
         """A task, which is written with the Python module's full name, as this side runs it."""
@@ -34,17 +43,14 @@ class Side:
     def run(self, lab, workload, tasks, hosts="root", arguments=()):
         """Times one whole ansible-playbook run. Returns the seconds and each host's ok and changed counts."""
         variables = workload.variables(self)
-        if self.mitogen:
-            # Mitogen restarts Python under another name, by which it cannot find its library.
-            variables["ansible_python_interpreter"] = f"/usr/bin/env PYTHONHOME=/opt/peer/usr {PEER_PYTHON}"
-        elif self.entry == "python":
-            variables["ansible_python_interpreter"] = PEER_PYTHON
+        if self.entry in PYTHONS:
+            variables["ansible_python_interpreter"] = PYTHONS[self.entry]
         facts = workload.facts and self.entry != "floor"
         play = {"hosts": hosts, "gather_facts": facts, "vars": variables, "tasks": list(map(self.spell, tasks))}
         playbooks = [lab.write_playbook([play])]
         if self.entry == "interpreter":
             playbooks = ["gopack.core.bootstrap", *playbooks, "--limit", hosts]
-        env = {**lab.ansible_env(self.core, self.pipelining), **(MITOGEN if self.mitogen else {}), **workload.env}
+        env = {**lab.ansible_env(CORE), **ENVIRONMENTS.get(self.entry, {}), **workload.env}
         began = time.perf_counter()
         ran = lab.controller(["ansible-playbook", *playbooks, *arguments], env, text=True)
         seconds = time.perf_counter() - began
@@ -54,10 +60,10 @@ class Side:
 
 
 FLOOR = Side("floor", "floor")
-PYTHON = Side("Python", "python", pipelining=False)
-PIPELINED = Side("Python pipelined", "python")
+PIPELINED = Side("Python", "python")
+MITOGEN = Side("Mitogen", "mitogen")
+CONNECTION = Side("gopack", "connection")
 SHIM = Side("shim", "shim")
 INTERPRETER = Side("interpreter", "interpreter")
-MITOGEN_OLD = Side("Mitogen (2.14)", "python", core="2.14", mitogen=True)
-SHIM_OLD = Side("shim (2.14)", "shim", core="2.14")
-EVERY_SIDE = (FLOOR, PYTHON, PIPELINED, SHIM, INTERPRETER, MITOGEN_OLD, SHIM_OLD)
+EVERY_SIDE = (FLOOR, PIPELINED, MITOGEN, CONNECTION, SHIM, INTERPRETER)
+USUAL_SIDES = (PIPELINED, MITOGEN, CONNECTION)

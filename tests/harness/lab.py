@@ -22,6 +22,8 @@ ADDRESS = "10.77.0.2"
 KEY = STATE / "key"
 SSH_OPTIONS = ["-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null", "-oLogLevel=ERROR"]
 PEER_PYTHON = "/opt/peer/bin/python3"
+# The connection for plays that test our modules. With `ssh` they use the shims and the interpreter instead.
+CONNECTION = os.environ.get("LAB_CONNECTION", "gopack.core.ssh")
 
 
 def outcome(result):
@@ -49,6 +51,7 @@ class Run(list):
 class Lab:
     def __init__(self, build):
         self.build = build
+        self.connection = CONNECTION
         self._scratch = tempfile.TemporaryDirectory(prefix="gopack-")
         self.scratch = Path(self._scratch.name)
         self.binary = f"/opt/gopack-test/{uuid.uuid4().hex[:12]}/gopack"
@@ -143,6 +146,7 @@ class Lab:
         """Runs tasks (a list, or YAML text) as one play. Give `ignore_errors` to those that should fail.
 
         interpreter: None, "gopack" for the binary under test, or "python" for the peers' Python.
+        A play that names the peers' Python, or has an inventory of its own, takes plain ssh. Others take `connection`.
         play: more keys for the play, such as become or vars. args: more arguments, such as --check or --diff.
         options: core, pipelining, env and must_pass, as for playbook().
         """
@@ -150,7 +154,10 @@ class Lab:
         body = {"hosts": host, "gather_facts": False, **(play or {}), "tasks": tasks}
         if any(peer in str(tasks) for peer in ("containers.podman.", "community.")):
             need_peers()
-        if interpreter:
+        wants_python = interpreter == "python" or "-i" in args or PEER_PYTHON in str([body, args, options])
+        if self.connection != "ssh" and not wants_python:
+            options["env"] = {"ANSIBLE_TRANSPORT": self.connection, **(options.get("env") or {})}
+        elif interpreter:
             path = {"gopack": self.binary, "python": PEER_PYTHON}[interpreter]
             body["vars"] = {"ansible_python_interpreter": path, **body.get("vars", {})}
         return self.playbook(self.write_playbook([body]), *args, **options)

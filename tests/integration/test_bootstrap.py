@@ -8,7 +8,10 @@ import yaml
 from harness.lab import ADDRESS, KEY, PEER_PYTHON, SSH_OPTIONS
 from harness.tools import NEWEST, on_cores
 
+pytestmark = pytest.mark.plain_ssh
+
 WHICH = {"name": "which", "ansible.builtin.shell": "readlink /proc/$PPID/exe", "check_mode": False, "tags": "mine"}
+UNSERVED = {"name": "unserved", "community.general.python_requirements_info": {}}
 SITE = [{"hosts": "all", "gather_facts": False, "tasks": [WHICH]}]
 
 
@@ -104,7 +107,7 @@ def test_hosts_that_cannot_be_switched_do_not_stop_the_others(lab, bootstrap, pr
 @pytest.mark.parametrize("core", on_cores(NEWEST))
 def test_the_displaced_interpreter_is_the_fall_back_and_a_task_keeps_its_own(lab, bootstrap, prefix, core):
     tasks = [
-        {"name": "unserved", "ansible.builtin.known_hosts": {"name": "nowhere", "path": "/none", "state": "absent"}},
+        UNSERVED,
         {**WHICH, "name": "own", "vars": {"ansible_python_interpreter": PEER_PYTHON}},
         WHICH,
     ]
@@ -205,6 +208,36 @@ def test_imported_it_serves_delegates_and_two_names_may_install_at_once(lab, pre
     run = lab.playbook(lab.write_playbook(plays), "-e", f"gopack_prefix={prefix}", env={"ANSIBLE_STRATEGY": "free"})
     assert interpreters(run) == {"root": f"{prefix}/bin/gopack"}
     assert lab.sh(f"ls -A {prefix}/bin").split() == ["gopack", "gopack.sha256"]
+
+
+@pytest.mark.parametrize("core", on_cores(NEWEST))
+@pytest.mark.parametrize("imported", [False, True])
+def test_it_sees_the_variables_beside_the_playbook(lab, prefix, tmp_path, core, imported):
+    (tmp_path / "inventory").mkdir()
+    (tmp_path / "inventory/hosts").write_text("[web]\nh\n")
+    (tmp_path / "group_vars").mkdir()
+    variables = {
+        "ansible_host": "{{ address }}",
+        "address": ADDRESS,
+        "ansible_user": "core",
+        "ansible_ssh_private_key_file": str(KEY),
+        "ansible_ssh_common_args": " ".join(SSH_OPTIONS),
+        "ansible_python_interpreter": PEER_PYTHON,
+        "gopack_prefix": prefix,
+    }
+    (tmp_path / "group_vars/web.yml").write_text(yaml.safe_dump(variables))
+    plays = [{"import_playbook": "gopack.core.bootstrap"}] * imported + [{**SITE[0], "tasks": [UNSERVED, WHICH]}]
+    (tmp_path / "site.yml").write_text(yaml.safe_dump(plays))
+    playbooks = ["gopack.core.bootstrap"] * (not imported) + [tmp_path / "site.yml"]
+    run = lab.playbook("-i", tmp_path / "inventory/hosts", *playbooks, core=core)
+    assert interpreters(run) == {"h": f"{prefix}/bin/gopack"}
+    assert not run["unserved"]["failed"]
+    assert lab.sh(f"cat {prefix}/bin/gopack.python") == PEER_PYTHON
+
+
+def test_install_interpreter_needs_no_arguments(lab, plain_user):
+    (result,) = lab.play([{"gopack.core.install_interpreter": {}}], play={"vars": {"ansible_user": plain_user}})
+    assert lab.sh(f"{result['interpreter']} --path", plain_user).endswith("/bin/gopack")
 
 
 @pytest.mark.long

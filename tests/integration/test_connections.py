@@ -112,15 +112,26 @@ def test_modules_run_with_no_python(lab, remote, tmp_path, pipelining):
     hosts["url"] = direct(ansible_host=f"{NAME}.example.com", ansible_lxd_url=lxd.URL)
     tasks = """
     - gopack.core.lxd_remote: {name: nothing, state: absent, config_dir: /tmp/lxc}
-    - raw: for file in /root/.cache/gopack/*.ok; do ln -f ${file%.ok} /tmp/gopack; done
+    - shell: echo $(cut -d' ' -f4 /proc/$PPID/stat)
     - copy: {content: "é {{ inventory_hostname }}", dest: "/tmp/it's {{ inventory_hostname }}"}
     - fetch: {src: "/tmp/it's {{ inventory_hostname }}", dest: "{{ out }}/{{ inventory_hostname }}", flat: true}
+    - shell: parent=$(cut -d' ' -f4 /proc/$PPID/stat); echo $parent; tr '\\0' ' ' </proc/$parent/cmdline
     """
-    variables = {"ansible_python_interpreter": "/tmp/gopack", "out": str(tmp_path)}
-    results = play(lab, hosts, tasks, env=remote, pipelining=pipelining, play={"vars": variables})
+    body = {"vars": {"out": str(tmp_path)}, "gather_facts": True}
+    results = play(lab, hosts, tasks, env=remote, pipelining=pipelining, play=body)
     for host in hosts:
-        assert results[host][0]["config_dir"] == "/tmp/lxc"
+        facts, ours, first, *_, last = results[host]
+        assert facts["ansible_facts"]["ansible_user_id"] == "root"
+        assert ours["config_dir"] == "/tmp/lxc"
+        assert last["stdout"].startswith(first["stdout"] + "\n") and "--resident" in last["stdout"]
         assert (tmp_path / host).read_text() == f"é {host}"
+
+
+def test_the_shims_work_with_serving_switched_off(lab):
+    hosts = {engine: through_ssh(engine, gopack_serve_modules=False) for engine in ENGINES}
+    tasks = [{"gopack.core.lxd_remote": {"name": "nothing", "state": "absent", "config_dir": "/tmp/lxc"}}, {"ping": {}}]
+    for ours, builtin in play(lab, hosts, tasks, must_pass=False).values():
+        assert (ours["config_dir"], builtin["failed"]) == ("/tmp/lxc", True)
 
 
 def test_the_peers_variables(lab, remote):

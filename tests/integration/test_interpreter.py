@@ -7,6 +7,8 @@ import pytest
 from harness.lab import PEER_PYTHON
 from harness.tools import NEWEST, core_and_pipelining
 
+pytestmark = pytest.mark.plain_ssh
+
 WITH_PYTHON = {"environment": {"GOPACK_PYTHON": PEER_PYTHON}}
 
 OWN_PING = """#!/usr/bin/python
@@ -47,8 +49,8 @@ def library(tmp_path):
 
 
 @pytest.mark.parametrize(("core", "pipelining"), core_and_pipelining((NEWEST, True), ("2.14", False)))
-def test_what_is_not_served_goes_to_python_or_fails_by_name(lab, library, folder, core, pipelining):
-    unserved = {"ansible.builtin.known_hosts": {"name": "h", "key": "h ssh-ed25519 AAAA", "path": f"{folder}/known"}}
+def test_what_is_not_served_goes_to_python_or_fails_by_name(lab, library, core, pipelining):
+    unserved = {"ansible.builtin.expect": {"command": "true", "responses": {}}}
     program = {"ansible.builtin.command": {"argv": [lab.binary, "-c", "print(6 * 7)"]}}
     typo = {"ansible.builtin.wait_for": {"prot": 22}}
     tasks = [
@@ -73,7 +75,7 @@ def test_what_is_not_served_goes_to_python_or_fails_by_name(lab, library, folder
     assert run["own"]["ping"] == run["own, legacy"]["ping"] == "from the library"
     for name, missing in {
         "own": "ansible.legacy.ping",
-        "module": "ansible.builtin.known_hosts",
+        "module": "ansible.builtin.expect",
         "option": "prot",
     }.items():
         result = run[f"{name}, no Python"]

@@ -11,7 +11,7 @@ import pytest
 from harness import lxd
 from harness.tools import NEWEST, ROOT, core_bin, unavailable
 
-pytestmark = pytest.mark.engines
+pytestmark = [pytest.mark.engines, pytest.mark.plain_ssh]
 
 INSTALLED = "ansible_collections/gopack/core"
 

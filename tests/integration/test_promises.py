@@ -21,7 +21,7 @@ from harness.lxd import PASSWORD, URL, lxc, revoke, tiny_image
 from harness.podman import PODMAN5
 from harness.units import INSTALL, SLEEPS
 
-pytestmark = pytest.mark.engines
+pytestmark = [pytest.mark.engines, pytest.mark.plain_ssh]
 
 # Each release's commit, and the newest ansible-core that its plugins run on.
 RELEASES = {

@@ -8,7 +8,7 @@ import pytest
 from harness.lab import STATE
 from harness.tools import CI_CORES, NEWEST, on_cores
 
-pytestmark = pytest.mark.engines
+pytestmark = [pytest.mark.engines, pytest.mark.plain_ssh]
 
 USER = "sh-user"
 HOME = f"/home/{USER}"

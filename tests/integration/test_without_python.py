@@ -5,7 +5,7 @@ import uuid
 import pytest
 from harness.tools import NEWEST, ROOT, core_and_pipelining, need_peers
 
-pytestmark = pytest.mark.engines
+pytestmark = [pytest.mark.engines, pytest.mark.plain_ssh]
 
 SITE = r"""
 - hosts: core
@@ -83,9 +83,8 @@ def test_everyday_tasks(lab, name, core, pipelining):
 @pytest.mark.versions
 def test_the_first_boot_example_settles(lab, name):
     need_peers()
-    variables = f"gopack_prefix=/opt/{name} app={name} image=localhost/bb"
-    arguments = ["gopack.core.bootstrap", ROOT / "examples/first-boot.yml", "--limit", "core", "-e", variables]
-    assert lab.playbook(*arguments).outcomes.count("changed") == 9
+    arguments = ["first-boot.yml", "--limit", "core", "-e", f"app={name} image=localhost/bb"]
+    assert lab.playbook(*arguments, cwd=ROOT / "examples").outcomes.count("changed") == 8
     assert lab.sh(f"systemctl is-active {name}; systemctl is-enabled {name}").split() == ["active", "enabled"]
     assert lab.sh(f"podman exec {name} wget -qO- 127.0.0.1").startswith("first booted")
-    assert set(lab.playbook(*arguments).outcomes) == {"ok", "skipped"}
+    assert set(lab.playbook(*arguments, cwd=ROOT / "examples").outcomes) == {"ok"}

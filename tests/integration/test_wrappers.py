@@ -8,6 +8,8 @@ import pytest
 import yaml
 from harness.tools import CI_CORES, CORES, core_bin, on_cores
 
+pytestmark = pytest.mark.plain_ssh
+
 AWKWARD = [
     'it\'s "quoted" \'\'\'thrice\'\'\' """too"""',
     "back\\slash \\n \\x41 \\u00e9 \\' \\",

@@ -71,7 +71,7 @@ debian_mirror() {
 case ${1:-} in
   lab) debian debootstrap systemd-container iproute2 openssh-client ;;
   ansible) command -v ansible-galaxy >/dev/null || debian ansible-core ;;
-  debian) debian ansible-core ansible-mitogen python3-pytest python3-pytest-xdist qemu-user-static git ;;
+  debian) debian ansible-core ansible-mitogen python3-pytest python3-pytest-xdist qemu-user-static git rsync sshpass ;;
   bench) debian lxd-client ;;
   core) core "$2" ;;
   newest) [[ -f $tools/ansible-newest/.packages ]] || step "Installing Debian testing's Ansible" newest ;;

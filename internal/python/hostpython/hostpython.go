@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"gopack/internal/python/shellwords"
@@ -21,10 +22,14 @@ const (
 
 // Find returns the command line of the host's Python. Its first word is a path.
 // core is the minor version of ansible-core, such as 20, or 0 if that is unknown.
-func Find(core int) ([]string, error) {
+// named is the interpreter that the task asks for, or "". It is passed over if it is gopack itself.
+func Find(core int, named string) ([]string, error) {
 	self, _ := os.Executable()
 	if chosen := os.Getenv(Variable); chosen != "" {
 		return resolve(chosen, Variable, self)
+	}
+	if named != "" && filepath.Base(named) != "gopack" {
+		return resolve(named, "the task", self)
 	}
 	record := self + recordSuffix
 	if content, err := os.ReadFile(record); err == nil {

@@ -3,7 +3,7 @@
 import json
 from statistics import median
 
-from .workloads import DIR, container, unit
+from .tasks import DIR, HOST, container, unit
 
 
 def milliseconds(lab, module, arguments, runs=7):
@@ -29,16 +29,18 @@ def containers(lab, count):
 
 
 def measure(lab):
-    """Rows of measure, result and target."""
-    rows = [("start to exit (`ping`)", f"{milliseconds(lab, 'ansible.builtin.ping', {}, 101):.1f} ms", "under 10 ms")]
+    lab.sh(HOST["setup"])
+    rows = [("start to exit (`ping`)", f"{milliseconds(lab, 'ansible.builtin.ping', {}, 101):.1f} ms")]
     arguments = unit(0)["ansible.builtin.systemd"]
     task = milliseconds(lab, "systemd", arguments)
     lab.module("systemd", arguments, under=f"/usr/bin/time -f %M -o {DIR}/memory")
     peak = int(lab.sh(f"cat {DIR}/memory")) * 1024 / 1e6
-    rows.append(("a no-change `systemd` task", f"{task:.0f} ms, {peak:.0f} MB at its peak", "under 30 MB"))
+    rows.append(("a no-change `systemd` task", f"{task:.0f} ms, {peak:.0f} MB at its peak"))
     for name, make, small in (("containers", containers, 3), ("env entries", variables, 200), ("lines", lines, 20_000)):
         few, many = (milliseconds(lab, *make(lab, count)) for count in (small, small * 10))
-        rows.append(
-            (f"{small} and {small * 10} {name}", f"{few:.0f} and {many:.0f} ms: {many / few:.1f}×", "about 10×")
-        )
+        rows.append((f"{small} and {small * 10} {name}", f"{few:.0f} and {many:.0f} ms: {many / few:.1f}×"))
+    lab.sh(HOST["teardown"], check=False)
     return rows
+
+
+MEASURES = {"binary": measure}

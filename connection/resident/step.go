@@ -1,0 +1,106 @@
+package resident
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// maxInput is the most that a task's standard input may hold. It is above the largest module that Ansible can send us.
+const maxInput = 256 << 20
+
+// step is one thing to do: a task, or what Ansible does to a temporary folder around one.
+type step struct {
+	Do    string   `json:"do"`
+	Paths []string `json:"paths"`
+	// Size is the number of bytes that follow: a file's content, or a task's standard input.
+	Size int64 `json:"size"`
+	Job
+}
+
+// perform returns a task's exit status, or 0 for any other step.
+func (s *server) perform(st step, data *stepData) (status int, err error) {
+	if st.Do == "run" {
+		return s.runTask(st, data)
+	}
+	for _, path := range st.Paths {
+		switch st.Do {
+		case "mkdir":
+			err = explain("create the temporary folder", makeFolder(path))
+		case "put":
+			err = explain("upload a file", put(path, data))
+		case "chmod":
+			err = explain("make a temporary file executable", makeExecutable(path))
+		case "remove":
+			err = explain("remove a temporary folder", os.RemoveAll(path))
+		default:
+			err = fmt.Errorf("the step %q is not known", st.Do)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return 0, err
+}
+
+func explain(attempt string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot %s (remote_tmp chooses the place): %w", attempt, err)
+}
+
+// makeFolder fails if the folder exists, since another user may have made it.
+func makeFolder(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.Mkdir(path, 0o700)
+}
+
+func put(path string, content io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
+}
+
+func makeExecutable(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, info.Mode()|0o700)
+}
+
+func (s *server) runTask(st step, data *stepData) (status int, err error) {
+	if st.Size < 0 || st.Size > maxInput {
+		return 0, fmt.Errorf("the task's input is over the limit of %d MiB", maxInput>>20)
+	}
+	// A task must not begin before all of its request is here.
+	input := make([]byte, st.Size)
+	if _, err := io.ReadFull(data, input); err != nil {
+		return 0, err
+	}
+	task, err := s.takeWorker(st.Job, input)
+	if err != nil {
+		return 0, fmt.Errorf("cannot start a worker: %w", err)
+	}
+	select {
+	case <-task.ended:
+		return task.status, nil
+	case next := <-s.arrivals:
+		task.hangUp()
+		if data.err = next.err; next.err == nil {
+			data.err = errors.New("a frame came while a task was running")
+		}
+		return 0, data.err
+	}
+}

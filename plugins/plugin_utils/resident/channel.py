@@ -1,0 +1,131 @@
+"""One borrowed channel to a resident process. connection/resident is the other end, and describes the frames."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import socket
+import struct
+from typing import IO, Any
+from zlib import crc32
+
+from ansible.errors import AnsibleConnectionFailure
+
+HEADER = struct.Struct(">cIII")
+MAX_PAYLOAD = 1 << 20
+CHUNK = 1 << 18
+# How long the rest of a frame may take to arrive.
+STALL_SECONDS = 120
+SOCKET_NAME = "gopack.socket"
+
+
+class RefusalError(Exception):
+    """There can be no resident process for this task. The text says why."""
+
+
+class Channel:
+    def __init__(self, link: socket.socket) -> None:
+        self.link = link
+        # What has arrived and is not read yet.
+        self.arrived = bytearray()
+
+    def send(self, kind: bytes, payload: bytes) -> None:
+        start = HEADER.pack(kind, len(payload), crc32(payload), 0)[:-4]
+        self.link.settimeout(None)
+        self.link.sendall(start + crc32(start).to_bytes(4, "big") + payload)
+
+    def receive(self, timeout: float | None) -> tuple[bytes, bytes]:
+        """The next frame's kind and payload. The timeout is for its first byte."""
+        self._await(1, timeout)
+        self._await(HEADER.size, STALL_SECONDS)
+        kind, size, payload_sum, header_sum = HEADER.unpack_from(self.arrived)
+        if crc32(self.arrived[: HEADER.size - 4]) != header_sum:
+            raise OSError(f"a frame is damaged, or something else wrote to the channel: {bytes(self.arrived[:60])!r}")
+        if size > MAX_PAYLOAD:
+            raise OSError(f"a frame of {size} bytes is over the limit of {MAX_PAYLOAD}")
+        self._await(HEADER.size + size, STALL_SECONDS)
+        payload = bytes(self.arrived[HEADER.size : HEADER.size + size])
+        del self.arrived[: HEADER.size + size]
+        if crc32(payload) != payload_sum:
+            raise OSError("a frame is damaged")
+        return kind, payload
+
+    def _await(self, size: int, timeout: float | None) -> None:
+        self.link.settimeout(timeout)
+        while len(self.arrived) < size:
+            more = self.link.recv(CHUNK)
+            if not more:
+                raise OSError("a frame is cut short" if self.arrived else "the link was cut")
+            self.arrived += more
+
+    def request(self, steps: list[dict[str, Any]], data: list[IO[bytes]], quiet: bool, timeout: float | None) -> Any:
+        """Sends the steps and their data. Returns the result, with the task's `stdout` and `stderr`."""
+        try:
+            self.send(b"Q", json.dumps({"steps": steps, "quiet": quiet}).encode())
+            for source, left in zip(data, (step["size"] for step in steps if "size" in step)):
+                source.seek(0)
+                while left:
+                    chunk = source.read(min(left, CHUNK))
+                    if not chunk:
+                        raise OSError("a file became shorter while it was sent")
+                    self.send(b"D", chunk)
+                    left -= len(chunk)
+            return {} if quiet else self._result(timeout)
+        except (OSError, ValueError) as error:
+            raise AnsibleConnectionFailure(
+                f"lost the channel to gopack on the host: {error}. The task may have begun, so it is not sent again."
+            ) from None
+
+    def _result(self, timeout: float | None) -> Any:
+        output: dict[bytes, list[bytes]] = {b"O": [], b"E": []}
+        while True:
+            kind, payload = self.receive(timeout)
+            if kind == b"R":
+                result = json.loads(payload)
+                if not isinstance(result, dict) or not isinstance(result.get("status"), int):
+                    raise OSError("a result has no exit status")
+                if "fatal" in result:
+                    raise OSError(result["fatal"])
+                return {**result, "stdout": b"".join(output[b"O"]), "stderr": b"".join(output[b"E"])}
+            if kind not in output:
+                raise OSError(f"a frame is of the unknown kind {kind!r}")
+            output[kind].append(payload)
+
+
+class BrokerClient(socket.socket):
+    """A connection to the run's broker. Closing it ends the channel that was borrowed and not given back."""
+
+    def __init__(self, folder: str, start: bool = True) -> None:
+        super().__init__(socket.AF_UNIX)
+        if start and not os.path.exists(os.path.join(folder, SOCKET_NAME)):
+            from .opening import start_broker
+
+            start_broker(folder)
+        at_short_path(self.connect, folder, SOCKET_NAME)
+
+    def ask(self, do: str, links: tuple[socket.socket, ...] = (), /, **request: Any) -> tuple[Any, list[socket.socket]]:
+        socket.send_fds(self, [json.dumps({"do": do, **request}).encode()], [link.fileno() for link in links])
+        answer, descriptors, _, _ = socket.recv_fds(self, 1 << 16, 16)
+        if not answer:
+            raise AnsibleConnectionFailure("the process that holds gopack's channels on the controller has ended")
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        return json.loads(answer), [socket.socket(fileno=descriptor) for descriptor in descriptors]
+
+
+def at_short_path(use: Any, folder: str, name: str) -> None:
+    """Binds or connects a socket from within its folder, since its path may have only about 100 bytes."""
+    former = os.getcwd()
+    os.chdir(folder)
+    try:
+        use(name)
+    finally:
+        os.chdir(former)
+
+
+def await_end(link: socket.socket) -> None:
+    with link, contextlib.suppress(OSError):
+        link.settimeout(5)
+        while link.recv(CHUNK):
+            pass

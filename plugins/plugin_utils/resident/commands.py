@@ -1,0 +1,65 @@
+"""Recognises the shell commands that Ansible sends. What is not recognised runs as it is."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+# In a command from our own action plugin, this word stands for the binary.
+BINARY = "gopack-resident"
+# It stands among the first lines of the Python program in which Ansible sends a module.
+WRAPPER_MARK = b"\n_ANSIBALLZ_WRAPPER = True"
+# Only paths that the shell would leave as they are.
+PATH = r"/[\w./@+-]*"
+MAKE_FOLDER = rf'\( umask 77 && mkdir -p "` echo {PATH} `" ?&& mkdir "` echo ({PATH}) `" && echo (\S+)="` echo \1 `" \)'
+
+
+def split(command: str) -> list[str]:
+    try:
+        # shlex is slow, and most commands have no quotes.
+        return shlex.split(command) if "'" in command or '"' in command or "\\" in command else command.split()
+    except ValueError:
+        return []
+
+
+def without_shell(command: str) -> str | None:
+    """The command inside `SHELL -c COMMAND`, or None."""
+    shell, _, quoted = command.partition(" -c ")
+    inner = quoted[1:-1].replace("'\"'\"'", "'") if quoted.startswith("'") else quoted
+    return inner.removesuffix(" && sleep 0") if " " not in shell and shlex.quote(inner) == quoted else None
+
+
+def without_become(command: str, success: str) -> str | None:
+    """The command that a become method was given, or None. Ansible puts an `echo` of `success` in front of it."""
+    start = f"echo {success} ; "
+    while not command.startswith(start):
+        inner = next((word for word in split(command) if start in word), command)
+        if inner == command:
+            return None
+        command = inner
+    return command.removeprefix(start)
+
+
+def split_environment(command: str) -> tuple[dict[str, str], list[str]]:
+    """The NAME=value words at a command's start, and its other words."""
+    words, environment = split(command), {}
+    while words and re.match(r"[A-Za-z_]\w*=", words[0], re.ASCII):
+        name, _, text = words.pop(0).partition("=")
+        environment[name] = text
+    return environment, words
+
+
+def interpreter_of(program: bytes) -> str | None:
+    """The interpreter that a module's wrapper names. It is None for anything else."""
+    if not program.startswith(b"#!") or WRAPPER_MARK not in program[:1024]:
+        return None
+    return program[2 : program.index(b"\n")].decode(errors="replace").strip()
+
+
+def without_code(wrapper: bytes) -> bytes:
+    """A wrapper without the packed Python that is nearly all of it. No argument can hold a raw line break.
+
+    The wrappers of ansible-core 2.18 and before stay whole, since only their code tells a builtin from a user's module.
+    """
+    before, found, rest = wrapper.partition(b"\nzip_data=")
+    return before + b"\n" + rest.partition(b"\n")[2] if found else wrapper
