@@ -14,6 +14,9 @@ import (
 	"gopack/internal/module"
 )
 
+// Version is the collection's version. A test holds it to galaxy.yml.
+const Version = "0.2.0"
+
 const (
 	stubDir      = "plugins/modules"
 	actionDir    = "plugins/action"
@@ -26,6 +29,7 @@ func Files(registry module.Registry) map[string]string {
 	sorted := slices.SortedFunc(slices.Values(registry), func(a, b *module.Module) int { return strings.Compare(a.Name, b.Name) })
 	files := map[string]string{
 		"meta/runtime.yml":          routing(sorted),
+		servedFile:                  served(sorted),
 		referenceDir + "/served.md": servedPage(sorted),
 	}
 	for _, m := range sorted {

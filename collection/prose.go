@@ -3,6 +3,7 @@ package collection
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"gopack/internal/module"
@@ -14,21 +15,21 @@ import (
 func notes(m *module.Module) []string {
 	var all []string
 	if m.InterpreterOnly {
-		all = append(all, "Has no `gopack.core` name: it serves "+literals(m.Peers)+" where gopack is the host's interpreter.")
+		all = append(all, "Has no `gopack.core` name: it serves "+literals(m.Peers)+" through gopack's connections and its interpreter.")
 	} else {
 		all = append(all, "Needs no Python on the host.")
 		if len(m.Aliases) > 0 {
 			all = append(all, "Also answers to "+literals(m.Aliases)+".")
 		}
 		if len(m.Peers) > 0 {
-			all = append(all, "Serves "+literals(m.Peers)+" where gopack is the host's interpreter.")
+			all = append(all, "Serves "+literals(m.Peers)+" through gopack's connections and its interpreter.")
 		}
 		if m.Group != "" {
 			all = append(all, "Takes `module_defaults` from `group/"+fullName(m.Group)+"`.")
 		}
 	}
-	if len(m.Lacks) > 0 {
-		all = append(all, "Refuses these options of the Python module: "+literals(m.Lacks)+".")
+	if unserved := slices.Concat(m.Lacks, m.Declines); len(unserved) > 0 {
+		all = append(all, "Leaves these options to the Python module: "+literals(unserved)+".")
 	}
 	return all
 }

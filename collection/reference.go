@@ -2,6 +2,7 @@ package collection
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gopack/internal/module"
@@ -81,15 +82,15 @@ func (p *page) options(table option.Table, prefix string) {
 
 func servedPage(modules []*module.Module) string {
 	p := newPage("What gopack serves")
-	p.paragraph("A task reaches a module by its `gopack.core` name, or by the Python module's name where gopack is " +
-		"[the host's interpreter](../no-python.md). There, any other module or option goes to the host's Python, if it has one.")
-	p.header("module", "does", "our name", "Python names", "options refused")
+	p.paragraph("A task reaches a module by its `gopack.core` name, or by the Python module's name through " +
+		"[one of our connections](../guides/connection.md). Any other module or option goes to the host's Python, if it has one.")
+	p.header("module", "does", "our name", "Python names", "options left to Python")
 	for _, m := range modules {
 		ours := ""
 		if !m.InterpreterOnly {
 			ours = literal(fullName(m.Name))
 		}
-		p.row(fmt.Sprintf("[%s](%[1]s.md)", m.Name), m.Summary, ours, literals(m.Peers), literals(m.Lacks))
+		p.row(fmt.Sprintf("[%s](%[1]s.md)", m.Name), m.Summary, ours, literals(m.Peers), literals(slices.Concat(m.Lacks, m.Declines)))
 	}
 	return p.text()
 }

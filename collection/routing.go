@@ -13,6 +13,13 @@ const actionStub = "# " + notice + `
 from .module import ActionModule
 
 __all__ = ["ActionModule"]
+
+
+def main() -> None:
+    """ansible-lint calls this to check a task's options."""
+    from ..plugin_utils.lint import check
+
+    check(__name__)
 `
 
 // routing sends every module to the one action plugin.

@@ -30,6 +30,10 @@ const usage = `usage: gopack ARGS_FILE         run the module that the JSON file
        gopack --install SHA256  check this upload and rename it into its cache
        gopack --describe        print every module's options and return keys as JSON
        gopack --generate DIR    write the collection's generated files
+       gopack --version         print the collection's version
+       gopack --help            print this
+
+People do not run gopack themselves: Ansible does. The collection's README.md says how to set that up.
 `
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -65,7 +69,13 @@ func run(args []string) int {
 		return status(collection.Generate(registry, args[1]))
 	case is(async.WatchFlag, 0):
 		return async.Watch(os.Stdin)
-	case is("--help", 0), len(args) == 0 && entry.AtTerminal():
+	case is("--version", 0):
+		_, err := fmt.Println("gopack", collection.Version)
+		return status(err)
+	case is("--help", 0), is("-h", 0):
+		_, err := fmt.Print(usage)
+		return status(err)
+	case len(args) == 0 && entry.AtTerminal():
 		fmt.Fprint(os.Stderr, usage)
 		return 2
 	case entry.IsForPython(args):
@@ -84,6 +94,7 @@ func work() int {
 	if err != nil {
 		return status(err)
 	}
+	entry.Progress = os.Stderr
 	return run(job)
 }
 

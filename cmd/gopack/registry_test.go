@@ -27,6 +27,14 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	}
 }
 
+func TestTheBinaryHasTheCollectionsVersion(t *testing.T) {
+	for file, line := range map[string]string{"galaxy.yml": "\nversion: ", "CHANGELOG.md": "\n## "} {
+		if text, err := os.ReadFile(filepath.Join(root, file)); !strings.Contains(string(text), line+collection.Version+"\n") {
+			t.Errorf("%s does not have the version %s: %v", file, collection.Version, err)
+		}
+	}
+}
+
 func TestEachNameFindsItsOwnModule(t *testing.T) {
 	for _, m := range registry {
 		for _, names := range [][]string{{m.Name}, m.Aliases, m.Peers} {

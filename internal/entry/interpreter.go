@@ -87,7 +87,7 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 		return python.runModule(fmt.Errorf("gopack cannot read the arguments of %s: %w", task.Name(), err), false)
 	}
 	// The name comes from the wrapper. _ansible_module_name is only what the playbook wrote, and may mean another module.
-	request.Name, python.core = task.Name(), request.Core()
+	request.Name, python.core, python.verbose = task.Name(), request.Core(), request.Verbosity() > 0
 	found, asPeer := registry.Find(request.Name)
 	if found == nil {
 		return python.runModule(fmt.Errorf("gopack does not serve the module %s", request.Name), false)
@@ -95,7 +95,7 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	if request.Settings.Get("ignore_unknown_opts") == true {
 		request.Arguments = knownArguments(found, request.Arguments)
 	}
-	if argv, err := hostpython.Find(python.core, python.named); asPeer && err == nil {
+	if argv, err := hostpython.Find(python.core, python.named); asPeer && err == nil && fallbackPolicy() != never {
 		request.HasFallback, request.Python = true, argv
 	}
 	// From ansible-core 2.21 the controller says whether it wants `invocation`. With older versions the builtins

@@ -2,6 +2,7 @@ package entry
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,24 @@ type fallback struct {
 	// named is the interpreter that the task asks for, if the resident process has taken its place.
 	named     string
 	lacksCode bool
+	verbose   bool
 }
+
+// fallbackPolicy returns gopack_fallback. Our connections put it in the environment, and the bootstrap beside the binary.
+func fallbackPolicy() string {
+	self, _ := os.Executable()
+	recorded, _ := os.ReadFile(self + ".fallback")
+	return cmp.Or(os.Getenv("GOPACK_FALLBACK"), strings.TrimSpace(string(recorded)), allow)
+}
+
+// The values of gopack_fallback.
+const (
+	allow = "allow"
+	warn  = "warn"
+	never = "never"
+)
+
+const auditAdvice = "`ansible-playbook gopack.core.audit -e gopack_audit=PATH` lists all such tasks"
 
 // needsCode is the exit status that asks for the whole wrapper. Nothing has been done then.
 const needsCode = 75
@@ -40,31 +58,47 @@ func (f fallback) runProgram(reason error) int {
 	return status
 }
 
-// runModule passes on a task. With warn, the result gets a warning that the Python module ran instead of ours.
-func (f fallback) runModule(reason error, warn bool) int {
+// runModule passes on a task, as far as gopack_fallback allows. The task of an engine always warns.
+func (f fallback) runModule(reason error, isEngine bool) int {
+	policy := fallbackPolicy()
+	if policy == never {
+		return Respond(os.Stdout, module.Failure(fmt.Errorf("%s That takes Python, and gopack_fallback is never. %s", sentence(reason), auditAdvice)))
+	}
+	if policy != allow && policy != warn {
+		return Respond(os.Stdout, module.Failure(fmt.Errorf("gopack_fallback must be allow, warn or never, not %q", policy)))
+	}
+	var warning, note string
+	if isEngine {
+		warning = sentence(reason) + " The Python module ran instead, without gopack's safeguards."
+	} else if policy == warn {
+		warning = sentence(reason) + " The Python module ran instead."
+	}
+	if f.verbose {
+		note = sentence(reason) + " The Python module ran instead."
+	}
 	var captured bytes.Buffer
 	var out io.Writer = os.Stdout
-	if warn {
+	if warning != "" || note != "" {
 		out = &captured
 	}
 	status, err := f.run(out)
 	if err != nil {
 		return Respond(os.Stdout, module.Failure(explain(reason, err)))
 	}
-	if warn {
-		warning := fmt.Sprintf("%v. The Python module ran instead, without gopack's safeguards.", reason)
-		_, _ = os.Stdout.Write(withWarning(captured.Bytes(), warning))
-	}
+	_, _ = os.Stdout.Write(annotated(captured.Bytes(), warning, note))
 	return status
 }
 
-func explain(reason, failure error) error {
-	sentence := reason.Error()
-	if !strings.HasSuffix(sentence, "?") {
-		sentence = strings.TrimSuffix(sentence, ".") + "."
+func sentence(reason error) string {
+	if text := reason.Error(); strings.HasSuffix(text, "?") {
+		return text
 	}
+	return strings.TrimSuffix(reason.Error(), ".") + "."
+}
+
+func explain(reason, failure error) error {
 	return fmt.Errorf("%s That takes a real Python, but %w. Install one, or keep to what "+
-		"docs/reference/served.md in the gopack.core collection lists", sentence, failure)
+		"docs/reference/served.md in the gopack.core collection lists. %s", sentence(reason), failure, auditAdvice)
 }
 
 // run replaces this process with Python. If input must be replayed or output captured, it starts Python as a child instead.
@@ -95,8 +129,8 @@ func (f fallback) run(out io.Writer) (status int, err error) {
 	return 0, nil
 }
 
-// withWarning adds to the result's warnings. Output that holds no result is left for Ansible to report.
-func withWarning(output []byte, warning string) []byte {
+// annotated adds a warning and a note to a result, unless they are empty. Output that holds no result is left for Ansible to report.
+func annotated(output []byte, warning, note string) []byte {
 	result, found := moduleoutput.Find(output)
 	if !found {
 		return output
@@ -105,7 +139,12 @@ func withWarning(output []byte, warning string) []byte {
 	if earlier, has := result["warnings"].(json.RawMessage); has && json.Unmarshal(earlier, &warnings) != nil {
 		warnings = []any{earlier}
 	}
-	result["warnings"] = append(warnings, warning)
+	if warning != "" {
+		result["warnings"] = append(warnings, warning)
+	}
+	if note != "" {
+		result["gopack_fell_back"] = note
+	}
 	encoded, err := json.Marshal(result)
 	if err != nil {
 		return output

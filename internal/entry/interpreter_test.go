@@ -31,7 +31,7 @@ func TestWarningJoinsThoseOfThePythonModule(t *testing.T) {
 		`{"warnings": "theirs"}`:                  `{"warnings":["theirs","ours"]}` + "\n",
 		"Traceback":                               "Traceback",
 	} {
-		if got := string(withWarning([]byte(output), "ours")); got != want {
+		if got := string(annotated([]byte(output), "ours", "")); got != want {
 			t.Errorf("%q: got %q, want %q", output, got, want)
 		}
 	}

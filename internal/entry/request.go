@@ -18,9 +18,12 @@ const MaxArguments = 64 << 20
 
 var errOversized = fmt.Errorf("they are larger than the limit of %d MiB", MaxArguments>>20)
 
+// Progress is where a long task says what it is doing. Only the resident process's workers have such a place.
+var Progress io.Writer
+
 // NewRequest separates a module's own arguments from Ansible's `_ansible_*` settings.
 func NewRequest(all *value.Dict) module.Request {
-	request := module.Request{Arguments: value.NewDict(), Settings: value.NewDict()}
+	request := module.Request{Arguments: value.NewDict(), Settings: value.NewDict(), Progress: Progress}
 	for key, item := range all.All() {
 		if setting, isSetting := strings.CutPrefix(key, "_ansible_"); isSetting {
 			request.Settings.Set(setting, item)

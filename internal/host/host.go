@@ -29,10 +29,11 @@ type Host struct {
 	Programs Programs
 	Clock
 
-	mutex    sync.Mutex
-	history  []Run
-	locks    []*os.File
-	readOnly bool
+	mutex      sync.Mutex
+	history    []Run
+	locks      []*os.File
+	readOnly   bool
+	activities activities
 }
 
 // The kernel tells the umask only in exchange for a new one, so it is read once, before any task makes a file.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -57,6 +58,15 @@ type Command struct {
 
 // String returns the command's words with spaces between them, for people to read.
 func (c Command) String() string { return strings.Join(c.Argv, " ") }
+
+// title names the program and its subcommand. Other arguments may be private, as may any of the user's own programs.
+func (c Command) title() string {
+	name := filepath.Base(c.Argv[0])
+	if c.Timeout == NoTimeout || len(c.Argv) == 1 || strings.ContainsFunc(c.Argv[1], func(r rune) bool { return r < 'a' || r > 'z' }) {
+		return name
+	}
+	return name + " " + c.Argv[1]
+}
 
 // Output is what a program left.
 type Output struct {
@@ -134,8 +144,10 @@ func (h *Host) Run(c Command) (Output, error) {
 		defer cancel()
 	}
 	began := h.Now()
+	defer h.Begin("%s", c.title()).End()
 	output, err := h.Programs.Run(ctx, c)
 	run.Status, run.Took = output.Status, h.Since(began)
+	h.Traced(began, strings.Join(run.Argv, " "), output.Status)
 	h.mutex.Lock()
 	h.history = append(h.history, run)
 	h.mutex.Unlock()

@@ -2,7 +2,9 @@ package module
 
 import (
 	"fmt"
+	"io"
 	"slices"
+	"sync"
 
 	"gopack/internal/converge"
 	"gopack/internal/host"
@@ -24,6 +26,8 @@ type Request struct {
 	Python []string
 	// WithInvocation asks for the arguments back, under the `invocation` key of Ansible's own modules.
 	WithInvocation bool
+	// Progress is optional. It gets a line now and then while the task runs.
+	Progress io.Writer
 }
 
 // Setting returns one of Settings as text, or "".
@@ -32,13 +36,19 @@ func (r *Request) Setting(name string) string {
 	return text
 }
 
+// Verbosity returns how many -v the user gave.
+func (r *Request) Verbosity() int64 {
+	count, _ := r.Settings.Get("verbosity").(int64)
+	return count
+}
+
 // Result is the JSON object that answers a request.
 type Result map[string]any
 
 // Call is one run of a module.
 type Call struct {
 	Request
-	Host    *host.Host
+	Host *host.Host
 	// Args is for the tables that forward options to an engine. Other code reads its struct of options.
 	Args option.Args
 	// AsPeer reports that the module was called by its peer's name.
@@ -47,6 +57,8 @@ type Call struct {
 	// `changed` comes from the runner, unless it is set here.
 	Result Result
 
+	// secretsMutex is needed because progress is written beside the module's own work.
+	secretsMutex      sync.Mutex
 	warnings, secrets []string
 	invocation        map[string]any
 	changed           bool
@@ -63,7 +75,17 @@ func (c *Call) Warn(format string, args ...any) {
 }
 
 // Hide masks text in the result, as if it had come from a Secret option.
-func (c *Call) Hide(text string) { c.secrets = append(c.secrets, text) }
+func (c *Call) Hide(text string) {
+	c.secretsMutex.Lock()
+	defer c.secretsMutex.Unlock()
+	c.secrets = append(c.secrets, text)
+}
+
+func (c *Call) knownSecrets() []string {
+	c.secretsMutex.Lock()
+	defer c.secretsMutex.Unlock()
+	return slices.Clone(c.secrets)
+}
 
 // NotServedError reports a task that is valid for the peer, perhaps, but beyond us.
 type NotServedError struct{ Reason string }

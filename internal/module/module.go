@@ -23,6 +23,9 @@ type Module struct {
 	Rules   []option.Rule
 	// Lacks lists the peer's options that are refused by name; `a.b` is suboption b of a. The manual shows them.
 	Lacks []string
+	// Declines lists the values of Options that go to Python. NAME stands for any value but the default, and
+	// NAME=VALUE for that one. Unlike a NotServed in the module's code, the audit can foresee these.
+	Declines []string
 
 	// Summary is one line with no full stop. Description is paragraphs. Both may use `backticks`.
 	Summary     string

@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"gopack/internal/host"
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
 // Run answers a request. The result is always complete, a failure or a panic included.
@@ -48,10 +50,26 @@ func (r Registry) run(call *Call) error {
 	if err != nil {
 		return err
 	}
+	if declined := m.declined(args); declined != "" {
+		return NotServed("%s: gopack does not support the option %s", call.Name, declined)
+	}
 	if call.WithInvocation {
 		call.invocation = map[string]any{"module_args": echo(m.Options, args)}
 	}
+	defer call.showProgress()()
 	return m.Logic.run(call)
+}
+
+// declined returns the first of Declines that the task has, or "".
+func (m *Module) declined(args option.Args) string {
+	for _, rule := range m.Declines {
+		name, text, oneValue := strings.Cut(rule, "=")
+		given := value.Str(args.Value(name))
+		if oneValue && given == text || !oneValue && given != value.Str(m.Options.Find(name).Default) {
+			return rule
+		}
+	}
+	return ""
 }
 
 // echo returns the options that have a value, each under its name and under any alias that the task used.
@@ -92,6 +110,9 @@ func (c *Call) report(failure error) Result {
 	}
 	if c.invocation != nil {
 		result["invocation"] = c.invocation
+	}
+	if c.Verbosity() >= 3 && !c.NoLog {
+		result["gopack_trace"] = c.Host.Trace()
 	}
 	return mask(result, c.secrets)
 }

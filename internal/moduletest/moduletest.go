@@ -3,6 +3,7 @@ package moduletest
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 
 	"gopack/internal/host/hosttest"
 	"gopack/internal/module"
+	"gopack/internal/option"
 	"gopack/internal/value"
 )
 
@@ -34,7 +36,9 @@ func New(h *hosttest.Host, m *module.Module) *Task {
 // CheckOptions fails the test if the module's struct of options disagrees with its table.
 func CheckOptions(t testing.TB, m *module.Module) {
 	t.Helper()
-	for _, mismatch := range m.Options.Mismatches(m.Logic.Options) {
+	// An option that is declined whole never reaches the module's code.
+	read := slices.DeleteFunc(slices.Clone(m.Options), func(row option.Option) bool { return slices.Contains(m.Declines, row.Name) })
+	for _, mismatch := range read.Mismatches(m.Logic.Options) {
 		t.Errorf("%s: %s", m.Name, mismatch)
 	}
 }

@@ -40,14 +40,13 @@ var Service = &module.Module{
 		{Name: "enabled", Type: option.Bool, When: "`enabled` is set", Doc: "The value asked for."},
 		unitReturns[0], unitReturns[1],
 	},
-	Logic: module.Converges(runService),
+	Declines: []string{"pattern", "arguments", "runlevel"},
+	Logic:    module.Converges(runService),
 }
 
 type serviceOptions struct {
 	stateOptions
-	Sleep               time.Duration
-	Pattern             *string
-	Runlevel, Arguments string
+	Sleep time.Duration
 }
 
 // openSystem declines the task unless systemd is the host's init.
@@ -59,9 +58,6 @@ func openSystem(call *module.Call) (*systemd.Manager, error) {
 }
 
 func runService(call *module.Call, o *serviceOptions) error {
-	if o.Pattern != nil || o.Arguments != "" || o.Runlevel != "default" {
-		return module.NotServed("%s: gopack does not support pattern, arguments or runlevel, which systemd has no use for", call.Name)
-	}
 	manager, err := openSystem(call)
 	if err != nil {
 		return err

@@ -34,7 +34,8 @@ var GetURL = &module.Module{
 		{Name: "tmp_dest", Type: option.Path, Doc: "The folder that holds the download until it is whole. Unset, that of `dest`."},
 		{Name: "timeout", Type: option.Int, Default: 10, Doc: "Seconds for which the server may stay silent."},
 	}),
-	Lacks: []string{"ciphers"},
+	Lacks:    []string{"ciphers"},
+	Declines: []string{"use_gssapi"},
 	Examples: `
 - name: Install a release
   ansible.builtin.get_url:

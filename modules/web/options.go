@@ -39,17 +39,14 @@ func withClientOptions(usernameAlias string, own option.Table) option.Table {
 // clientOptions holds the options that both modules have.
 type clientOptions struct {
 	fileoption.Options
-	URL, HTTPAgent, URLUsername, URLPassword, ClientCert, ClientKey                 string
-	Headers                                                                         *value.Dict
-	UnredirectedHeaders                                                             []string
-	Timeout                                                                         time.Duration
-	Force, ForceBasicAuth, UseNetrc, UseGSSAPI, UseProxy, ValidateCerts, Decompress bool
+	URL, HTTPAgent, URLUsername, URLPassword, ClientCert, ClientKey      string
+	Headers                                                              *value.Dict
+	UnredirectedHeaders                                                  []string
+	Timeout                                                              time.Duration
+	Force, ForceBasicAuth, UseNetrc, UseProxy, ValidateCerts, Decompress bool
 }
 
 func (o *clientOptions) Validate() error {
-	if o.UseGSSAPI {
-		return module.NotServed("gopack does not support use_gssapi")
-	}
 	if o.Timeout <= 0 {
 		return fmt.Errorf("timeout must be at least 1 second, not %d", o.Timeout/time.Second)
 	}

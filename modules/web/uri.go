@@ -50,8 +50,9 @@ var URI = &module.Module{
 		{Name: "ca_path", Type: option.Path, Doc: "A PEM file of the authorities to trust, in place of the system's."},
 		{Name: "timeout", Type: option.Int, Default: 30, Doc: "Seconds for which the server may stay silent."},
 	}),
-	Rules: []option.Rule{option.Exclusive("body", "src")},
-	Lacks: []string{"ciphers"},
+	Rules:    []option.Rule{option.Exclusive("body", "src")},
+	Lacks:    []string{"ciphers"},
+	Declines: []string{"use_gssapi"},
 	Examples: `
 - name: Wait until the service is healthy
   ansible.builtin.uri:

@@ -37,7 +37,9 @@ class ActionModule(HostAction):
         if not self.has_posix_shell():
             return {"changed": False, "skipped": True, "msg": "the host is not Linux"}
         try:
-            result = self._ensure(prefix.rstrip("/"), self._fallback_python(task_vars))
+            result = self._ensure(
+                prefix.rstrip("/"), {"python": self._fallback_python(task_vars), "policy": self._policy(task_vars)}
+            )
         except ObstacleError as error:
             if instead_of:
                 raise AnsibleError(
@@ -62,8 +64,16 @@ class ActionModule(HostAction):
             return ""
         return "keep" if os.path.basename(python) == "gopack" else python
 
-    def _ensure(self, prefix: str, python: str) -> dict[str, Any]:
-        found = self._inspect(prefix, python)
+    def _policy(self, task_vars: dict[str, Any]) -> str:
+        """gopack_fallback, or nothing for the default."""
+        policy = self.host_variable("gopack_fallback", task_vars) or "allow"
+        if policy not in ("allow", "warn", "never"):
+            raise AnsibleError(f"gopack_fallback must be allow, warn or never, not '{policy}'")
+        return "" if policy == "allow" else policy
+
+    def _ensure(self, prefix: str, records: dict[str, str]) -> dict[str, Any]:
+        """records holds what is kept in files beside the binary."""
+        found = self._inspect(prefix, records)
         machine, path = found.reports("machine")[0], found.reports("binary")[0]
         if not machine.startswith("Linux "):
             return {"changed": False, "skipped": True, "msg": f"the host is {machine}, not Linux"}
@@ -75,11 +85,11 @@ class ActionModule(HostAction):
             raise ObstacleError("not root")
         if not re.fullmatch(PLAIN_PATH, path):
             raise ObstacleError(f"Ansible cannot run an interpreter whose path is '{path}'")
-        self._install(os.path.dirname(path), None if "binary" in current else binary, python)
+        self._install(os.path.dirname(path), None if "binary" in current else binary, records)
         return {"changed": True, "interpreter": path}
 
-    def _inspect(self, prefix: str, python: str) -> Output:
-        command = identify_machine() + script("places") + script("interpreter_find", prefix=prefix, python=python)
+    def _inspect(self, prefix: str, records: dict[str, str]) -> Output:
+        command = identify_machine() + script("places") + script("interpreter_find", prefix=prefix, **records)
         becoming = self.become_method() is not None
         try:
             output = self.run_on_host(command + ":", b"")
@@ -95,8 +105,8 @@ class ActionModule(HostAction):
             raise ObstacleError(f"cannot become root: {printed}")
         raise AnsibleError(f"the bootstrap needs a POSIX shell on the host, which answered: {printed}")
 
-    def _install(self, folder: str, binary: binaries.Binary | None, python: str) -> None:
-        content, variables = b"", {"folder": folder, "python": python, "digest": ""}
+    def _install(self, folder: str, binary: binaries.Binary | None, records: dict[str, str]) -> None:
+        content, variables = b"", {"folder": folder, "digest": "", **records}
         if binary:
             with open(binary.path, "rb") as source:
                 content = source.read()

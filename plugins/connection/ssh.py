@@ -6,29 +6,21 @@ DOCUMENTATION = """
 name: ssh
 short_description: Ansible's ssh connection, with modules served by gopack
 description:
-  - Takes every option of C(ansible.builtin.ssh), and the two below.
+  - Takes every option of C(ansible.builtin.ssh), and those below.
   - The modules that gopack serves run in a process that stays on the host for the run, and need no Python there.
 author: The gopack.core contributors
-options:
-  serve_modules:
-    description: With C(false), this is the plain ssh connection.
-    type: bool
-    default: true
-    env: [{name: GOPACK_SERVE_MODULES}]
-    vars: [{name: gopack_serve_modules}]
-  cache_dir:
-    description: Where to keep the gopack binary on the host, if the usual places will not do.
-    type: str
-    vars: [{name: gopack_cache_dir}]
+extends_documentation_fragment:
+  - gopack.core.container.serving
 """
 
 import shlex
 from typing import Any
 
+from ..doc_fragments.container import ModuleDocFragment
 from ..plugin_utils.ansible_internals import RoutingConnection, builtin_ssh
 from ..plugin_utils.resident.router import Router
 
-Ssh: Any = builtin_ssh(__name__, DOCUMENTATION)
+Ssh: Any = builtin_ssh(__name__, ModuleDocFragment.SERVING)
 
 
 # It keeps the transport's name, `ssh`, by which `synchronize` knows that rsync can reach the host.

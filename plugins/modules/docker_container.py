@@ -13,9 +13,9 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(community.docker.docker_container) where gopack is the host's interpreter.
+  - Serves C(community.docker.docker_container) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.docker).
-  - 'Refuses these options of the Python module: C(kernel_memory).'
+  - 'Leaves these options to the Python module: C(kernel_memory).'
 options:
   api_version:
     description: The version of the Engine API to speak. C(auto) takes the newest that both sides know. Unset, it is read from C(DOCKER_API_VERSION).

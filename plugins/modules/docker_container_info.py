@@ -12,9 +12,9 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(community.docker.docker_container_info) where gopack is the host's interpreter.
+  - Serves C(community.docker.docker_container_info) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.docker).
-  - 'Refuses these options of the Python module: C(debug).'
+  - 'Leaves these options to the Python module: C(debug).'
 options:
   api_version:
     description: The version of the Engine API to speak. C(auto) takes the newest that both sides know. Unset, it is read from C(DOCKER_API_VERSION).

@@ -12,7 +12,7 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(community.docker.docker_volume) where gopack is the host's interpreter.
+  - Serves C(community.docker.docker_volume) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.docker).
 options:
   api_version:

@@ -12,7 +12,7 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(community.general.lxd_container) where gopack is the host's interpreter.
+  - Serves C(community.general.lxd_container) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.lxd).
 options:
   architecture:

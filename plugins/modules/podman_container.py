@@ -13,7 +13,7 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(containers.podman.podman_container) where gopack is the host's interpreter.
+  - Serves C(containers.podman.podman_container) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.podman).
 options:
   annotation:

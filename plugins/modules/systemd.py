@@ -15,7 +15,7 @@ author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
   - Also answers to C(systemd_service).
-  - Serves C(ansible.builtin.systemd_service), C(ansible.builtin.systemd) where gopack is the host's interpreter.
+  - Serves C(ansible.builtin.systemd_service), C(ansible.builtin.systemd) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.systemd).
 options:
   daemon_reexec:

@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import inspect
 import os
+import pathlib
+import re
 from abc import abstractmethod
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ansible import constants, context, release
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
@@ -41,6 +43,7 @@ ACTION_NAMES: dict[str, tuple[Any, ...] | None] = {
     "_task.action": None,
     "_task.args": None,
     "_task.async_val": None,
+    "_task.check_mode": None,
     "_task.collections": None,
     "_task.delegate_to": None,
     "_templar.template": (1,),
@@ -119,6 +122,9 @@ class Action(ActionBase):  # type: ignore[misc]
         self._update_module_args(str(found.resolved_fqcn or self._task.action), arguments, task_vars)
         return arguments
 
+    def in_check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
     def async_seconds(self) -> int:
         """The task's `async`, or 0."""
         return int(self._task.async_val or 0)
@@ -149,7 +155,8 @@ class Action(ActionBase):  # type: ignore[misc]
 
     def connection_serves_modules(self) -> bool:
         """Whether the connection is one of ours, and has a resident process for this task."""
-        return isinstance(self._connection, RoutingConnection) and self._connection.serves_modules()
+        connection = self._connection
+        return isinstance(connection, RoutingConnection) and connection.serves_modules()
 
     def connection_can_pipe(self) -> bool:
         return bool(self._connection.has_pipelining)
@@ -241,6 +248,9 @@ class RoutingConnection(ConnectionBase):  # type: ignore[misc]
     def shell_plugin(self) -> Any:
         return self._shell
 
+    def shell_executable(self) -> str:
+        return str(self._play_context.executable or "/bin/sh")
+
     def login_user(self) -> str | None:
         return self.get_option("remote_user") or None
 
@@ -277,3 +287,74 @@ class StatelessConnection(RoutingConnection):
 
     def close(self) -> None:
         self._connected = False
+
+
+# Only the audit uses what follows. Every task imports this file, so these imports are late.
+
+
+class FoundModule(NamedTuple):
+    # The name that was asked for, and those that it leads to.
+    names: list[str]
+    path: str | None
+    # It comes from a `library` folder of Ansible's configuration.
+    is_own: bool
+    is_only_action: bool
+
+
+def find_module(name: str) -> FoundModule:
+    """What Ansible knows of a module. It can follow a short name to a collection that is not installed."""
+    from ansible.plugins.loader import action_loader, module_loader
+
+    try:
+        found = module_loader.find_plugin_with_context(name)
+        has_action = action_loader.has_plugin(name)
+    except AnsibleError:
+        return FoundModule([name], None, False, False)
+    require(found, dict.fromkeys(["redirect_list", "resolved_fqcn", "plugin_resolved_path"]))
+    path = found.plugin_resolved_path
+    has_code = bool(path) and b"AnsibleModule" in pathlib.Path(path).read_bytes()
+    names = [str(alias) for alias in (name, *found.redirect_list, found.resolved_fqcn) if alias]
+    is_own = bool(path) and "." not in names[-1].removeprefix("ansible.legacy.")
+    return FoundModule(names, path, is_own, has_action and not has_code)
+
+
+def task_keywords() -> set[str]:
+    from ansible.playbook.task import Task
+
+    require(Task, {"fattributes": None})
+    return set(Task.fattributes)
+
+
+def split_words(text: str) -> list[str]:
+    from ansible.parsing.splitter import split_args
+
+    try:
+        return list(split_args(text))
+    except AnsibleError:
+        raise ValueError(f"the quotes or braces of '{text[:60]}' are not balanced") from None
+
+
+def split_options(text: str) -> dict[str, str]:
+    """Reads `name=value` words. Any other words are under `_raw_params`."""
+    from ansible.parsing.splitter import parse_kv
+
+    split_words(text)
+    return dict(parse_kv(text))
+
+
+def roles_path() -> list[str]:
+    return list(constants.DEFAULT_ROLES_PATH)
+
+
+def collection_role(name: str, collections: list[str]) -> str | None:
+    from ansible.utils.collection_loader._collection_finder import _get_collection_role_path
+
+    found = _get_collection_role_path(name, collections) if re.fullmatch(r"[\w.]+", name) else None
+    return str(found[1]) if found else None
+
+
+def collection_playbook(name: str) -> str | None:
+    from ansible.utils.collection_loader._collection_finder import _get_collection_playbook_path
+
+    found = _get_collection_playbook_path(name) if re.fullmatch(r"\w+\.\w+\.[\w.]+", name) else None
+    return str(found[1]) if found else None

@@ -235,9 +235,11 @@ def test_it_sees_the_variables_beside_the_playbook(lab, prefix, tmp_path, core, 
     assert lab.sh(f"cat {prefix}/bin/gopack.python") == PEER_PYTHON
 
 
-def test_install_interpreter_needs_no_arguments(lab, plain_user):
-    (result,) = lab.play([{"gopack.core.install_interpreter": {}}], play={"vars": {"ansible_user": plain_user}})
-    assert lab.sh(f"{result['interpreter']} --path", plain_user).endswith("/bin/gopack")
+def test_install_interpreter_with_no_arguments_works_or_says_what_is_missing(lab, prefix):
+    task = {"gopack.core.install_interpreter": {}, "ignore_errors": True}
+    refused, done = lab.play([task, {**task, "become": True}], host="core", play={"vars": {"gopack_prefix": prefix}})
+    assert "not root. Use become, or give `prefix`" in refused["msg"]
+    assert done["interpreter"] == f"{prefix}/bin/gopack" and digest(lab, done["interpreter"]) == digest(lab, lab.binary)
 
 
 @pytest.mark.long

@@ -109,6 +109,13 @@ def test_one_process_serves_the_run_through_noise_and_a_jump_host(lab):
     assert run[0]["stdout"] == run[2]["stdout"] and f"--resident\n{ADDRESS} " in run[0]["stdout"]
 
 
+def test_modules_run_under_the_chosen_shell(lab):
+    lab.put(f"{HOME}/shell", '#!/bin/sh\nCHOSEN=yes exec /bin/sh "$@"\n', mode="755")
+    task = {"shell": "echo $CHOSEN"}
+    run = play(lab, [task, {**task, "vars": {"ansible_shell_executable": f"{HOME}/shell"}}])
+    assert [result["stdout"] for result in run] == ["", "yes"]
+
+
 @pytest.mark.parametrize("core", on_cores("2.14", NEWEST))
 def test_ad_hoc_with_a_password(lab, core):
     env = {**lab.ansible_env(core, False), **ONE_LINE, "ANSIBLE_HOST_KEY_CHECKING": "False"}

@@ -98,7 +98,7 @@ func (c *Client) send(method, version, path string, body []byte) (answer gjson.R
 		}
 		request.Header.Set("Content-Type", "application/json")
 		dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return c.API.Dialer()(ctx) }
-		response, err := (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(request)
+		response, err := c.host.RoundTrip(&http.Transport{DialContext: dial, DisableKeepAlives: true}, request)
 		if err != nil {
 			return err
 		}

@@ -55,7 +55,7 @@ func Connect(h *host.Host, settings Settings) (*Client, error) {
 func (s Settings) newClient(h *host.Host, url string) (*client.Client, error) {
 	// HTTP/2 is turned off. It would add a TLS configuration to the transport, and the library would then always use TLS.
 	transport := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
-	var options []client.Opt
+	options := traceOptions(h)
 	switch scheme, address, _ := strings.Cut(url, "://"); scheme {
 	case "unix":
 		// The Python client reads unix://var/run/docker.sock as an absolute path, and playbooks rely on it.

@@ -58,15 +58,16 @@ func (e Endpoint) verify(state tls.ConnectionState) error {
 	return nil
 }
 
-type transport struct{ base *http.Transport }
-
-func (t transport) RoundTrip(r *http.Request) (*http.Response, error) { return t.base.RoundTrip(r) }
+type transport struct {
+	http.RoundTripper
+	base *http.Transport
+}
 
 func (t transport) Transport() *http.Transport { return t.base }
 
 // adapt makes the library reuse connections, and accept only the pinned certificate.
 // By itself, the library would also accept any certificate that an authority has signed.
-func (e Endpoint) adapt(base *http.Transport) lxdclient.HTTPTransporter {
+func (e Endpoint) adapt(h *host.Host, base *http.Transport) lxdclient.HTTPTransporter {
 	base.DisableKeepAlives, base.ResponseHeaderTimeout = false, responseTimeout
 	if !e.IsSocket() {
 		base.DialTLSContext, base.TLSHandshakeTimeout = nil, connectTimeout
@@ -82,7 +83,7 @@ func (e Endpoint) adapt(base *http.Transport) lxdclient.HTTPTransporter {
 			}
 		}
 	}
-	return transport{base}
+	return transport{h.Transport(base), base}
 }
 
 // Connect asks the server for its description. The server need not trust us yet.
@@ -105,7 +106,8 @@ func (e Endpoint) Open(h *host.Host) (*Client, error) { return e.open(h.Context,
 
 func (e Endpoint) open(ctx context.Context, h *host.Host) (client *Client, err error) {
 	client = &Client{Endpoint: e, host: h}
-	args := &lxdclient.ConnectionArgs{UserAgent: "gopack", SkipGetServer: true, TransportWrapper: e.adapt}
+	adapt := func(base *http.Transport) lxdclient.HTTPTransporter { return e.adapt(h, base) }
+	args := &lxdclient.ConnectionArgs{UserAgent: "gopack", SkipGetServer: true, TransportWrapper: adapt}
 	if len(e.Pins) > 0 {
 		// Given no authority, the library loads all of the system's, which is slow and here of no use.
 		args.TLSCA = string(EncodeCertificate(e.Pins[0]))

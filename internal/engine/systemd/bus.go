@@ -2,12 +2,14 @@ package systemd
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/godbus/dbus/v5"
@@ -121,11 +123,25 @@ func (h *handshake) Read(data []byte) (int, error) {
 func (m *Manager) callOnce(path dbus.ObjectPath, method string, args ...any) *dbus.Call {
 	ctx, cancel := context.WithTimeout(m.Host.Context, m.callTimeout())
 	defer cancel()
+	began := m.Host.Now()
 	call := m.conn.Object(busName, path).CallWithContext(ctx, method, 0, args...)
+	m.Host.Traced(began, describeCall(path, method, args), cmp.Or(errorName(call.Err), "done"))
 	if errors.Is(call.Err, context.DeadlineExceeded) {
 		call.Err = fmt.Errorf("systemd did not answer in %s: %w", m.callTimeout(), os.ErrDeadlineExceeded)
 	}
 	return call
+}
+
+// describeCall shows only the first argument, which names a unit. A later one can be an environment.
+func describeCall(path dbus.ObjectPath, method string, args []any) string {
+	text := "systemd " + method[strings.LastIndex(method, ".")+1:]
+	if path != managerPath {
+		return text + " " + string(path)
+	}
+	if len(args) > 0 {
+		text += fmt.Sprint(" ", args[0])
+	}
+	return text
 }
 
 // callOn calls a method. If the manager has dropped the connection, it connects and calls again.

@@ -132,7 +132,7 @@ func (c *Client) send(r Request, authorization string) (*http.Response, error) {
 			out.AddCookie(cookie)
 		}
 	}
-	response, err := c.transport.RoundTrip(out)
+	response, err := c.host.RoundTrip(c.transport, out)
 	if err != nil {
 		return nil, err
 	}

@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import socket
 import struct
-from typing import IO, Any
+from typing import IO, Any, Callable
 from zlib import crc32
 
 from ansible.errors import AnsibleConnectionFailure
@@ -18,6 +19,8 @@ CHUNK = 1 << 18
 # How long the rest of a frame may take to arrive.
 STALL_SECONDS = 120
 SOCKET_NAME = "gopack.socket"
+# A line of a task's error output that internal/module/progress.go has written.
+PROGRESS = rb"(?m)^gopack-progress (.*)\n"
 
 
 class RefusalError(Exception):
@@ -29,6 +32,7 @@ class Channel:
         self.link = link
         # What has arrived and is not read yet.
         self.arrived = bytearray()
+        self.show_progress: Callable[[str], None] = lambda _: None
 
     def send(self, kind: bytes, payload: bytes) -> None:
         start = HEADER.pack(kind, len(payload), crc32(payload), 0)[:-4]
@@ -90,6 +94,10 @@ class Channel:
                 return {**result, "stdout": b"".join(output[b"O"]), "stderr": b"".join(output[b"E"])}
             if kind not in output:
                 raise OSError(f"a frame is of the unknown kind {kind!r}")
+            if kind == b"E":
+                for line in re.findall(PROGRESS, payload):
+                    self.show_progress("".join(filter(str.isprintable, line.decode(errors="replace"))))
+                payload = re.sub(PROGRESS, b"", payload)
             output[kind].append(payload)
 
 

@@ -9,6 +9,7 @@ import json
 import multiprocessing
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -74,6 +75,8 @@ class Session:
             command = "exec 2>&1; echo; " + become.build_become_command(command, transport.shell_plugin())
             if not become.success or become.success not in command:
                 raise RefusalError(f"the become method {become.name} does not say when it has let us in")
+        if transport.shell_executable() != "/bin/sh":
+            command = f"{transport.shell_executable()} -c {shlex.quote(command)}"
         argv, first_input = transport.session_command(command)
         link, theirs = socket.socketpair()
         self.channel = Channel(link)

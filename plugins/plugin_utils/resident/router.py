@@ -36,6 +36,8 @@ class Transport(Protocol):
 
     def shell_plugin(self) -> Any: ...
 
+    def shell_executable(self) -> str: ...
+
     def login_user(self) -> str | None: ...
 
     def address(self) -> str:
@@ -87,10 +89,11 @@ class Router:
     def __init__(self, transport: Transport, timeout: float | None = None) -> None:
         self._transport, self._timeout = transport, timeout
         self._address = transport.address()
-        self._login = Identity(digest(transport.login_settings()))
+        self._login = Identity(digest(transport.login_settings() + transport.shell_executable()))
         self._task: Identity | None = None
         # None stands for an identity that can have no resident process.
         self._greetings: dict[str, Any] = {}
+        self._refusal = ""
         self._folders: list[Folder] = []
         # For each uploaded wrapper, the interpreter that it names.
         self._wrappers: dict[str, str] = {}
@@ -118,10 +121,28 @@ class Router:
         if inner is not None and not is_plain and self.serves():
             answer = self._serve(inner, stdin or b"", sudoable)
         if answer is None:
+            if self._refusal and inner and self._runs_module(inner, stdin, sudoable):
+                self._fall_back()
             self.flush()
             if sudoable:
                 self._end_unprivileged()
         return answer
+
+    def _runs_module(self, command: str, stdin: bytes | None, sudoable: bool) -> bool:
+        return sudoable and (
+            bool(commands.interpreter_of(stdin or b"")) or any(path in command for path in self._wrappers)
+        )
+
+    def _fall_back(self) -> None:
+        """Applies gopack_fallback to a module that goes to Python for want of a resident process."""
+        reason = f"gopack cannot serve modules on {self._address}, because {self._refusal}"
+        fallback = self._transport.get_option("fallback")
+        if fallback == "never":
+            raise AnsibleError(f"{reason}. The task would go to Python, and gopack_fallback is never.")
+        if fallback == "warn":
+            display.warning(f"{reason}. Python runs them instead.")
+        else:
+            display.v(f"{reason}. Python runs them instead.")
 
     def put(self, source: str, target: str) -> bool:
         if not os.path.isfile(source):
@@ -165,6 +186,8 @@ class Router:
         first = next((index for index, word in enumerate(words) if word in self._wrappers), len(words))
         python = self._wrappers[words[first]] if words[first:] else commands.interpreter_of(stdin)
         if python and " ".join(words[:first]).split() == python.split():
+            if (fallback := self._transport.get_option("fallback")) != "allow":
+                environment.setdefault("GOPACK_FALLBACK", fallback)
             return self._run_module(identity, environment, python, words[first:], stdin)
         return self._run(identity, {"shell": inner}, stdin) if stdin or not sudoable else None
 
@@ -263,7 +286,7 @@ class Router:
                     broker.ask("give_back")
             except RefusalError as refusal:
                 display.vvv(f"gopack: this task takes the plain connection, because {refusal}", host=self._address)
-                self._greetings[identity.key] = None
+                self._greetings[identity.key], self._refusal = None, str(refusal)
         return self._greetings[identity.key]
 
     def _borrow(self, broker: BrokerClient, identity: Identity, for_task: bool) -> Channel:
@@ -291,6 +314,8 @@ class Router:
                     channel = self._borrow(broker, who, for_task=who == self._task and not quiet)
                 except RefusalError as refusal:
                     raise AnsibleError(f"cannot start gopack on the host again, because {refusal}") from None
+                if self._transport.get_option("progress"):
+                    channel.show_progress = lambda text: display.display(f"... [{self._address}] {text}", stderr=True)
                 with channel.link:
                     result = channel.request(steps, data, quiet, self._timeout)
                 if result.get("outdated") or result.get("refused"):

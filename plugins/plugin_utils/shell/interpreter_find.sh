@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Reports what the host is, and whether $prefix already holds this binary and this fall-back. Follows places.sh.
-: "${prefix=}" "${digest=}" "${machine=}" "${python=}" "${uid=}"
+: "${prefix=}" "${digest=}" "${machine=}" "${python=}" "${policy=}" "${uid=}"
 echo "gopack-machine $machine"
 echo "gopack-user $uid"
 # Outside the user's home, only root's files will do.
@@ -14,6 +14,7 @@ if [ -x "$binary" ] && read -r stamp 2>/dev/null <"$binary.sha256" && [ "$stamp"
   ! [ "$binary" -nt "$binary.sha256" ] && private "$prefix/bin" gopack; then
   echo "gopack-current binary"
 fi
-if [ "$python" = keep ] || [ "$(cat "$binary.python" 2>/dev/null)" = "$python" ]; then
+if { [ "$python" = keep ] || [ "$(cat "$binary.python" 2>/dev/null)" = "$python" ]; } &&
+  [ "$(cat "$binary.fallback" 2>/dev/null)" = "$policy" ]; then
   echo "gopack-current python"
 fi

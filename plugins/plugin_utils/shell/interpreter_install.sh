@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Puts the binary on standard input (if $digest is set) and the name of the fall-back into $folder. Follows places.sh.
 # Each file is renamed into place, so a task that is running the old binary goes on undisturbed.
-: "${folder=}" "${digest=}" "${size=}" "${python=}"
+: "${folder=}" "${digest=}" "${size=}" "${python=}" "${policy=}"
 pending=$folder/.pending.$$
 umask 022
 
@@ -43,5 +43,10 @@ if [ -z "$python" ]; then
   rm -f "$folder/gopack.python" || refuse "cannot write in $folder"
 elif [ "$python" != keep ]; then
   publish "$folder/gopack.python" "$python" || refuse "cannot write in $folder"
+fi
+if [ -z "$policy" ]; then
+  rm -f "$folder/gopack.fallback" || refuse "cannot write in $folder"
+else
+  publish "$folder/gopack.fallback" "$policy" || refuse "cannot write in $folder"
 fi
 echo "gopack-installed $folder"
