@@ -14,6 +14,7 @@ from harness.tools import CI_CORES, NEWEST, ROOT, core_bin, on_cores
 INTERNALS = ROOT / "plugins/plugin_utils/ansible_internals.py"
 # The modules that Ansible's guide for plugin authors tells them to import.
 PUBLIC_MODULES = {"ansible.errors", "ansible.utils.display", "ansible.plugins.lookup", "ansible.module_utils"}
+NAMED_TUPLE_METHODS = {"_replace", "_asdict"}
 SHIM = {"name": "shim", "gopack.core.lxd_remote": {"name": "none", "state": "absent", "config_dir": "{{ here }}/lxc"}}
 BOOTSTRAP = {"name": "bootstrap", "gopack.core.install_interpreter": {"prefix": "~/prefix"}}
 
@@ -93,7 +94,7 @@ def uses_of_ansible(source):
     read |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
     read |= {call.args[1].value for call in calls if isinstance(call.args[1], ast.Constant)}
     # Our own names are both defined and read. One that is only defined is there for Ansible to read.
-    private = {name for name in read ^ defined if re.match("_[^_]", name)}
+    private = {name for name in read ^ defined if re.match("_[^_]", name)} - NAMED_TUPLE_METHODS
     return private | {name for name in imports - PUBLIC_MODULES if name.partition(".")[0] == "ansible"}
 
 
