@@ -2,7 +2,9 @@ package main
 
 import (
 	"gopack/internal/module"
+	"gopack/modules/access"
 	"gopack/modules/accounts"
+	"gopack/modules/archives"
 	"gopack/modules/command"
 	"gopack/modules/docker"
 	"gopack/modules/facts"
@@ -17,6 +19,7 @@ import (
 	"gopack/modules/podman/pod"
 	"gopack/modules/podman/secret"
 	"gopack/modules/podman/volume"
+	"gopack/modules/system"
 	"gopack/modules/systemd"
 	"gopack/modules/web"
 )
@@ -79,6 +82,20 @@ var registry = module.Registry{
 	files.LineInFile,
 	files.BlockInFile,
 	files.Replace,
+
+	// Archives
+	archives.Unarchive,
+
+	// System settings
+	system.Sysctl,
+	system.Timezone,
+	system.LocaleGen,
+	system.Cron,
+	system.Iptables,
+
+	// Access
+	access.AuthorizedKey,
+	access.Sudoers,
 
 	// Builtins: facts and the web
 	facts.Setup,

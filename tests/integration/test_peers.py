@@ -9,7 +9,12 @@ import pytest
 from harness.tools import NEWEST, ROOT, core_bin, need_peers, peer_collections
 
 # Handled by the builtin's action plugin, on the controller.
-ACTION_OPTIONS = {"copy": {"decrypt", "local_follow"}, "uri": {"remote_src"}, "service": {"use"}}
+ACTION_OPTIONS = {
+    "unarchive": {"copy", "decrypt"},
+    "copy": {"decrypt", "local_follow"},
+    "uri": {"remote_src"},
+    "service": {"use"},
+}
 
 
 @pytest.fixture(scope="module")
