@@ -8,9 +8,18 @@ action_groups:
     - docker_volume
   lxd:
     - lxd_container
+    - lxd_image
+    - lxd_info
+    - lxd_network
     - lxd_profile
     - lxd_project
     - lxd_remote
+    - lxd_server
+    - lxd_snapshot
+    - lxd_storage_pool
+    - lxd_storage_pool_info
+    - lxd_storage_volume
+    - lxd_storage_volume_info
     - lxd_trust
   podman:
     - podman_container
@@ -45,11 +54,29 @@ plugin_routing:
       action_plugin: gopack.core.module
     lxd_container:
       action_plugin: gopack.core.module
+    lxd_image:
+      action_plugin: gopack.core.module
+    lxd_info:
+      action_plugin: gopack.core.module
+    lxd_network:
+      action_plugin: gopack.core.module
     lxd_profile:
       action_plugin: gopack.core.module
     lxd_project:
       action_plugin: gopack.core.module
     lxd_remote:
+      action_plugin: gopack.core.module
+    lxd_server:
+      action_plugin: gopack.core.module
+    lxd_snapshot:
+      action_plugin: gopack.core.module
+    lxd_storage_pool:
+      action_plugin: gopack.core.module
+    lxd_storage_pool_info:
+      action_plugin: gopack.core.module
+    lxd_storage_volume:
+      action_plugin: gopack.core.module
+    lxd_storage_volume_info:
       action_plugin: gopack.core.module
     lxd_trust:
       action_plugin: gopack.core.module

@@ -53,12 +53,21 @@ var registry = module.Registry{
 	info.Secret,
 	info.Image,
 
-	// LXD
+	// LXD and Incus
 	lxd.Remote,
 	lxd.Trust,
 	lxd.Container,
 	lxd.Profile,
 	lxd.Project,
+	lxd.Server,
+	lxd.Network,
+	lxd.StoragePool,
+	lxd.StorageVolume,
+	lxd.Image,
+	lxd.Snapshot,
+	lxd.Info,
+	lxd.StoragePoolInfo,
+	lxd.StorageVolumeInfo,
 
 	// Docker
 	docker.Container,

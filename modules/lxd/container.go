@@ -5,6 +5,7 @@ import (
 
 	"github.com/canonical/lxd/shared/osarch"
 
+	"gopack/internal/converge"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/value"
@@ -15,10 +16,11 @@ var Container = &module.Module{
 	Name:    "lxd_container",
 	Peers:   []string{"community.general.lxd_container"},
 	Group:   "lxd",
-	Summary: "Manage LXD containers and virtual machines",
+	Summary: "Manage LXD and Incus containers and virtual machines",
 	Description: []string{
 		"Creates an instance, keeps its settings, and starts, stops, freezes or deletes it. An instance is never rebuilt, " +
 			"and is started only when `state` asks for that.",
+		"If an instance does not start with new settings, it gets its former ones back, and runs again if it ran before.",
 	},
 	Options: withServerOptions(
 		option.Option{Name: "name", Required: true, Doc: "The instance's name, as `NAME` or `REMOTE:NAME`."},
@@ -35,7 +37,8 @@ var Container = &module.Module{
 			Doc: "Apply the `volatile.*` keys in `config` only when the instance is created."},
 		option.Option{Name: "devices", Type: option.Dict, Doc: "All of the instance's own devices, each a mapping of settings under its name. Unset, they are left alone."},
 		option.Option{Name: "profiles", Type: option.List, Elements: option.Str, Doc: "All of the instance's profiles, in order. Unset, they are left alone."},
-		option.Option{Name: "ephemeral", Type: option.Bool, Doc: "Whether LXD deletes the instance when it stops."},
+		option.Option{Name: "ephemeral", Type: option.Bool,
+			Doc: "Whether LXD deletes the instance when it stops. `state: stopped` then creates it anew if the task has `source`, and else leaves it absent."},
 		option.Option{Name: "architecture", Doc: "The instance's architecture, such as `x86_64`."},
 		option.Option{Name: "target", Doc: "The cluster member to create the instance on."},
 		projectOption,
@@ -75,13 +78,13 @@ var Container = &module.Module{
 
 type instanceOptions struct {
 	serverOptions
-	State, Type, Architecture, Target, Project string
-	Source, Config, Devices                    *value.Dict
-	Profiles                                   []string
-	Ephemeral                                  *bool
-	Timeout                                    int
-	IgnoreVolatileOptions, ForceStop           bool
-	WaitForIPv4Addresses, WaitForContainer     bool
+	Name, State, Type, Architecture, Target, Project string
+	Source, Config, Devices                          *value.Dict
+	Profiles                                         []string
+	Ephemeral                                        *bool
+	Timeout                                          int
+	IgnoreVolatileOptions, ForceStop                 bool
+	WaitForIPv4Addresses, WaitForContainer           bool
 
 	config  settings
 	devices devices
@@ -110,14 +113,19 @@ func (o *instanceOptions) Validate() (err error) {
 type instanceTask struct {
 	*task
 	options *instanceOptions
-	// waited reports that the operations of others have been waited for.
-	waited bool
 	// addresses holds each interface's IPv4 addresses, once they have been read.
 	addresses map[string][]string
 }
 
+// newInstanceTask returns a task that holds the instance's lock, and recovers from a change to it that was cut off.
+func newInstanceTask(call *module.Call, name, project string) *task {
+	t := &task{Call: call, kind: "instance", fullName: &name, project: project}
+	t.undoers = []converge.AnyUndoer{t.settingsUndoer()}
+	return t
+}
+
 func convergeInstance(call *module.Call, o *instanceOptions) error {
-	t := &instanceTask{task: &task{Call: call, kind: "instance", project: o.Project}, options: o}
+	t := &instanceTask{task: newInstanceTask(call, o.Name, o.Project), options: o}
 	err := t.runToState(&o.serverOptions, o.State, t.plan)
 	if t.addresses != nil {
 		call.Result["addresses"] = t.addresses

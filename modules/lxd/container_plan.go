@@ -90,8 +90,14 @@ func (t *instanceTask) plan() (*converge.Change, error) {
 	if to != absent {
 		wanted = t.options.applyTo(current, old == nil)
 	}
-	change := &converge.Change{Diffs: []converge.Diff{{Before: t.describe(from, current), After: t.describe(to, wanted)}}}
 	actions := transitions(from, to, !sameInstance(current, wanted), current.Ephemeral)
+	if to == stopped {
+		actions, to, wanted = t.allowForEphemeral(actions, wanted)
+	}
+	change := &converge.Change{
+		Diffs: []converge.Diff{{Before: t.describe(from, current), After: t.describe(to, wanted)}},
+		Then:  func() (*converge.Change, error) { return t.planWaiting(from) },
+	}
 	if len(actions) > 0 && !t.waited {
 		change.Steps = []converge.Step{{Effect: converge.Passive, Do: t.waitAndPlanAgain}}
 	}
@@ -105,14 +111,39 @@ func (t *instanceTask) plan() (*converge.Change, error) {
 		case action == reconfigure && slices.Contains(actions[:i], "stop"):
 			request = t.reconfigureStopped
 		case action == reconfigure:
-			request = func() error { return t.client.Instances().Update(t.name, wanted, etag) }
+			updated := t.options.applyTo(current, false)
+			request = func() error { return t.client.Instances().Update(t.name, updated, etag) }
 		case action == "delete":
 			// An ephemeral instance is gone as soon as it has stopped.
 			request = func() error { return lxd.IgnoreNotFound(t.client.Instances().Delete(t.name)) }
 		}
 		t.add(change, action, func() error { return t.nameMissingProfile(request(), wanted.Profiles) })
+		if action == reconfigure && (slices.Contains(actions, "start") || slices.Contains(actions, "restart")) {
+			change.Steps[len(change.Steps)-1].Undo = t.settingsUndoer().Saving(saveSettings(old, wanted))
+		}
 	}
-	return change, t.planWaiting(change, from)
+	return change, nil
+}
+
+// allowForEphemeral corrects the plan for `state: stopped`, since the server deletes an ephemeral instance when it stops.
+// It returns the actions, and the state and the settings that they leave.
+func (t *instanceTask) allowForEphemeral(actions []string, wanted api.InstancePut) ([]string, string, api.InstancePut) {
+	canCreate := t.options.Source.Len() > 0
+	switch {
+	case slices.Contains(actions, "stop") && wanted.Ephemeral:
+		t.Warn("The instance %s is ephemeral, so stopping it deletes it with all its files. To keep it, set ephemeral: false.", t.name)
+		if canCreate {
+			return append(actions, "create"), stopped, t.options.applyTo(api.InstancePut{}, true)
+		}
+		return actions, absent, wanted
+	case !slices.Contains(actions, "create") || canCreate:
+	case wanted.Ephemeral:
+		return nil, absent, wanted
+	case !t.AsPeer:
+		t.Warn("There is no instance %s, and no source to create it from. If it was ephemeral, stopping it has deleted it.", t.name)
+		return nil, absent, wanted
+	}
+	return actions, stopped, wanted
 }
 
 // applyTo returns an instance's settings with the task's options applied to them.
@@ -151,7 +182,7 @@ func (t *instanceTask) describe(state string, instance api.InstancePut) map[stri
 		return named || (!strings.HasPrefix(key, "volatile.") && !strings.HasPrefix(key, "image."))
 	})
 	return map[string]any{"state": state, "instance": map[string]any{
-		"architecture": instance.Architecture, "config": config, "devices": overlayDevices(instance.Devices, nil),
+		"architecture": instance.Architecture, "config": masked(config), "devices": overlayDevices(instance.Devices, nil),
 		"ephemeral": instance.Ephemeral, "profiles": instance.Profiles,
 	}}
 }
@@ -172,25 +203,17 @@ func (t *instanceTask) planCreation(wanted api.InstancePut) (func() error, error
 			return nil, err
 		}
 	}
-	source, err := t.readSource()
+	source, err := t.readSource(o.Source, &o.serverOptions)
 	if err != nil {
 		return nil, fmt.Errorf("source: %w", err)
 	}
 	return func() error {
-		if source.private != nil {
-			secret, cancel, err := source.private.ImageSecret(source.text("fingerprint"))
-			if err != nil {
-				return err
-			}
-			defer cancel()
-			source.fields["secret"] = secret
-		}
 		if wanted.Profiles == nil && source.text("type") == "copy" {
 			// LXD 5.0 gives a copy no profiles by itself. If the original cannot be read, the creation will say why.
 			wanted.Profiles, _ = t.client.ProfilesOf(source.text("project"), source.text("source"))
 		}
 		request := lxd.NewInstance{InstancePut: wanted, Name: t.name, Type: o.Type, Source: source.fields}
-		return source.explain(t.client.Instances().With("target", o.Target).Create(request))
+		return source.withSecret(func() error { return t.client.Instances().With("target", o.Target).Create(request) })
 	}, nil
 }
 

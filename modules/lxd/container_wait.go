@@ -13,7 +13,7 @@ import (
 
 // waitAndPlanAgain comes before the first change. The server may still be working for a run that
 // was killed, or may have finished that work since the plan was made.
-func (t *instanceTask) waitAndPlanAgain() error {
+func (t *task) waitAndPlanAgain() error {
 	if err := t.client.WaitForInstance(t.name); err != nil {
 		return err
 	}
@@ -21,15 +21,15 @@ func (t *instanceTask) waitAndPlanAgain() error {
 	return converge.ErrStale
 }
 
-// planWaiting appends the waits that the task asks for. They run even if nothing changes.
-func (t *instanceTask) planWaiting(change *converge.Change, from string) error {
-	o := t.options
+// planWaiting plans the waits that the task asks for. They run even if nothing changes, and their failure undoes nothing.
+func (t *instanceTask) planWaiting(from string) (*converge.Change, error) {
+	o, change := t.options, &converge.Change{}
 	if o.WaitForContainer {
 		wait := func() error { return t.client.WaitForInstance(t.name) }
 		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: wait})
 	}
 	if !o.WaitForIPv4Addresses || (o.State != started && o.State != restarted) {
-		return nil
+		return change, nil
 	}
 	change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: t.waitForAddresses})
 	// Check mode does not wait, and reports the addresses that are there now.
@@ -39,7 +39,7 @@ func (t *instanceTask) planWaiting(change *converge.Change, from string) error {
 	} else if t.Check {
 		_, err = t.readAddresses()
 	}
-	return err
+	return change, err
 }
 
 func (t *instanceTask) waitForAddresses() error {

@@ -18,9 +18,9 @@ import (
 var Remote = &module.Module{
 	Name:    "lxd_remote",
 	Group:   "lxd",
-	Summary: "Name an LXD server, pin its certificate and enrol with it",
+	Summary: "Name an LXD or Incus server, pin its certificate and enrol with it",
 	Description: []string{
-		"Keeps a remote in lxc's own files, so that lxc, the LXD modules and the LXD connection all know the server by one name. " +
+		"Keeps a remote in the files of lxc or incus, so that this program, the modules and the connection all know the server by one name. " +
 			"The client's certificate and key are made if they are missing. Comments and unknown keys in `config.yml` are kept.",
 		"A server is trusted on the strength of `token`, `fingerprint`, `accept_certificate` or a certificate authority. " +
 			"After that its certificate must stay the same, until a new `fingerprint` or `token` says otherwise.",
@@ -30,18 +30,18 @@ var Remote = &module.Module{
 		{Name: "url", Doc: "The server's address: `host`, `host:port`, an IPv6 address, `https://host:port` or `unix:PATH`. " +
 			"The port defaults to 8443. Needed for a new remote, unless `token` is given."},
 		{Name: "password", Secret: true, Doc: "The server's trust password. Used only while the server does not trust this client."},
-		{Name: "token", Secret: true, Doc: "A token from `gopack.core.lxd_trust` or `lxc config trust add`. " +
+		{Name: "token", Secret: true, Doc: "A token from `gopack.core.lxd_trust` or `config trust add` of lxc or incus. " +
 			"It carries the server's addresses and fingerprint, and is spent only if the server does not trust this client."},
 		{Name: "accept_certificate", Type: option.Bool, Default: false,
 			Doc: "Pin whatever certificate the server presents, if none is pinned for this remote and address yet."},
 		{Name: "fingerprint", Doc: "The SHA-256 fingerprint that the server's certificate must have, in full. Colons and case do not matter."},
-		{Name: "protocol", Choices: []string{"lxd", lxd.SimpleStreams},
-			Doc: "What the server speaks. A new remote defaults to `lxd`. A `simplestreams` remote is always public."},
+		{Name: "protocol", Choices: []string{string(lxd.LXD), string(lxd.Incus), lxd.SimpleStreams},
+			Doc: "What the server speaks. `lxd` and `incus` mean the same, and are the default for a new remote. A `simplestreams` remote is always public."},
 		{Name: "public", Type: option.Bool, Doc: "The remote only serves public images, so the client is not enrolled. A new remote defaults to `false`."},
 		{Name: "project", Doc: "The project that the remote works in. It must exist. " +
 			"A new remote defaults to `default`, or to the only project that the client may see."},
-		{Name: "default", Type: option.Bool, Doc: "Whether this is lxc's default remote. `false` hands that place back to `local`. Unset, it is left alone."},
-		configDirOption,
+		{Name: "default", Type: option.Bool, Doc: "Whether this is the client's default remote. `false` hands that place back to `local`. Unset, it is left alone."},
+		engineOption, configDirOption,
 		{Name: "state", Default: present, Choices: []string{present, absent},
 			Doc: "`absent` forgets the remote and its pinned certificate. The server goes on trusting the client: see `gopack.core.lxd_trust`."},
 	},
@@ -67,7 +67,7 @@ var Remote = &module.Module{
 		{Name: "url", Type: option.Str, When: "state is present", Doc: "The address as it is stored."},
 		{Name: "fingerprint", Type: option.Str, When: "a certificate is pinned", Doc: "The fingerprint of the server's certificate."},
 		{Name: "client_fingerprint", Type: option.Str, When: "the remote uses a client certificate that exists", Doc: "The fingerprint of the client's certificate."},
-		{Name: "config_dir", Type: option.Path, Doc: "The folder that holds lxc's files."},
+		{Name: "config_dir", Type: option.Path, Doc: "The folder that holds the client's files."},
 		{Name: "actions", Type: option.List, Doc: "What was done, of `enrol`, `pin`, `unpin`, `add`, `update`, `remove` and `set_default`."},
 	},
 	Logic: module.Converges(convergeRemote),
@@ -77,6 +77,7 @@ var Remote = &module.Module{
 type remoteOptions struct {
 	Name, URL, Protocol, Project, ConfigDir, State string
 	Password, Token, Fingerprint                   string
+	Engine                                         lxd.Engine
 	AcceptCertificate                              bool
 	Public, Default                                *bool
 }
@@ -97,10 +98,15 @@ func (o *remoteOptions) hasCredential() bool { return o.Token != "" || o.Passwor
 
 func convergeRemote(call *module.Call, o *remoteOptions) error {
 	call.Hide(o.Token)
-	dir, err := lxd.ConfigDir(call.Host, o.ConfigDir)
+	standIn := lxd.ReadStandIn(o.Token)
+	if standIn != nil && !call.Check {
+		return errors.New("token is the stand-in that lxd_trust returns in check mode: run that task for real too")
+	}
+	config, err := o.Engine.FindConfig(call.Host, o.ConfigDir, lxd.Knowing(o.Name))
 	if err != nil {
 		return err
 	}
+	dir := config.Dir
 	p := &remotePlan{Call: call, options: o}
 	// The resource is the whole folder, because all remotes share config.yml and the client's key.
 	outcome, err := call.Converge(converge.Resource{
@@ -109,7 +115,11 @@ func convergeRemote(call *module.Call, o *remoteOptions) error {
 		Undoers: []converge.AnyUndoer{p.enrolmentUndoer(), pinUndoer},
 		Plan: func() (*converge.Change, error) {
 			*p = remotePlan{Call: call, options: o}
-			if err := p.observe(dir); err != nil {
+			if standIn != nil && len(standIn.Addresses) == 0 {
+				call.Warn("The server does not listen on the network yet, so check mode cannot look at it.")
+				return &converge.Change{Steps: []converge.Step{{Action: "enrol"}}}, nil
+			}
+			if err := p.observe(config.Engine, dir); err != nil {
 				return nil, err
 			}
 			return p.change()
@@ -117,7 +127,7 @@ func convergeRemote(call *module.Call, o *remoteOptions) error {
 	})
 	call.Result["actions"], call.Result["config_dir"] = outcome.Actions, dir
 	if p.wanted != nil {
-		call.Result["url"] = p.wanted.Addr
+		call.Result["url"] = p.wanted.Addresses()[0]
 	}
 	if p.pin != nil {
 		call.Result["fingerprint"] = lxd.Fingerprint(p.pin)
@@ -129,13 +139,17 @@ func convergeRemote(call *module.Call, o *remoteOptions) error {
 }
 
 // applyTo returns the stored entry with the task's options applied to it. The address stays empty if a token has to supply it.
-func (o *remoteOptions) applyTo(old *lxd.Remote) (*lxd.Remote, error) {
-	wanted := lxd.Remote{Protocol: "lxd"}
+func (o *remoteOptions) applyTo(old *lxd.Remote, engine lxd.Engine) (*lxd.Remote, error) {
+	wanted := lxd.Remote{Protocol: string(engine)}
 	if old != nil {
 		wanted = *old
 	}
-	if o.Protocol != "" && o.Protocol != cmp.Or(wanted.Protocol, "lxd") {
-		wanted.Protocol, wanted.Public = o.Protocol, o.Protocol == lxd.SimpleStreams
+	if o.Protocol != "" && lxd.SharedProtocol(o.Protocol) != lxd.SharedProtocol(wanted.Protocol) {
+		// Each client takes only its own name for the protocol that the two share.
+		wanted.Protocol, wanted.Public = string(engine), o.Protocol == lxd.SimpleStreams
+		if wanted.Public {
+			wanted.Protocol = o.Protocol
+		}
 	}
 	if o.Public != nil {
 		wanted.Public = *o.Public
@@ -148,7 +162,7 @@ func (o *remoteOptions) applyTo(old *lxd.Remote) (*lxd.Remote, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !lxd.SameAddress(address, wanted.Addr) {
+		if !wanted.HasAddress(address) {
 			wanted.Addr = address
 		}
 	}

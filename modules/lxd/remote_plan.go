@@ -33,9 +33,9 @@ type remotePlan struct {
 }
 
 // observe reads lxc's folder and asks the server.
-func (p *remotePlan) observe(dir string) (err error) {
+func (p *remotePlan) observe(engine lxd.Engine, dir string) (err error) {
 	o := p.options
-	if p.config, err = lxd.LoadConfig(p.Host, dir); err != nil {
+	if p.config, err = lxd.LoadConfig(p.Host, engine, dir); err != nil {
 		return err
 	}
 	p.defaultRemote = p.config.Default
@@ -55,15 +55,15 @@ func (p *remotePlan) observe(dir string) (err error) {
 		p.defaultRemote = lxd.Local
 	}
 	if o.State == present {
-		if p.wanted, err = o.applyTo(p.old); err != nil {
+		if p.wanted, err = o.applyTo(p.old, engine); err != nil {
 			return err
 		}
 	}
 	switch changesOld := p.old != nil && p.entryAction() != ""; {
 	case changesOld && p.old.Builtin:
-		return fmt.Errorf("the remote %q is built into lxc and cannot be changed or removed; use another name", o.Name)
+		return fmt.Errorf("the remote %q is built into %s and cannot be changed or removed; use another name", o.Name, engine.Program())
 	case changesOld && p.old.Global:
-		return fmt.Errorf("the remote %q comes from the machine-wide lxc configuration and cannot be changed or removed; use another name", o.Name)
+		return fmt.Errorf("the remote %q comes from the machine-wide configuration and cannot be changed or removed; use another name", o.Name)
 	case o.State == absent:
 		p.unpin = true
 	case makeDefault && p.wanted.Public:

@@ -44,7 +44,7 @@ func (p *remotePlan) observeServer() error {
 }
 
 func (p *remotePlan) endpoint() lxd.Endpoint {
-	endpoint := lxd.Endpoint{Address: p.wanted.Addr, ConfigDir: p.config.Dir}
+	endpoint := lxd.Endpoint{Address: p.wanted.Addresses()[0], ConfigDir: p.config.Dir, Engine: p.options.Engine}
 	if p.pin != nil {
 		endpoint.Pins = []*x509.Certificate{p.pin}
 	}
@@ -55,7 +55,7 @@ func (p *remotePlan) endpoint() lxd.Endpoint {
 func (p *remotePlan) connect() (client *lxd.Client, err error) {
 	endpoint := p.endpoint()
 	if !endpoint.IsSocket() && !p.wanted.Public {
-		if p.identity, err = lxd.LoadIdentity(lxd.IdentityPaths(p.config.Dir)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if p.identity, err = lxd.LoadIdentity(p.config.IdentityPaths(p.options.Name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		endpoint.Identity = p.identity
@@ -107,7 +107,7 @@ func (p *remotePlan) observeCertificate() error {
 // expectedCertificate returns the fingerprint that the task expects, if any, and the addresses at which to look for it.
 func (p *remotePlan) expectedCertificate() (fingerprint string, addresses []string, err error) {
 	if p.wanted.Addr != "" {
-		addresses = append(addresses, p.wanted.Addr)
+		addresses = p.wanted.Addresses()
 	}
 	if p.options.Fingerprint != "" {
 		if fingerprint, err = lxd.ParseFingerprint(p.options.Fingerprint, 64); err != nil {
@@ -138,21 +138,11 @@ func (p *remotePlan) expectedCertificate() (fingerprint string, addresses []stri
 
 // findCertificate takes the first address at which the server has the expected certificate.
 func (p *remotePlan) findCertificate(expected string, addresses []string) error {
-	var failures []error
-	for _, address := range addresses {
-		chain, err := lxd.Endpoint{Address: address}.Chain(p.Host.Context)
-		if err == nil {
-			presented := lxd.Fingerprint(chain[0])
-			if presented == expected {
-				p.wanted.Addr, p.pin = address, chain[0]
-				return nil
-			}
-			err = fmt.Errorf("the certificate of %s has the fingerprint %s, but the task's fingerprint or token expects %s; "+
-				"check the address, or give the server's present fingerprint or a new token", address, presented, expected)
-		}
-		failures = append(failures, err)
+	address, pin, err := lxd.FindCertificate(p.Host.Context, expected, addresses)
+	if p.pin = pin; err == nil && !p.wanted.HasAddress(address) {
+		p.wanted.Addr = address
 	}
-	return errors.Join(failures...)
+	return err
 }
 
 // chooseProject checks the project that the task names, or picks one for a client that may not use `default`.

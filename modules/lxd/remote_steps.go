@@ -73,7 +73,7 @@ func (p *remotePlan) credential() lxd.Credential {
 // enrolmentStep stores the key before it spends the token, so that a run after a kill finds itself trusted.
 // It puts the project that it chooses into the diff.
 func (p *remotePlan) enrolmentStep(diff map[string]any) converge.Step {
-	certificate, key := lxd.IdentityPaths(p.config.Dir)
+	certificate, key := p.config.IdentityPaths(p.options.Name)
 	newFiles := slices.DeleteFunc([]string{certificate, key}, fileattr.Taken)
 	return converge.Step{Action: "enrol", Undo: p.enrolmentUndoer().Saving(newFiles), Do: func() error {
 		if err := p.ensureIdentity(certificate, key); err != nil {

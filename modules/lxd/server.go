@@ -1,134 +1,182 @@
 package lxd
 
 import (
-	"cmp"
-	"errors"
-	"io/fs"
-	"net/url"
-	"os"
-	"strings"
+	"fmt"
+	"maps"
+	"slices"
 
 	"gopack/internal/converge"
-	"gopack/internal/engine/lxd"
-	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
-const defaultURL = "unix:" + lxd.PackageSocket
+// Server is lxd_server.
+var Server = &module.Module{
+	Name:    "lxd_server",
+	Group:   "lxd",
+	Summary: "Initialise and configure an LXD or Incus server",
+	Description: []string{
+		"Holds the server's own settings, and applies a preseed as `lxd init --preseed` and `incus admin init --preseed` do. " +
+			"What a preseed names is created or updated, and nothing is removed.",
+		"If one part fails, the parts before it are taken back. If the run is killed, the next one goes on from there.",
+	},
+	Options: withServerOptions(
+		mergedConfigOption("These are laid over the preseed's `config`."),
+		option.Option{Name: "preseed", Type: option.Raw,
+			Doc: "A preseed, as a mapping or as YAML text. It may hold `config`, `storage_pools`, `networks`, `projects`, `storage_volumes`, " +
+				"`profiles`, `certificates`, `cluster` and `cluster_groups`. `cluster` applies only to a server that is in no cluster yet."},
+		option.Option{Name: "update_secrets", Type: option.Bool, Default: false,
+			Doc: "Set the keys whose values the server hides, such as `core.trust_password`, on every run. Without this, they are set only while they are unset."},
+		option.Option{Name: "project", Doc: "The project of the preseed's networks, volumes and profiles that name none. Defaults to the remote's, or else `default`."},
+		targetOption("The cluster member whose own settings `config` holds."),
+	),
+	Rules: []option.Rule{option.OneOf("config", "preseed"), option.Exclusive("preseed", "target")},
+	Examples: `- name: Initialise a server
+  gopack.core.lxd_server:
+    preseed:
+      storage_pools:
+        - {name: default, driver: dir}
+      networks:
+        - name: bridge0
+          config: {ipv4.address: auto, ipv6.address: none}
+      profiles:
+        - name: default
+          devices:
+            root: {type: disk, path: /, pool: default}
+            eth0: {type: nic, name: eth0, network: bridge0}
 
-// withServerOptions adds the options with which a module finds its server.
-func withServerOptions(own ...option.Option) option.Table {
-	return append(own,
-		option.Option{Name: "remote", Doc: "The server, by its name in lxc's files. The same as `REMOTE:` before `name`."},
-		option.Option{Name: "url", Default: defaultURL,
-			Doc: "The server, by address: `https://host:port`, `host`, `host:port` or `unix:PATH`. " +
-				"With neither this nor a remote, it is the local socket: `$LXD_SOCKET`, the one in `$LXD_DIR`, the snap's or the package's. " +
-				"On a host with none of those, it is Incus's."},
-		option.Option{Name: "snap_url", Default: "unix:" + lxd.SnapSocket, Doc: "Where the snap's socket is. It is the local socket if it exists."},
-		option.Option{Name: "server_cert",
-			Doc: "The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities."},
-		option.Option{Name: "client_cert", Aliases: []string{"cert_file"}, Type: option.Path, Doc: "The client's certificate. Defaults to lxc's `client.crt`."},
-		option.Option{Name: "client_key", Aliases: []string{"key_file"}, Type: option.Path, Doc: "The client's key. Defaults to lxc's `client.key`."},
-		option.Option{Name: "trust_password", Secret: true, Doc: "Enrols the client's certificate first, if the server does not trust it yet."},
-		configDirOption,
-	)
+- name: Listen on the network
+  gopack.core.lxd_server:
+    config:
+      core.https_address: ":8443"
+`,
+	Returns: []module.Return{
+		{Name: "actions", Type: option.List, Doc: "What was done, as in `update server` and `create network bridge0`."},
+		logsReturn,
+	},
+	Logic: module.Converges(convergeServer),
 }
 
-var projectOption = option.Option{Name: "project", Doc: "The project to work in. Defaults to the remote's, or else `default`."}
-
-var configDirOption = option.Option{Name: "config_dir", Type: option.Path,
-	Doc: "The folder of lxc's files. Defaults to `$LXD_CONF`, else `~/snap/lxd/common/config` where lxc is the snap, else `~/.config/lxc`."}
-
-var logsReturn = module.Return{Name: "logs", Type: option.List, When: "Ansible runs with -vvvv", Doc: "The requests made to LXD, without their bodies."}
-
-// serverOptions says where a task's server is, and how to sign in to it.
-type serverOptions struct {
-	// Name is NAME or REMOTE:NAME.
-	Name                              *string
-	Remote, URL, SnapURL, ConfigDir   string
-	ServerCert, ClientCert, ClientKey string
-	TrustPassword                     string
+type serverSettingsOptions struct {
+	serverOptions
+	Config          *value.Dict
+	Preseed         any
+	UpdateSecrets   bool
+	Project, Target string
 }
 
-// connect sets the task's name and client. It enrols the client first if that is needed and there is a trust password.
-func (t *task) connect(o *serverOptions) error {
-	endpoint, err := t.findServer(o)
+func convergeServer(call *module.Call, o *serverSettingsOptions) error {
+	config, err := readSettings("config", o.Config)
 	if err != nil {
 		return err
 	}
-	if t.client, err = endpoint.Connect(t.Host); err != nil {
+	hideSecrets(call, config)
+	seed, err := readPreseed(o.Preseed)
+	if err != nil {
 		return err
 	}
-	t.logRequests()
-	if t.client.Trusted() || o.TrustPassword == "" {
-		return t.client.RequireTrust()
-	}
-	if t.Check {
-		t.Warn("LXD does not trust this client yet, so check mode cannot look at the %s.", t.kind)
-	}
-	_, err = t.Converge(converge.Resource{Plan: func() (*converge.Change, error) {
-		enrol := func() error { return t.client.Enrol(lxd.Credential{Password: o.TrustPassword}) }
-		return &converge.Change{Steps: []converge.Step{{Do: enrol}}}, nil
-	}})
-	return err
+	maps.Copy(seed.Config, config)
+	seed.hideSecrets(call)
+	t := &preseedTask{task: &task{Call: call, kind: "server", project: o.Project, target: o.Target}, seed: seed, updateSecrets: o.UpdateSecrets}
+	t.undoers = []converge.AnyUndoer{t.undoer()}
+	return t.run(&o.serverOptions, t.plan)
 }
 
-// findServer returns the task's server, and sets the task's name without the remote.
-func (t *task) findServer(o *serverOptions) (endpoint lxd.Endpoint, err error) {
-	target := lxd.Target{
-		Remote: strings.TrimSuffix(o.Remote, ":"), Project: t.project, ConfigDir: o.ConfigDir,
-		ServerCert: o.ServerCert, ClientCert: o.ClientCert, ClientKey: o.ClientKey,
-	}
-	if !lxd.IsPEM(o.ServerCert) {
-		target.ServerCert = t.Host.ExpandPath(o.ServerCert)
-	}
-	if o.URL != defaultURL {
-		target.URL = o.URL
-	}
-	if o.Name != nil {
-		if t.name, err = target.TakeName(*o.Name); err != nil {
-			return endpoint, err
+// hidden stands for a value that the server does not show. LXD 5.0 reports such a key as true, and keeps it if it is sent back so.
+const hidden = "\x00hidden"
+
+// readServerConfig returns the server's settings and their ETag.
+func (t *task) readServerConfig() (settings, string, error) {
+	server, etag, err := t.client.Server(t.target)
+	stored, _ := server["config"].(map[string]any)
+	config := settings{}
+	for key, item := range stored {
+		if text, isText := item.(string); isText {
+			config[key] = text
+		} else if item == true {
+			config[key] = hidden
 		}
 	}
-	if t.AsPeer {
-		takePeerDefaults(t.Host, &target)
-	}
-	if endpoint, err = target.Resolve(t.Host); err == nil && endpoint.Address == "unix://" {
-		snapSocket, _ := lxd.SocketPath(o.SnapURL)
-		endpoint.Address += lxd.LocalSocket(t.Host, snapSocket)
-	}
-	return endpoint, err
+	return config, etag, t.failure("reading", err)
 }
 
-// takePeerDefaults follows the Python modules. To them a URL with no port means 443,
-// and the client's certificate is in ~/.config/lxc even where lxc is the snap.
-func takePeerDefaults(h *host.Host, target *lxd.Target) {
-	parsed, err := url.Parse(target.URL)
-	if err != nil || parsed.Scheme != "https" {
-		return
-	}
-	if parsed.Port() == "" {
-		target.URL = "https://" + parsed.Host + ":443"
-	}
-	home, _ := h.Home()
-	certificate, key := lxd.IdentityPaths(home + "/.config/lxc")
-	if _, err := os.Stat(certificate); !errors.Is(err, fs.ErrNotExist) && cmp.Or(target.ConfigDir, h.Getenv("LXD_CONF")) == "" {
-		target.ClientCert, target.ClientKey = cmp.Or(target.ClientCert, certificate), cmp.Or(target.ClientKey, key)
-	}
-}
-
-func (t *task) logRequests() {
-	if verbosity, _ := t.Settings.Get("verbosity").(int64); verbosity < 4 {
-		return
-	}
-	var logs []map[string]any
-	t.client.Trace = func(method, path string, err error) {
-		entry := map[string]any{"type": "sent request", "request": map[string]string{"method": method, "url": path}}
-		if err != nil {
-			entry["error"] = err.Error()
+func (t *task) writeServerConfig(config settings, etag string) error {
+	request := map[string]any{}
+	for key, text := range config {
+		if request[key] = text; text == hidden {
+			request[key] = true
 		}
-		logs = append(logs, entry)
-		t.Result["logs"] = logs
 	}
+	return t.client.UpdateServer(t.target, request, etag)
+}
+
+// wantedServerConfig lays the task's settings over the server's.
+func (t *preseedTask) wantedServerConfig(old settings) (settings, error) {
+	given := maps.Clone(t.seed.Config)
+	// `lxd init --dump` writes true in place of the password.
+	if given["core.trust_password"] == "true" {
+		delete(given, "core.trust_password")
+		if old["core.trust_password"] == "" {
+			t.Warn("core.trust_password is true, which is how a dump hides the password, so none was set.")
+		}
+	}
+	maps.DeleteFunc(given, func(key, text string) bool { return old[key] == hidden && text != "" && !t.updateSecrets })
+	wanted := overlay(old, given)
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(wanted)), func(key string) bool { return old[key] == "" }) {
+		return wanted, nil
+	}
+	// The server does not store a value that is the default.
+	defaults, err := t.client.ServerDefaults()
+	return only(wanted, func(key string) bool { return old[key] != "" || wanted[key] != defaults[key] }), t.failure("reading the defaults", err)
+}
+
+func (t *preseedTask) planServerConfig() (*part, error) {
+	old, etag, err := t.readServerConfig()
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := t.wantedServerConfig(old)
+	if err != nil || maps.Equal(old, wanted) {
+		return nil, err
+	}
+	var now settings
+	p := &part{action: "update server", diff: converge.Diff{Before: describeServer(old), After: describeServer(wanted)}}
+	p.do = func() (err error) {
+		if err = t.writeServerConfig(wanted, etag); err != nil {
+			return t.failure("update", err)
+		}
+		if now, _, err = t.readServerConfig(); err != nil {
+			// The change may have moved the address that we are connected to. It has been made all the same.
+			now = wanted
+		}
+		// The server may store a value in other words, or not at all.
+		if maps.Equal(now, old) && !t.updateSecrets {
+			return converge.ErrUnchanged
+		}
+		return nil
+	}
+	p.undo = func() error {
+		present, etag, err := t.readServerConfig()
+		if err == nil {
+			err = t.writeServerConfig(takeBack(present, old, now, sameText), etag)
+		}
+		for key, text := range old {
+			if text == hidden && wanted[key] != hidden && err == nil {
+				err = fmt.Errorf("the server does not show the former value of %s", key)
+			}
+		}
+		return err
+	}
+	return p, nil
+}
+
+func describeServer(config settings) map[string]any {
+	shown := masked(config)
+	for key, text := range shown {
+		if text == hidden {
+			shown[key] = module.Masked
+		}
+	}
+	return map[string]any{"config": shown}
 }

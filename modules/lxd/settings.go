@@ -3,8 +3,11 @@ package lxd
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
+	"strings"
 
+	"gopack/internal/module"
 	"gopack/internal/value"
 )
 
@@ -78,4 +81,46 @@ func only(all settings, keep func(key string) bool) settings {
 	result := overlay(all, nil)
 	maps.DeleteFunc(result, func(key, _ string) bool { return !keep(key) })
 	return result
+}
+
+// takeBack returns the present entries without a change from before to after. What others have changed since is kept.
+func takeBack[V any](present, before, after map[string]V, same func(a, b V) bool) map[string]V {
+	result := map[string]V{}
+	maps.Copy(result, present)
+	for _, key := range slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
+		if old, existed := before[key]; same(present[key], after[key]) && existed {
+			result[key] = old
+		} else if same(present[key], after[key]) {
+			delete(result, key)
+		}
+	}
+	return result
+}
+
+func sameText(a, b string) bool { return a == b }
+
+// isSecret reports whether a key holds a credential, as core.trust_password and pure.api.token do.
+func isSecret(key string) bool {
+	last := strings.ToLower(key[strings.LastIndexAny(key, "._-")+1:])
+	return slices.Contains([]string{"password", "secret", "token", "key"}, last)
+}
+
+// masked returns the settings as a result may show them.
+func masked(all settings) settings {
+	shown := overlay(all, nil)
+	for key := range shown {
+		if isSecret(key) {
+			shown[key] = module.Masked
+		}
+	}
+	return shown
+}
+
+// hideSecrets keeps a task's credentials out of the result, where the server's errors might repeat them.
+func hideSecrets(call *module.Call, given settings) {
+	for key, text := range given {
+		if isSecret(key) && text != "true" && text != "false" {
+			call.Hide(text)
+		}
+	}
 }

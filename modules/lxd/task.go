@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/lxd"
@@ -23,12 +24,22 @@ type task struct {
 	*module.Call
 	// kind and name say what the task is about, as in "profile" and "web".
 	kind, name string
+	// fullName is optional. It is NAME or REMOTE:NAME, from which connect sets name.
+	fullName *string
+	// slashes allows them in the name, as an image's alias needs.
+	slashes bool
 	// project is optional. The default is the remote's.
 	project string
+	// target is optional. It names a cluster member.
+	target string
+	// undoers are those of the task's kind of resource.
+	undoers []converge.AnyUndoer
 	client  *lxd.Client
 	// oldState is the state before the first step. It stays so if the task has to plan again half-way.
 	oldState string
 	stepDone bool
+	// waited reports that the operations of others on the instance have been waited for.
+	waited bool
 }
 
 // run connects to the server and carries out the plan.
@@ -55,6 +66,15 @@ func (t *task) runToState(server *serverOptions, state string, plan converge.Pla
 	return err
 }
 
+// setOldPresence is setOldState for what is either present or absent.
+func (t *task) setOldPresence(exists bool) {
+	if exists {
+		t.setOldState(present)
+	} else {
+		t.setOldState(absent)
+	}
+}
+
 func (t *task) setOldState(state string) {
 	if !t.stepDone {
 		t.oldState = state
@@ -72,7 +92,7 @@ func (t *task) resource(plan converge.Plan) converge.Resource {
 	}
 	sum := sha256.Sum256(fmt.Appendln(nil, t.Host.UID, server, project, t.kind, t.name))
 	return converge.Resource{
-		Kind: t.kind, Name: t.name, Plan: plan,
+		Kind: t.kind, Name: t.name, Plan: plan, Undoers: t.undoers,
 		Scope:    fmt.Sprintf("lxd %s %s %s", server, project, t.kind),
 		LockFile: filepath.Join(dir, fmt.Sprintf("gopack-lxd-%x.lock", sum[:12])),
 	}
@@ -85,6 +105,9 @@ func (t *task) add(change *converge.Change, action string, request func() error)
 		if lxd.IsStale(err) {
 			err = fmt.Errorf("%w: %w", converge.ErrStale, err)
 		}
+		if errors.Is(err, converge.ErrUnchanged) {
+			return err
+		}
 		t.stepDone = t.stepDone || err == nil
 		return t.failure(action, err)
 	})
@@ -95,7 +118,7 @@ func (t *task) failure(action string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s %s on LXD at %s: %s failed: %w", t.kind, t.name, t.client.Address, action, err)
+	return fmt.Errorf("%s on %s at %s: %s failed: %w", strings.TrimSpace(t.kind+" "+t.name), t.client.Kind().Product(), t.client.Address, action, err)
 }
 
 // lookUp reads a member of a collection, and returns nil if there is none.

@@ -14,7 +14,7 @@ import (
 var Trust = &module.Module{
 	Name:    "lxd_trust",
 	Group:   "lxd",
-	Summary: "Issue trust tokens for an LXD server, and revoke its clients",
+	Summary: "Issue trust tokens for an LXD or Incus server, and revoke its clients",
 	Description: []string{
 		"Sees to it that a named client is trusted, or can become so: it returns a token for `gopack.core.lxd_remote`, " +
 			"unless the client is trusted already. A token that is still unspent is returned again, with no change.",
@@ -54,7 +54,7 @@ var Trust = &module.Module{
     state: absent
 `,
 	Returns: []module.Return{
-		{Name: "token", Type: option.Str, Doc: "The token. It is empty when none is needed, and for a new one in check mode."},
+		{Name: "token", Type: option.Str, Doc: "The token. It is empty when none is needed. In check mode a new one is a stand-in, which `gopack.core.lxd_remote` takes in check mode only."},
 		{Name: "server_fingerprint", Type: option.Str, Doc: "The fingerprint of the server's certificate."},
 		{Name: "fingerprints", Type: option.List, Doc: "The fingerprints of the matching clients that were trusted before the task."},
 		{Name: "actions", Type: option.List, Doc: "What was done, of `issue_token`, `revoke_token`, `trust`, `update` and `revoke`."},
@@ -65,6 +65,7 @@ var Trust = &module.Module{
 
 type trustOptions struct {
 	serverOptions
+	Name                     *string
 	State                    string
 	Fingerprint, Certificate *string
 	Projects                 []string
@@ -106,7 +107,7 @@ func sameAccess(a, b lxd.Access) bool {
 }
 
 func convergeTrust(call *module.Call, o *trustOptions) error {
-	t := &task{Call: call, kind: "client"}
+	t := &task{Call: call, kind: "client", fullName: o.Name}
 	var last *trustPlan
 	err := t.run(&o.serverOptions, func() (*converge.Change, error) {
 		last = &trustPlan{task: t, options: o, before: map[string]any{}, after: map[string]any{}, trusted: []string{}}

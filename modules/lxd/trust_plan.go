@@ -59,6 +59,9 @@ func (p *trustPlan) plan() (err error) {
 	switch {
 	case p.needsToken():
 		p.after["new token"] = access
+		if p.Check {
+			p.token = p.client.StandInToken(p.name)
+		}
 		p.add(&p.change, "issue_token", func() (err error) {
 			p.token, err = p.client.IssueToken(request)
 			return err

@@ -6,9 +6,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: lxd_container
-short_description: Manage LXD containers and virtual machines
+short_description: Manage LXD and Incus containers and virtual machines
 description:
   - Creates an instance, keeps its settings, and starts, stops, freezes or deletes it. An instance is never rebuilt, and is started only when C(state) asks for that.
+  - If an instance does not start with new settings, it gets its former ones back, and runs again if it ran before.
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
@@ -19,12 +20,12 @@ options:
     description: The instance's architecture, such as C(x86_64).
     type: str
   client_cert:
-    description: The client's certificate. Defaults to lxc's C(client.crt).
+    description: The client's certificate. Defaults to C(client.crt) in C(config_dir).
     type: path
     aliases:
       - cert_file
   client_key:
-    description: The client's key. Defaults to lxc's C(client.key).
+    description: The client's key. Defaults to C(client.key) in C(config_dir).
     type: path
     aliases:
       - key_file
@@ -32,13 +33,21 @@ options:
     description: Settings to hold. Other keys are left alone. Numbers and booleans need no quotes, and a null unsets a key.
     type: dict
   config_dir:
-    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
     type: path
   devices:
     description: All of the instance's own devices, each a mapping of settings under its name. Unset, they are left alone.
     type: dict
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
   ephemeral:
-    description: Whether LXD deletes the instance when it stops.
+    description: 'Whether LXD deletes the instance when it stops. C(state: stopped) then creates it anew if the task has C(source), and else leaves it absent.'
     type: bool
   force_stop:
     description: Stop and restart by killing the instance, not by asking it to shut down.
@@ -60,7 +69,7 @@ options:
     description: The project to work in. Defaults to the remote's, or else C(default).
     type: str
   remote:
-    description: The server, by its name in lxc's files. The same as C(REMOTE:) before C(name).
+    description: The server, by its name in the files of lxc or incus. The same as C(REMOTE:) before a name.
     type: str
   server_cert:
     description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
@@ -100,7 +109,7 @@ options:
       - container
       - virtual-machine
   url:
-    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. On a host with none of those, it is Incus''s.'
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. For Incus it is C($INCUS_SOCKET), the one in C($INCUS_DIR), or the package''s.'
     type: str
     default: unix:/var/lib/lxd/unix.socket
   wait_for_container:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: lxd_profile
-short_description: Manage LXD profiles
+short_description: Manage LXD and Incus profiles
 description:
   - Creates, updates, renames and deletes a profile. Of C(description), C(config) and C(devices), those that the task leaves out stay as they are.
 author: The gopack.core maintainers
@@ -16,12 +16,12 @@ notes:
   - Takes C(module_defaults) from C(group/gopack.core.lxd).
 options:
   client_cert:
-    description: The client's certificate. Defaults to lxc's C(client.crt).
+    description: The client's certificate. Defaults to C(client.crt) in C(config_dir).
     type: path
     aliases:
       - cert_file
   client_key:
-    description: The client's key. Defaults to lxc's C(client.key).
+    description: The client's key. Defaults to C(client.key) in C(config_dir).
     type: path
     aliases:
       - key_file
@@ -29,7 +29,7 @@ options:
     description: The profile's settings. Numbers and booleans need no quotes, and a null unsets a key.
     type: dict
   config_dir:
-    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
     type: path
   description:
     description: The profile's description. Unset, it is left alone.
@@ -37,6 +37,14 @@ options:
   devices:
     description: The profile's devices, each a mapping of settings under its name.
     type: dict
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
   merge_profile:
     description: Add C(config) and C(devices) to what the profile has, in place of replacing it.
     type: bool
@@ -52,7 +60,7 @@ options:
     description: The project to work in. Defaults to the remote's, or else C(default).
     type: str
   remote:
-    description: The server, by its name in lxc's files. The same as C(REMOTE:) before C(name).
+    description: The server, by its name in the files of lxc or incus. The same as C(REMOTE:) before a name.
     type: str
   server_cert:
     description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
@@ -62,7 +70,7 @@ options:
     type: str
     default: unix:/var/snap/lxd/common/lxd/unix.socket
   state:
-    description: Whether the profile exists. LXD does not delete one that is in use.
+    description: Whether the profile exists. One that is in use is not deleted.
     type: str
     default: present
     choices:
@@ -72,7 +80,7 @@ options:
     description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
     type: str
   url:
-    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. On a host with none of those, it is Incus''s.'
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. For Incus it is C($INCUS_SOCKET), the one in C($INCUS_DIR), or the package''s.'
     type: str
     default: unix:/var/lib/lxd/unix.socket
 """

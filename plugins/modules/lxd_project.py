@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: lxd_project
-short_description: Manage LXD projects
+short_description: Manage LXD and Incus projects
 description:
   - Creates, updates, renames and deletes a project. LXD fills in the C(features.*) keys itself, so they change only when the task names them.
 author: The gopack.core maintainers
@@ -16,12 +16,12 @@ notes:
   - Takes C(module_defaults) from C(group/gopack.core.lxd).
 options:
   client_cert:
-    description: The client's certificate. Defaults to lxc's C(client.crt).
+    description: The client's certificate. Defaults to C(client.crt) in C(config_dir).
     type: path
     aliases:
       - cert_file
   client_key:
-    description: The client's key. Defaults to lxc's C(client.key).
+    description: The client's key. Defaults to C(client.key) in C(config_dir).
     type: path
     aliases:
       - key_file
@@ -29,11 +29,19 @@ options:
     description: The project's settings. Numbers and booleans need no quotes, and a null unsets a key.
     type: dict
   config_dir:
-    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
     type: path
   description:
     description: The project's description. Unset, it is left alone.
     type: str
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
   merge_project:
     description: Add C(config) to what the project has, in place of replacing it.
     type: bool
@@ -46,7 +54,7 @@ options:
     description: Renames the project. Once that is done, the task applies to the new name.
     type: str
   remote:
-    description: The server, by its name in lxc's files. The same as C(REMOTE:) before C(name).
+    description: The server, by its name in the files of lxc or incus. The same as C(REMOTE:) before a name.
     type: str
   server_cert:
     description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
@@ -56,7 +64,7 @@ options:
     type: str
     default: unix:/var/snap/lxd/common/lxd/unix.socket
   state:
-    description: Whether the project exists. LXD does not delete one that is in use.
+    description: Whether the project exists. One that is in use is not deleted.
     type: str
     default: present
     choices:
@@ -66,7 +74,7 @@ options:
     description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
     type: str
   url:
-    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. On a host with none of those, it is Incus''s.'
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. For Incus it is C($INCUS_SOCKET), the one in C($INCUS_DIR), or the package''s.'
     type: str
     default: unix:/var/lib/lxd/unix.socket
 """

@@ -6,9 +6,9 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: lxd_remote
-short_description: Name an LXD server, pin its certificate and enrol with it
+short_description: Name an LXD or Incus server, pin its certificate and enrol with it
 description:
-  - Keeps a remote in lxc's own files, so that lxc, the LXD modules and the LXD connection all know the server by one name. The client's certificate and key are made if they are missing. Comments and unknown keys in C(config.yml) are kept.
+  - Keeps a remote in the files of lxc or incus, so that this program, the modules and the connection all know the server by one name. The client's certificate and key are made if they are missing. Comments and unknown keys in C(config.yml) are kept.
   - A server is trusted on the strength of C(token), C(fingerprint), C(accept_certificate) or a certificate authority. After that its certificate must stay the same, until a new C(fingerprint) or C(token) says otherwise.
 author: The gopack.core maintainers
 notes:
@@ -20,11 +20,19 @@ options:
     type: bool
     default: false
   config_dir:
-    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
     type: path
   default:
-    description: Whether this is lxc's default remote. C(false) hands that place back to C(local). Unset, it is left alone.
+    description: Whether this is the client's default remote. C(false) hands that place back to C(local). Unset, it is left alone.
     type: bool
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
   fingerprint:
     description: The SHA-256 fingerprint that the server's certificate must have, in full. Colons and case do not matter.
     type: str
@@ -39,10 +47,11 @@ options:
     description: The project that the remote works in. It must exist. A new remote defaults to C(default), or to the only project that the client may see.
     type: str
   protocol:
-    description: What the server speaks. A new remote defaults to C(lxd). A C(simplestreams) remote is always public.
+    description: What the server speaks. C(lxd) and C(incus) mean the same, and are the default for a new remote. A C(simplestreams) remote is always public.
     type: str
     choices:
       - lxd
+      - incus
       - simplestreams
   public:
     description: The remote only serves public images, so the client is not enrolled. A new remote defaults to C(false).
@@ -55,7 +64,7 @@ options:
       - present
       - absent
   token:
-    description: A token from C(gopack.core.lxd_trust) or C(lxc config trust add). It carries the server's addresses and fingerprint, and is spent only if the server does not trust this client. Never shown in results.
+    description: A token from C(gopack.core.lxd_trust) or C(config trust add) of lxc or incus. It carries the server's addresses and fingerprint, and is spent only if the server does not trust this client. Never shown in results.
     type: str
   url:
     description: 'The server''s address: C(host), C(host:port), an IPv6 address, C(https://host:port) or C(unix:PATH). The port defaults to 8443. Needed for a new remote, unless C(token) is given.'
@@ -92,7 +101,7 @@ client_fingerprint:
   type: str
   returned: the remote uses a client certificate that exists
 config_dir:
-  description: The folder that holds lxc's files.
+  description: The folder that holds the client's files.
   type: str
   returned: always
 fingerprint:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: lxd_trust
-short_description: Issue trust tokens for an LXD server, and revoke its clients
+short_description: Issue trust tokens for an LXD or Incus server, and revoke its clients
 description:
   - 'Sees to it that a named client is trusted, or can become so: it returns a token for C(gopack.core.lxd_remote), unless the client is trusted already. A token that is still unspent is returned again, with no change.'
   - 'Whoever holds the token can enrol, so give the task C(no_log: true).'
@@ -19,18 +19,26 @@ options:
     description: The client's certificate, as a path or as PEM text. It is trusted, or revoked, directly and with no token.
     type: str
   client_cert:
-    description: The client's certificate. Defaults to lxc's C(client.crt).
+    description: The client's certificate. Defaults to C(client.crt) in C(config_dir).
     type: path
     aliases:
       - cert_file
   client_key:
-    description: The client's key. Defaults to lxc's C(client.key).
+    description: The client's key. Defaults to C(client.key) in C(config_dir).
     type: path
     aliases:
       - key_file
   config_dir:
-    description: The folder of lxc's files. Defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc).
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
     type: path
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
   fingerprint:
     description: 'With C(state: absent), revoke only the certificate whose fingerprint begins with these 12 or more digits.'
     type: str
@@ -46,7 +54,7 @@ options:
     type: list
     elements: str
   remote:
-    description: The server, by its name in lxc's files. The same as C(REMOTE:) before C(name).
+    description: The server, by its name in the files of lxc or incus. The same as C(REMOTE:) before a name.
     type: str
   restricted:
     description: Whether the client is confined to C(projects). With neither option, a new client has full access and a known one keeps what it has.
@@ -69,7 +77,7 @@ options:
     description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
     type: str
   url:
-    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. On a host with none of those, it is Incus''s.'
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. For Incus it is C($INCUS_SOCKET), the one in C($INCUS_DIR), or the package''s.'
     type: str
     default: unix:/var/lib/lxd/unix.socket
 """
@@ -111,7 +119,7 @@ server_fingerprint:
   type: str
   returned: always
 token:
-  description: The token. It is empty when none is needed, and for a new one in check mode.
+  description: The token. It is empty when none is needed. In check mode a new one is a stand-in, which C(gopack.core.lxd_remote) takes in check mode only.
   type: str
   returned: always
 """

@@ -9,8 +9,9 @@ from .lab import ADDRESS, SUITE
 URL = f"https://{ADDRESS}:8443"
 # Debian 12 has LXD with a trust password. Debian testing has Incus, which takes only tokens.
 INCUS = SUITE == "forky"
+ENGINE = "incus" if INCUS else "lxd"
 CLIENT = "incus" if INCUS else "lxc"
-SOCKET = f"/var/lib/{'incus' if INCUS else 'lxd'}/unix.socket"
+SOCKET = f"/var/lib/{ENGINE}/unix.socket"
 PASSWORD = "secret"
 
 INIT = """#!/bin/sh
@@ -72,9 +73,8 @@ def revoke(lab, certificate):
             lxc(lab, f"config trust remove {fingerprint}")
 
 
-@contextlib.contextmanager
-def tiny_image(lab, alias):
-    """Busybox with a DHCP client and a user `app`."""
+def tiny_tarball(lab, alias):
+    """Makes an image of Busybox with a DHCP client and a user `app`, and returns its path, in a folder of its own."""
     work = f"/tmp/{alias}"
     lab.sh(f"rm -rf {work}; mkdir -p {work} && cp -a /srv/bb {work}/rootfs")
     lab.put(f"{work}/rootfs/sbin/init", INIT, mode="755")
@@ -84,10 +84,70 @@ def tiny_image(lab, alias):
         printf 'root:x:0:\\napp:x:1000:\\n' >etc/group; cd ..
         printf 'architecture: %s\\ncreation_date: 1\\nproperties: {{os: {alias}}}\\n' "$(uname -m)" >metadata.yaml
         tar cf image.tar metadata.yaml rootfs""")
+    return f"{work}/image.tar"
+
+
+@contextlib.contextmanager
+def tiny_image(lab, alias):
+    """That image, on the lab's server."""
     lxc(lab, f"image delete {alias}", check=False)
-    lxc(lab, f"image import {work}/image.tar --alias {alias}")
-    lab.sh(f"rm -rf {work}")
+    lxc(lab, f"image import {tiny_tarball(lab, alias)} --alias {alias}")
+    lab.sh(f"rm -rf /tmp/{alias}")
     try:
         yield alias
     finally:
         lxc(lab, f"image delete {alias}")
+
+
+class EmptyServer:
+    """One more server on the lab's host, never initialised, that runs while the `with` block lasts."""
+
+    def __init__(self, lab, name):
+        self.lab, self.unit, self.dir = lab, f"empty-{name}", f"/var/lib/empty-{name}"
+        self.env = {f"{ENGINE.upper()}_DIR": self.dir}
+
+    def __enter__(self):
+        self.remove()
+        daemon = "/usr/libexec/incus/incusd" if INCUS else "/usr/bin/lxd"
+        variable = f"{ENGINE.upper()}_DIR={self.dir}"
+        path = "PATH=/usr/libexec/incus:/usr/sbin:/usr/bin:/sbin:/bin"
+        self.lab.sh(f"""set -e; mkdir -m 711 {self.dir}
+            systemd-run --collect -u {self.unit} -p Delegate=yes -E {variable} -E {path} {daemon}
+            {variable} {daemon} waitready --timeout 120""")
+        return self
+
+    def __exit__(self, *_):
+        self.remove()
+
+    def remove(self):
+        client = f"{ENGINE.upper()}_DIR={self.dir} timeout 60 {CLIENT}"
+        self.lab.sh(f"""exec </dev/null; if systemctl is-active {self.unit}; then
+            for name in $({client} list -c n -f csv); do {client} stop -f $name; done
+            bridges=$({client} network list -f csv | grep ,YES, | cut -d, -f1)
+            systemctl kill -s KILL {self.unit}; systemctl stop {self.unit}
+            for name in $bridges; do ip link delete $name; done; fi
+            findmnt -rno TARGET | grep ^{self.dir}/ | sort -r | xargs -rn1 umount -l
+            rm -rf --one-file-system {self.dir}""")
+
+    def lxc(self, command, check=True):
+        return self.lab.sh(f"{ENGINE.upper()}_DIR={self.dir} {CLIENT} {command} </dev/null", check=check)
+
+    def query(self, path):
+        return json.loads(self.lxc(f"query '{path}'"))
+
+
+def settles(lab, module, args, *actions, env=None):
+    """Check mode foresees the actions and leaves them to a real run, after which there are none."""
+    for check, expected in ((True, actions), (False, actions), (False, ())):
+        result = lab.module(module, args, check=check, diff=True, env=env)
+        assert not result["failed"], result["msg"]
+        assert (result["actions"], result["changed"]) == (list(expected), bool(expected)), (args, check)
+    assert "diff" not in result or result["diff"]["before"] == result["diff"]["after"]
+    return result
+
+
+def refused(lab, module, args, *phrases, env=None):
+    """The task fails with each of the phrases, and reports no change."""
+    result = lab.module(module, args, env=env)
+    assert result["failed"] and not result["changed"], result
+    assert all(phrase in result["msg"] for phrase in phrases), result["msg"]

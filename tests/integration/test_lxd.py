@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from harness import lxd
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
+from harness.lxd import settles
 
 pytestmark = pytest.mark.engines
 
@@ -38,15 +39,6 @@ def container(lab, check=False, **args):
 
 def instance(lab):
     return lxd.query(lab, f"/1.0/instances/{NAME}")
-
-
-def settles(lab, module, args, *actions):
-    """Check mode foresees the actions and leaves them to a real run, after which there are none."""
-    for check, expected in ((True, actions), (False, actions), (False, ())):
-        result = lab.module(module, args, check=check, diff=True)
-        assert not result["failed"], result["msg"]
-        assert (result["actions"], result["changed"]) == (list(expected), bool(expected)), (args, check)
-    assert result["diff"]["before"] == result["diff"]["after"]
 
 
 @pytest.mark.versions
@@ -113,6 +105,30 @@ def test_states(lab):
     assert NAME not in lxd.lxc(lab, "list -c n -f csv").split()
 
 
+@pytest.mark.versions
+def test_settings_that_do_not_start_are_taken_back(lab):
+    assert container(lab, config={"user.a": 1})["changed"]
+    bad = {"user.a": 2, "raw.lxc": "lxc.hook.pre-start=/bin/false"}
+    for state, status, sentence in [("restarted", "Running", "runs again"), ("started", "Stopped", "settings back")]:
+        result = container(lab, state=state, config=bad, force_stop=True)
+        assert result["failed"] and not result["changed"] and sentence in result["msg"], result
+        after = instance(lab)
+        assert (after["status"], after["config"]["user.a"], after["config"].get("raw.lxc")) == (status, "1", None)
+        container(lab, state="stopped", force_stop=True)
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize(
+    ("more", "actions", "left"), [({}, ["stop"], ""), ({"source": SOURCE}, ["stop", "create"], "STOPPED")]
+)
+def test_stopping_an_ephemeral_instance_warns_and_settles(lab, more, actions, left):
+    assert container(lab, ephemeral=True)["changed"]
+    task = {"name": NAME, "state": "stopped", "ephemeral": True, "force_stop": True, **more}
+    assert "deletes it" in str(lab.module("lxd_container", task, check=True)["warnings"])
+    settles(lab, "lxd_container", task, *actions)
+    assert lxd.lxc(lab, f"list ^{NAME}$ -c s -f csv") == left
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(("state", "left"), [("absent", ""), ("restarted", "RUNNING")])
 def test_a_stop_that_outlasts_lxds_patience_still_counts(lab, state, left):
@@ -149,7 +165,7 @@ def test_settings_change_with_no_side_effect(lab):
 def test_failures_give_the_reason_and_lose_nothing(lab):
     assert "not found" in container(lab, source={"alias": "lx-none"})["msg"]
     assert "source is needed" in container(lab, source=None)["msg"]
-    assert 'no LXD remote named "nowhere"' in container(lab, source={"alias": "a", "server": "nowhere"})["msg"]
+    assert 'remote named "nowhere"' in container(lab, source={"alias": "a", "server": "nowhere"})["msg"]
     assert "Project not found" in container(lab, project="lx-none")["msg"]
     assert "cannot reach LXD" in container(lab, url="unix:/tmp/lx-none")["msg"]
     assert "become" in lab.module("lxd_container", {"name": NAME}, user="core")["msg"]

@@ -89,6 +89,21 @@ def test_what_lxc_wrote_is_read_and_kept(lab, client):
 
 
 @pytest.mark.versions
+def test_the_engines_own_folder_is_shared_with_its_client(lab, client):
+    home, token = {"HOME": client.top}, lxd.token(lab, client.name).split()[-1]
+    client.dir = f"{client.top}/.config/{lxd.CLIENT}"
+    added = lab.module("lxd_remote", {"name": "ours", "token": token}, env=home)
+    assert added["config_dir"] == client.dir
+    own = f"HOME={client.top} {lxd.CLIENT}"
+    lab.sh(f"{own} list ours: </dev/null && {own} remote add theirs {ADDRESS} --accept-certificate </dev/null")
+    task = {"name": "theirs:default", "engine": lxd.ENGINE}
+    assert outcomes(lab.module("lxd_profile", task, env=home)) == [False]
+    other = "lxd" if lxd.INCUS else "incus"
+    lxd.refused(lab, "lxd_profile", {**task, "engine": other}, 'remote named "theirs"', env=home)
+    lxd.refused(lab, "lxd_profile", {"name": "default", "engine": other}, f"/var/lib/{other}/unix.socket")
+
+
+@pytest.mark.versions
 def test_a_spent_token_is_no_change(lab, client):
     token = lxd.token(lab, client.name)
     results = [client.remote(url=None, token=token), client.remote(url=None, token=token), client.remote(token=token)]
@@ -189,6 +204,7 @@ def test_twenty_at_once_lose_none(lab, client):
     client.lxc("list r19:")
 
 
+@pytest.mark.versions
 def test_one_play_enrols_a_controller_with_no_password(lab, client, tmp_path):
     remote = {"name": "hostb", "token": "{{ trust.token }}", "config_dir": str(tmp_path)}
     tasks = [
@@ -196,6 +212,7 @@ def test_one_play_enrols_a_controller_with_no_password(lab, client, tmp_path):
         {"gopack.core.lxd_remote": remote, "delegate_to": "localhost"},
     ]
     revoke = {"gopack.core.lxd_trust": {"name": f"hostb:{client.name}", "state": "absent", "config_dir": str(tmp_path)}}
+    assert lab.play(tasks, args=["--check"]).outcomes == ["changed", "changed"] and not list(tmp_path.iterdir())
     run = lab.play([*tasks, *tasks, {**revoke, "delegate_to": "localhost"}])
     assert run.outcomes == ["changed", "changed", "ok", "ok", "changed"]
     assert run[2]["fingerprints"] == [run[1]["client_fingerprint"]]

@@ -1,4 +1,4 @@
-// Package lxd is the client for LXD and Incus. It finds a server as lxc does, from lxc's own files.
+// Package lxd is the client for LXD and Incus. It finds a server as lxc and incus do, from their own files.
 package lxd
 
 import (
@@ -9,15 +9,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"gopack/internal/host"
-	"gopack/internal/host/fileattr"
-)
-
-// The sockets of a packaged LXD and of the snap.
-const (
-	PackageSocket = "/var/lib/lxd/unix.socket"
-	SnapSocket    = "/var/snap/lxd/common/lxd/unix.socket"
 )
 
 // ParseAddress turns what `lxc remote add` takes into what it stores: https://host:port or unix://path.
@@ -63,31 +54,6 @@ func SocketPath(address string) (path string, isSocket bool) {
 	}
 	path, isSocket = strings.CutPrefix(address, "unix:")
 	return strings.TrimPrefix(path, "//"), isSocket
-}
-
-// LocalSocket returns the socket of the remote `local`: LXD's, or Incus's on a host that has no LXD.
-// For each of the two, a variable comes before a socket that exists.
-func LocalSocket(h *host.Host, snapSocket string) string {
-	for _, engine := range []struct {
-		prefix  string
-		sockets []string
-	}{
-		{"LXD", []string{snapSocket, PackageSocket}},
-		{"INCUS", []string{"/run/incus/unix.socket", "/var/lib/incus/unix.socket"}},
-	} {
-		if path := h.Getenv(engine.prefix + "_SOCKET"); path != "" {
-			return path
-		}
-		if dir := h.Getenv(engine.prefix + "_DIR"); dir != "" {
-			return filepath.Join(dir, "unix.socket")
-		}
-		for _, path := range engine.sockets {
-			if fileattr.Exists(h.Path(path)) {
-				return h.Path(path)
-			}
-		}
-	}
-	return h.Path(PackageSocket)
 }
 
 // SameAddress reports whether two stored addresses differ only in spelling.

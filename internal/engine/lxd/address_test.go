@@ -46,7 +46,7 @@ func TestIncusIsUsedOnlyWhereThereIsNoLXD(t *testing.T) {
 	h := hosttest.New(t)
 	expect := func(want string) {
 		t.Helper()
-		if got := LocalSocket(h.Host, SnapSocket); got != want {
+		if got := Auto.LocalSocket(h.Host, SnapSocket); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

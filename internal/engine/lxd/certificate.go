@@ -1,6 +1,7 @@
 package lxd
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/pem"
@@ -94,4 +95,22 @@ func (e Endpoint) VerifyByAuthority(chain []*x509.Certificate) error {
 func CertificateChanged(address string, pinned, presented *x509.Certificate) error {
 	return fmt.Errorf("the certificate of %s is not the pinned one: pinned %s, presented %s. If the server was reinstalled or its "+
 		"certificate renewed, give gopack.core.lxd_remote the new fingerprint or a new token", address, Fingerprint(pinned), Fingerprint(presented))
+}
+
+// FindCertificate returns the first address at which a server has the certificate with this fingerprint, and that certificate.
+func FindCertificate(ctx context.Context, fingerprint string, addresses []string) (string, *x509.Certificate, error) {
+	var failures []error
+	for _, address := range addresses {
+		chain, err := Endpoint{Address: address}.Chain(ctx)
+		if err == nil {
+			presented := Fingerprint(chain[0])
+			if presented == fingerprint {
+				return address, chain[0], nil
+			}
+			err = fmt.Errorf("the certificate of %s has the fingerprint %s, but the task's fingerprint or token expects %s; "+
+				"check the address, or give the server's present fingerprint or a new token", address, presented, fingerprint)
+		}
+		failures = append(failures, err)
+	}
+	return "", nil, errors.Join(failures...)
 }

@@ -1,8 +1,11 @@
 package lxd
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 
 	lxdclient "github.com/canonical/lxd/client"
@@ -25,6 +28,21 @@ type Client struct {
 
 // Trusted reports whether the server accepted our certificate when we connected.
 func (c *Client) Trusted() bool { return c.Info.Auth == "trusted" }
+
+// Kind returns LXD or Incus, as the server says of itself. It says so only to a client that it trusts.
+func (c *Client) Kind() Engine {
+	if c.Info.Environment.Server == string(Incus) {
+		return Incus
+	}
+	return LXD
+}
+
+// InProject returns a client for another project. An empty name means the client's own.
+func (c *Client) InProject(project string) *Client {
+	other := *c
+	other.Project = cmp.Or(project, c.Project)
+	return &other
+}
 
 // RequireTrust fails unless the server trusts us.
 func (c *Client) RequireTrust() error {
@@ -93,3 +111,9 @@ func IgnoreNotFound(err error) error {
 
 // IsStale reports whether the server refused an update because the object changed after it was read.
 func IsStale(err error) bool { return api.StatusErrorCheck(err, http.StatusPreconditionFailed) }
+
+// IsRefusal reports whether the server answered with an error, so that the same request would fail again.
+func IsRefusal(err error) bool {
+	_, isTransport := errors.AsType[*url.Error](err)
+	return err != nil && !isTransport && !IsStale(err)
+}

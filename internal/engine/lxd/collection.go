@@ -24,6 +24,12 @@ func inProject[T any](client *Client, base string) Collection[T] {
 	return collection[T](client, base).With("project", client.Project)
 }
 
+// Below returns the collection that lies under a member of another, such as an instance's snapshots.
+func Below[T, Parent any](parent Collection[Parent], segments ...string) Collection[T] {
+	base := Collection[T]{base: parent.base}.path(segments...)
+	return Collection[T]{client: parent.client, base: base, query: parent.query}
+}
+
 // With adds a parameter, such as target, to every request. An empty value adds nothing.
 func (c Collection[T]) With(key, text string) Collection[T] {
 	if text != "" {
@@ -77,17 +83,3 @@ func (c Collection[T]) Rename(name, newName string) error {
 func (c Collection[T]) Delete(name string) error {
 	return c.client.do(http.MethodDelete, c.path(name), nil, "")
 }
-
-// Object is the shape that most things on the server share: a name, a description and settings.
-type Object struct {
-	Name        string                       `json:"name"`
-	Description string                       `json:"description"`
-	Config      map[string]string            `json:"config"`
-	Devices     map[string]map[string]string `json:"devices,omitempty"`
-}
-
-// Profiles returns the profiles of the client's project.
-func (c *Client) Profiles() Collection[Object] { return inProject[Object](c, "profiles") }
-
-// Projects returns the server's projects.
-func (c *Client) Projects() Collection[Object] { return collection[Object](c, "projects") }

@@ -11,7 +11,7 @@ func load(t *testing.T, text string) (*Config, error) {
 	t.Helper()
 	h := hosttest.New(t)
 	h.Write("/lxc/config.yml", text)
-	return LoadConfig(h.Host, h.Path("/lxc"))
+	return LoadConfig(h.Host, Auto, h.Path("/lxc"))
 }
 
 func TestEditsKeepTheRest(t *testing.T) {
@@ -80,7 +80,7 @@ func TestConfigDirFollowsLxc(t *testing.T) {
 		{"snap/bin", "/chosen", "/chosen"},
 	} {
 		h.Env = append(h.Env, "PATH=/"+test.program, "LXD_CONF="+test.variable)
-		if got, err := ConfigDir(h.Host, ""); got != test.want {
+		if got, err := LXD.configDir(h.Host); got != test.want {
 			t.Errorf("%+v: got %q, %v", test, got, err)
 		}
 	}

@@ -10,10 +10,11 @@ import (
 )
 
 // firstSettings starts a new file. lxc 5.0 knows `images` only while there is no file, or the file lists it.
-const firstSettings = `default-remote: local
+func firstSettings(engine Engine) string {
+	return `default-remote: local
 remotes:
   images:
-    addr: ` + imagesAddress + `
+    addr: ` + engine.ImagesAddress() + `
     protocol: simplestreams
     public: true
   local:
@@ -21,12 +22,13 @@ remotes:
     public: false
 aliases: {}
 `
+}
 
 // Edited returns the text of config.yml with one remote and the default remote set. A nil remote is removed.
 func (c *Config) Edited(name string, remote *Remote, defaultRemote string) ([]byte, error) {
 	text := c.text
 	if text == nil {
-		text = []byte(firstSettings)
+		text = []byte(firstSettings(c.Engine))
 	}
 	edited, err := edit(text, name, remote, defaultRemote)
 	if err != nil {

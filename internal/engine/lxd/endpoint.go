@@ -32,6 +32,8 @@ type Endpoint struct {
 	Pins      []*x509.Certificate
 	Identity  *tls.Certificate
 	ConfigDir string
+	// Engine chooses the socket of an Address that names none.
+	Engine Engine
 }
 
 // IsSocket reports whether the server is reached by a Unix socket.
@@ -113,7 +115,7 @@ func (e Endpoint) open(ctx context.Context, h *host.Host) (client *Client, err e
 		args.TLSCA = string(EncodeCertificate(e.Pins[0]))
 	}
 	if path, isSocket := SocketPath(e.Address); isSocket {
-		path = cmp.Or(path, LocalSocket(h, SnapSocket))
+		path = cmp.Or(path, e.Engine.LocalSocket(h, SnapSocket))
 		client.Address = "unix://" + path
 		client.server, err = lxdclient.ConnectLXDUnixWithContext(ctx, path, args)
 	} else {
@@ -153,7 +155,7 @@ func unreachable(address string, err error) error {
 	if request, is := errors.AsType[*url.Error](err); is {
 		err = request.Err
 	}
-	advice := "check the address, and that LXD runs and listens there"
+	advice := "check the address, and that LXD or Incus runs and listens there"
 	if errors.Is(err, fs.ErrPermission) {
 		advice = "use become, or a user in the group lxd or incus-admin"
 	}

@@ -21,6 +21,36 @@ type NewInstance struct {
 // Instances returns the containers and virtual machines of the client's project.
 func (c *Client) Instances() Collection[api.Instance] { return inProject[api.Instance](c, "instances") }
 
+// Snapshots returns an instance's snapshots.
+func (c *Client) Snapshots(instance string) Collection[api.InstanceSnapshot] {
+	return Below[api.InstanceSnapshot](c.Instances(), instance, "snapshots")
+}
+
+// FullInstances returns the instances with their state and snapshots, in one request. T holds what the caller needs of each.
+func FullInstances[T any](c *Client, allProjects bool) (instances []T, err error) {
+	listed := c.Instances()
+	if allProjects {
+		listed = collection[api.Instance](c, "instances").With("all-projects", "true")
+	}
+	_, err = c.get(listed.With("recursion", "2").path(), &instances)
+	return instances, err
+}
+
+// GlobalAddresses returns each interface's addresses that reach beyond its link, those of IPv4 first. state may be nil.
+func GlobalAddresses(state *api.InstanceState) map[string][]string {
+	addresses := map[string][]string{}
+	for _, family := range []string{"inet", "inet6"} {
+		for name, link := range cmp.Or(state, &api.InstanceState{}).Network {
+			for _, address := range link.Addresses {
+				if address.Family == family && address.Scope == "global" {
+					addresses[name] = append(addresses[name], address.Address)
+				}
+			}
+		}
+	}
+	return addresses
+}
+
 // InstanceState returns what an instance is doing now, with its addresses.
 func (c *Client) InstanceState(name string) (state api.InstanceState, err error) {
 	_, err = c.get(c.Instances().path(name, "state"), &state)

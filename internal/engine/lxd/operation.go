@@ -19,8 +19,14 @@ func running(operations Collection[api.Operation], class string) ([]api.Operatio
 	return slices.DeleteFunc(byStatus["running"], func(o api.Operation) bool { return o.Class != class }), err
 }
 
-// wait waits for an operation, and returns LXD's reason if it fails. It asks every 30 seconds, to notice a server that hangs.
+// wait waits for an operation, and returns LXD's reason if it fails.
 func (c *Client) wait(id string) error {
+	_, err := c.outcome(id)
+	return err
+}
+
+// outcome is wait that also returns the operation's metadata. It asks every 30 seconds, to notice a server that hangs.
+func (c *Client) outcome(id string) (map[string]any, error) {
 	for {
 		var operation api.Operation
 		_, err := c.get(c.operations().With("timeout", "30").path(id, "wait"), &operation)
@@ -28,13 +34,13 @@ func (c *Client) wait(id string) error {
 		case err != nil && err.Error() == "context deadline exceeded" && c.hasNotFailed(id):
 			// Some releases give this error when the 30 seconds are over.
 		case err != nil:
-			return err
+			return nil, err
 		case operation.Err != "":
-			return errors.New(operation.Err)
+			return nil, errors.New(operation.Err)
 		case operation.StatusCode == api.Success:
-			return nil
+			return operation.Metadata, nil
 		case operation.StatusCode.IsFinal():
-			return fmt.Errorf("the operation ended as %s", operation.Status)
+			return nil, fmt.Errorf("the operation ended as %s", operation.Status)
 		}
 	}
 }

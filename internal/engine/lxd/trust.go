@@ -1,6 +1,7 @@
 package lxd
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -125,6 +126,25 @@ func (c *Client) IssueToken(request api.CertificatesPost) (string, error) {
 		return "", err
 	}
 	return token.String(), nil
+}
+
+const standInSecret = "stand-in for check mode"
+
+// StandInToken returns what check mode gives in place of a new token. It names the server as a real one would, and enrols nobody.
+func (c *Client) StandInToken(name string) string {
+	server := c.Info.Environment
+	token := api.CertificateAddToken{ClientName: name, Fingerprint: server.CertificateFingerprint, Addresses: server.Addresses, Secret: standInSecret}
+	return token.String()
+}
+
+// ReadStandIn returns the content of a token from StandInToken, and nil for any other text.
+func ReadStandIn(text string) *api.CertificateAddToken {
+	var token api.CertificateAddToken
+	data, _ := base64.StdEncoding.DecodeString(text)
+	if json.Unmarshal(data, &token) != nil || token.Secret != standInSecret {
+		return nil
+	}
+	return &token
 }
 
 // RevokeToken makes a token useless.

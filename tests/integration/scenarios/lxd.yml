@@ -38,3 +38,68 @@
     - {name: scenario-t, state: absent}
   observe: $LXC config trust list-tokens -f csv </dev/null | grep scenario-t
   cleanup: $LXC config trust revoke-token scenario-t </dev/null
+
+- module: lxd_container
+  name: lxd_container_started
+  setup: >-
+    set -e; mkdir /tmp/scenario-image; cd /tmp/scenario-image; cp -a /srv/bb rootfs; mkdir rootfs/sbin rootfs/proc rootfs/sys rootfs/dev;
+    printf '#!/bin/sh\nexec sleep 100000\n' >rootfs/sbin/init; chmod +x rootfs/sbin/init;
+    cp /srv/metadata.yaml .; tar cf image.tar metadata.yaml rootfs; $LXC image import image.tar --alias scenario-s </dev/null >/dev/null
+  tasks:
+    - {name: scenario-s, state: stopped, source: {alias: scenario-s}, devices: {eth0: {type: none}}}
+    - {name: scenario-s, state: started, config: {user.a: 1}}
+    - {name: scenario-s, state: absent, force_stop: true}
+  observe: $LXC list scenario-s -f csv -c ns,user.a </dev/null
+  cleanup: $LXC delete -f scenario-s </dev/null; $LXC image delete scenario-s </dev/null; rm -rf /tmp/scenario-image
+
+- module: lxd_server
+  tasks:
+    - preseed:
+        config: {images.remote_cache_expiry: 11}
+        storage_pools: [{name: scenario-e, driver: dir}]
+        profiles: [{name: scenario-e, devices: {root: {type: disk, path: /, pool: scenario-e}}}]
+    - {config: {images.remote_cache_expiry: 12}}
+    - {config: {images.remote_cache_expiry: null}}
+  observe: exec </dev/null; $LXC config get images.remote_cache_expiry; $LXC storage show scenario-e; $LXC profile show scenario-e
+  cleanup: exec </dev/null; $LXC config unset images.remote_cache_expiry; $LXC profile delete scenario-e; $LXC storage delete scenario-e
+
+- module: lxd_network
+  tasks:
+    - {name: scenario-n, config: {ipv4.address: 192.168.231.1/24, ipv6.address: none}}
+    - {name: scenario-n, config: {ipv4.address: auto, ipv4.nat: true}}
+    - {name: scenario-n, state: absent}
+  observe: $LXC network show scenario-n </dev/null
+  cleanup: $LXC network delete scenario-n </dev/null
+
+- module: lxd_storage_pool
+  tasks:
+    - {name: scenario-o, driver: dir}
+    - {name: scenario-o, config: {rsync.bwlimit: 1MiB}}
+    - {name: scenario-o, state: absent}
+  observe: $LXC storage show scenario-o </dev/null
+  cleanup: $LXC storage delete scenario-o </dev/null
+
+- module: lxd_storage_volume
+  tasks:
+    - {name: scenario-v, pool: default}
+    - {name: scenario-v, pool: default, config: {user.a: 1}}
+    - {name: scenario-v, pool: default, state: absent}
+  observe: $LXC storage volume list default -f csv -c n </dev/null | grep scenario-v; $LXC storage volume get default scenario-v user.a </dev/null
+  cleanup: $LXC storage volume delete default scenario-v </dev/null
+
+- module: lxd_image
+  tasks:
+    - {alias: scenario-m, file: /srv/meta.tar, rootfs: /srv/bb.tar, public: true}
+    - {alias: scenario-m, properties: {description: changed}}
+    - {alias: scenario-m, state: absent}
+  observe: $LXC image list -f csv -c lfpd </dev/null | sort
+  cleanup: $LXC image delete $(cat /srv/meta.tar /srv/bb.tar | sha256sum | cut -c-64) </dev/null
+
+- module: lxd_snapshot
+  setup: $LXC init --empty scenario-h </dev/null >/dev/null
+  tasks:
+    - {instance: scenario-h, name: one}
+    - {instance: scenario-h, name: one, expires_at: "2140-01-01"}
+    - {instance: scenario-h, name: one, state: absent}
+  observe: $LXC query /1.0/instances/scenario-h/snapshots?recursion=1 </dev/null | grep -E '"(name|expires_at)"'
+  cleanup: $LXC delete -f scenario-h </dev/null

@@ -15,7 +15,7 @@ import (
 	"gopack/internal/value"
 )
 
-// source is what an instance is made from, as LXD's API takes it.
+// source is what an instance or an image is made from, as LXD's API takes it.
 type source struct {
 	fields map[string]any
 	// private is the server that holds the image, if pulling from it needs a secret.
@@ -37,6 +37,19 @@ var sourceExtensions = map[string]string{
 	"source_disk_size":           "instance_import_conversion",
 }
 
+// withSecret runs a request that pulls the image. A private image gets a secret that lasts as long as the request.
+func (s *source) withSecret(request func() error) error {
+	if s.private != nil {
+		secret, cancel, err := s.private.ImageSecret(s.text("fingerprint"))
+		if err != nil {
+			return err
+		}
+		defer cancel()
+		s.fields["secret"] = secret
+	}
+	return s.explain(request())
+}
+
 // explain adds what the server leaves out when it refuses the source.
 func (s *source) explain(err error) error {
 	switch {
@@ -53,8 +66,8 @@ func (s *source) explain(err error) error {
 }
 
 // readSource checks the source, and replaces the name of a remote by what the server needs to reach it.
-func (t *instanceTask) readSource() (*source, error) {
-	s := &source{fields: maps.Collect(t.options.Source.All())}
+func (t *task) readSource(given *value.Dict, server *serverOptions) (*source, error) {
+	s := &source{fields: maps.Collect(given.All())}
 	known := map[string]bool{"remote": true}
 	for field := range reflect.TypeFor[api.InstanceSource]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -64,7 +77,7 @@ func (t *instanceTask) readSource() (*source, error) {
 			s.fields[name] = value.Str(item)
 		}
 	}
-	for _, key := range t.options.Source.Keys() {
+	for _, key := range given.Keys() {
 		if !known[key] {
 			t.Warn("LXD knows no source.%s, and passes over it.", key)
 		}
@@ -79,7 +92,7 @@ func (t *instanceTask) readSource() (*source, error) {
 	if name == "" {
 		return s, nil
 	}
-	config, err := lxd.LoadConfig(t.Host, t.options.ConfigDir)
+	config, err := server.Engine.FindConfig(t.Host, server.ConfigDir, lxd.Knowing(name))
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +114,14 @@ func (t *instanceTask) readSource() (*source, error) {
 		if pin != nil {
 			s.fields["certificate"] = string(lxd.EncodeCertificate(pin))
 		}
-		s.pullFrom(t.client, remote.Addr, cmp.Or(remote.Protocol, "lxd"), remote.Project)
+		address := remote.Addresses()[0]
+		if name == "images" && address == config.Engine.ImagesAddress() {
+			address = t.client.Kind().ImagesAddress()
+		}
+		s.pullFrom(t.client, address, remote.Protocol, remote.Project)
 		return s, err
 	}
-	return s, s.findOnServer(t.task, lxd.Target{Remote: name, Project: s.text("project"), ConfigDir: config.Dir})
+	return s, s.findOnServer(t, lxd.Target{Engine: server.Engine, Remote: name, Project: s.text("project"), ConfigDir: server.ConfigDir})
 }
 
 // takeRemoteName returns the remote that the source names, and whether the name had a key of its own or was a prefix of the alias.
@@ -126,8 +143,8 @@ func (s *source) takeRemoteName() (name string, explicit bool) {
 
 func (s *source) pullFrom(puller *lxd.Client, address, protocol, project string) {
 	// LXD and Incus each have their own name for the protocol that they share.
-	if protocol == "lxd" || protocol == "incus" {
-		protocol = cmp.Or(puller.Info.Environment.Server, "lxd")
+	if lxd.SharedProtocol(protocol) == string(lxd.LXD) {
+		protocol = string(puller.Kind())
 	}
 	s.fields["server"], s.fields["protocol"], s.fields["mode"] = address, protocol, "pull"
 	if project != "" && s.text("project") == "" {
@@ -148,18 +165,11 @@ func (s *source) findOnServer(t *task, target lxd.Target) error {
 	if err := holder.RequireTrust(); err != nil {
 		return err
 	}
-	fingerprint, alias := s.text("fingerprint"), s.text("alias")
-	asked := cmp.Or(fingerprint, alias)
+	asked := cmp.Or(s.text("fingerprint"), s.text("alias"))
 	if asked == "" {
 		return errors.New("an image on a named remote needs alias or fingerprint")
 	}
-	if fingerprint == "" {
-		fingerprint, err = holder.ResolveAlias(alias)
-	}
-	var image *api.Image
-	if err == nil {
-		image, _, err = holder.Images().Get(fingerprint)
-	}
+	image, err := aliasedImage(holder, asked)
 	if err != nil {
 		return fmt.Errorf("cannot find the image %s on the remote %s: %w", asked, target.Remote, err)
 	}

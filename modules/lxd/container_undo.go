@@ -1,0 +1,90 @@
+package lxd
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/canonical/lxd/shared/api"
+
+	"gopack/internal/converge"
+	"gopack/internal/engine/lxd"
+)
+
+// savedSettings is a change to an instance that has to start with it. The two configs hold only the keys that differ.
+type savedSettings struct {
+	Before     api.InstancePut `json:"before"`
+	After      api.InstancePut `json:"after"`
+	WasRunning bool            `json:"was_running"`
+	// LastStart tells whether the instance has started since.
+	LastStart time.Time `json:"last_start"`
+}
+
+func saveSettings(old *api.Instance, wanted api.InstancePut) savedSettings {
+	state := stateOf(old)
+	saved := savedSettings{Before: old.Writable(), After: wanted, WasRunning: state == started || state == frozen, LastStart: old.LastUsedAt}
+	differs := func(key string) bool { return old.Config[key] != wanted.Config[key] }
+	saved.Before.Config, saved.After.Config = only(old.Config, differs), only(wanted.Config, differs)
+	return saved
+}
+
+// takeBack returns the instance's settings without the change.
+func (s savedSettings) takeBack(instance api.InstancePut) api.InstancePut {
+	instance.Config = takeBack(instance.Config, s.Before.Config, s.After.Config, sameText)
+	instance.Devices = takeBack(instance.Devices, s.Before.Devices, s.After.Devices, maps.Equal)
+	if slices.Equal(instance.Profiles, s.After.Profiles) {
+		instance.Profiles = s.Before.Profiles
+	}
+	if instance.Ephemeral == s.After.Ephemeral {
+		instance.Ephemeral = s.Before.Ephemeral
+	}
+	if instance.Architecture == s.After.Architecture {
+		instance.Architecture = s.Before.Architecture
+	}
+	return instance
+}
+
+func (t *task) settingsUndoer() converge.Undoer[savedSettings] {
+	return converge.Undoer[savedSettings]{Kind: "lxd-instance-settings", Undo: t.restoreSettings, Worked: func(saved savedSettings) (bool, error) {
+		instance, _, err := t.settledInstance()
+		state := stateOf(instance)
+		return (state == started || state == frozen) && !instance.LastUsedAt.Equal(saved.LastStart), err
+	}}
+}
+
+// settledInstance reads the instance once the server has finished what a killed run asked of it.
+func (t *task) settledInstance() (*api.Instance, string, error) {
+	if err := t.client.WaitForInstance(t.name); err != nil {
+		return nil, "", err
+	}
+	return lookUp(t, t.client.Instances(), t.name)
+}
+
+func (t *task) restoreSettings(saved savedSettings) (sentence string, err error) {
+	instance, etag, err := t.settledInstance()
+	if err != nil {
+		return "", err
+	}
+	if instance == nil {
+		return "", converge.LeftChanged(fmt.Errorf("the instance %s no longer exists", t.name))
+	}
+	if former := saved.takeBack(instance.Writable()); !sameInstance(former, instance.Writable()) {
+		err := t.client.Instances().Update(t.name, former, etag)
+		if lxd.IsRefusal(err) {
+			// Trying again would not help, and would block the task that corrects the settings.
+			err = converge.LeftChanged(err)
+		}
+		if err != nil {
+			return "", t.failure("putting the former settings back", err)
+		}
+		sentence = fmt.Sprintf("The instance %s has its former settings back", t.name)
+	}
+	if !saved.WasRunning || stateOf(instance) != stopped {
+		return sentence, nil
+	}
+	if err := t.client.SetInstanceState(t.name, api.InstanceStatePut{Action: "start", Timeout: -1}); err != nil {
+		return "", converge.LeftChanged(fmt.Errorf("the instance %s has its former settings back, but does not start with those either: %w", t.name, err))
+	}
+	return fmt.Sprintf("The instance %s runs again with its former settings", t.name), nil
+}

@@ -1,0 +1,115 @@
+#!/usr/bin/python
+# Generated from the Go registry by `make generate`. Do not edit.
+# GNU General Public License v3.0 or later (see LICENSE)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: lxd_storage_pool
+short_description: Manage LXD and Incus storage pools
+description:
+  - Creates, updates and deletes a storage pool. A pool is changed in place, and never by deleting it.
+author: The gopack.core maintainers
+notes:
+  - Needs no Python on the host.
+  - Takes C(module_defaults) from C(group/gopack.core.lxd).
+options:
+  client_cert:
+    description: The client's certificate. Defaults to C(client.crt) in C(config_dir).
+    type: path
+    aliases:
+      - cert_file
+  client_key:
+    description: The client's key. Defaults to C(client.key) in C(config_dir).
+    type: path
+    aliases:
+      - key_file
+  config:
+    description: Settings to hold. Other keys are left alone. Numbers and booleans need no quotes, and a null unsets a key. C(source) cannot be changed. C(source.wipe) and C(source.recover) apply only to a new pool.
+    type: dict
+  config_dir:
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
+    type: path
+  description:
+    description: The pool's description. Unset, it is left alone.
+    type: str
+  driver:
+    description: The storage driver, such as C(dir), C(btrfs) or C(zfs). A new pool needs it. It cannot be changed.
+    type: str
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
+  name:
+    description: The pool's name, as C(NAME) or C(REMOTE:NAME).
+    type: str
+    required: true
+  project:
+    description: The project to make the requests in. A pool belongs to the whole server, but a confined client needs this.
+    type: str
+  remote:
+    description: The server, by its name in the files of lxc or incus. The same as C(REMOTE:) before a name.
+    type: str
+  server_cert:
+    description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
+    type: str
+  snap_url:
+    description: Where the snap's socket is. It is the local socket if it exists.
+    type: str
+    default: unix:/var/snap/lxd/common/lxd/unix.socket
+  state:
+    description: Whether the pool exists. One that is in use is not deleted.
+    type: str
+    default: present
+    choices:
+      - present
+      - absent
+  target:
+    description: The cluster member whose own settings these are. Run the task for each member, and then once with no C(target).
+    type: str
+  trust_password:
+    description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
+    type: str
+  url:
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. For Incus it is C($INCUS_SOCKET), the one in C($INCUS_DIR), or the package''s.'
+    type: str
+    default: unix:/var/lib/lxd/unix.socket
+"""
+
+EXAMPLES = r"""
+- name: Keep instances on a disk of their own
+  gopack.core.lxd_storage_pool:
+    name: hostb:fast
+    driver: zfs
+    config:
+      source: /dev/nvme1n1
+"""
+
+RETURN = r"""
+actions:
+  description: What was done, of C(create), C(update) and C(delete).
+  type: list
+  returned: always
+logs:
+  description: The requests made to LXD, without their bodies.
+  type: list
+  returned: Ansible runs with -vvvv
+old_state:
+  description: C(present) or C(absent), before the task.
+  type: str
+  returned: always
+"""
+
+if __name__ == "__main__":
+    import json
+
+    MESSAGE = (
+        "This file only documents gopack.core.lxd_storage_pool, which runs through the collection's action plugin. "
+        "Call it as a task by that name, with ansible-core 2.14 or later."
+    )
+    print(json.dumps({"failed": True, "msg": MESSAGE}))
+    raise SystemExit(1)

@@ -1,0 +1,95 @@
+#!/usr/bin/python
+# Generated from the Go registry by `make generate`. Do not edit.
+# GNU General Public License v3.0 or later (see LICENSE)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: lxd_storage_pool_info
+short_description: Describe LXD and Incus storage pools
+description:
+  - Returns the server's description of one storage pool, or of all.
+author: The gopack.core maintainers
+notes:
+  - Needs no Python on the host.
+  - Serves C(community.general.lxd_storage_pool_info) through gopack's connections and its interpreter.
+  - Takes C(module_defaults) from C(group/gopack.core.lxd).
+options:
+  client_cert:
+    description: The client's certificate. Defaults to C(client.crt) in C(config_dir).
+    type: path
+    aliases:
+      - cert_file
+  client_key:
+    description: The client's key. Defaults to C(client.key) in C(config_dir).
+    type: path
+    aliases:
+      - key_file
+  config_dir:
+    description: The folder of the client's files. For LXD it defaults to C($LXD_CONF), else C(~/snap/lxd/common/config) where lxc is the snap, else C(~/.config/lxc). For Incus it defaults to C($INCUS_CONF), else C(~/.config/incus).
+    type: path
+  engine:
+    description: Whose local socket and whose C(config_dir) to use. C(auto) takes the engine that is there, and LXD when both are. It finds a named remote in the folder of either.
+    type: str
+    default: auto
+    choices:
+      - auto
+      - lxd
+      - incus
+  name:
+    description: The one pool to describe, as C(NAME) or C(REMOTE:NAME). The task fails if it does not exist.
+    type: str
+  project:
+    description: The project to work in. Defaults to the remote's, or else C(default).
+    type: str
+  remote:
+    description: The server, by its name in the files of lxc or incus. The same as C(REMOTE:) before a name.
+    type: str
+  server_cert:
+    description: The server's certificate, as a path or as PEM text. Unset, the one that a remote has pinned for the address is used, or else the system's authorities.
+    type: str
+  snap_url:
+    description: Where the snap's socket is. It is the local socket if it exists.
+    type: str
+    default: unix:/var/snap/lxd/common/lxd/unix.socket
+  trust_password:
+    description: Enrols the client's certificate first, if the server does not trust it yet. Never shown in results.
+    type: str
+  type:
+    description: Return only the pools that have one of these drivers.
+    type: list
+    elements: str
+    default: []
+  url:
+    description: 'The server, by address: C(https://host:port), C(host), C(host:port) or C(unix:PATH). With neither this nor a remote, it is the local socket: C($LXD_SOCKET), the one in C($LXD_DIR), the snap''s or the package''s. For Incus it is C($INCUS_SOCKET), the one in C($INCUS_DIR), or the package''s.'
+    type: str
+    default: unix:/var/lib/lxd/unix.socket
+"""
+
+EXAMPLES = r"""
+- name: Find the pools on ZFS
+  gopack.core.lxd_storage_pool_info:
+    type: zfs
+  register: found
+"""
+
+RETURN = r"""
+logs:
+  description: The requests made to LXD, without their bodies.
+  type: list
+  returned: Ansible runs with -vvvv
+storage_pools:
+  description: The pools, each with C(name), C(driver), C(config), C(status) and C(used_by).
+  type: list
+  returned: always
+"""
+
+if __name__ == "__main__":
+    import json
+
+    MESSAGE = (
+        "This file only documents gopack.core.lxd_storage_pool_info, which runs through the collection's action plugin. "
+        "Call it as a task by that name, with ansible-core 2.14 or later."
+    )
+    print(json.dumps({"failed": True, "msg": MESSAGE}))
+    raise SystemExit(1)
