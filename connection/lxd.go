@@ -6,6 +6,7 @@ import (
 	"github.com/canonical/lxd/shared/api"
 
 	"gopack/internal/engine/lxd"
+	"gopack/internal/host"
 	"gopack/internal/python/shellwords"
 )
 
@@ -15,11 +16,16 @@ type lxdEngine struct {
 	Su string `json:"su"`
 }
 
-func (e *lxdEngine) run(p process) error {
+func (e *lxdEngine) target(h *host.Host) lxd.Target {
 	target := e.Target
 	for _, path := range []*string{&target.ConfigDir, &target.ServerCert, &target.ClientCert, &target.ClientKey} {
-		*path = p.host.ExpandPath(*path)
+		*path = h.ExpandPath(*path)
 	}
+	return target
+}
+
+func (e *lxdEngine) run(p process) error {
+	target := e.target(p.host)
 	// `local` is what an inventory says when it means no remote in particular.
 	if target.Remote == lxd.Local && (target.URL != "" || strings.Contains(p.Container, ":")) {
 		target.Remote = ""

@@ -29,7 +29,7 @@
     - name: Refuse a name that is taken
       ansible.builtin.fail:
         msg: >-
-          The name {{ inventory_hostname }} is taken: {{ instance_engine }} has a container of that name
+          The name {{ inventory_hostname }} is taken: {{ instance_platform.engine }} has a container of that name
           which this scenario did not create. Remove it, or rename the platform.
       when: instance_exists and not instance_is_ours
 

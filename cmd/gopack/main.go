@@ -26,6 +26,7 @@ const usage = `usage: gopack ARGS_FILE         run the module that the JSON file
        gopack [WRAPPER]         as ansible_python_interpreter: run the task in the file or on standard input
        gopack --resident        serve the tasks of one run, for the connection plugins
        gopack --connection      run a command in a container, for the connection plugins
+       gopack --inventory       list an engine's instances, for the inventory plugin
        gopack --path            print where this binary is
        gopack --install SHA256  check this upload and rename it into its cache
        gopack --describe        print every module's options and return keys as JSON
@@ -47,6 +48,9 @@ func run(args []string) int {
 	case is("--connection", 0):
 		cache.MarkUsed(os.Args[0])
 		return connection.Serve(host.Local(context.Background()), os.Stdin, os.Stdout, os.Stderr)
+	case is("--inventory", 0):
+		cache.MarkUsed(os.Args[0])
+		return status(connection.List(host.Local(context.Background()), os.Stdin, os.Stdout))
 	case is("--resident", 0):
 		cache.MarkUsed(os.Args[0])
 		stop := make(chan os.Signal, 1)

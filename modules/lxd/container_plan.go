@@ -117,7 +117,7 @@ func (t *instanceTask) plan() (*converge.Change, error) {
 			// An ephemeral instance is gone as soon as it has stopped.
 			request = func() error { return lxd.IgnoreNotFound(t.client.Instances().Delete(t.name)) }
 		}
-		t.add(change, action, func() error { return t.nameMissingProfile(request(), wanted.Profiles) })
+		t.add(change, action, func() error { return t.nameMissingProfile(t.whileBusy(request), wanted.Profiles) })
 		if action == reconfigure && (slices.Contains(actions, "start") || slices.Contains(actions, "restart")) {
 			change.Steps[len(change.Steps)-1].Undo = t.settingsUndoer().Saving(saveSettings(old, wanted))
 		}

@@ -62,28 +62,45 @@ func (t *task) settledInstance() (*api.Instance, string, error) {
 }
 
 func (t *task) restoreSettings(saved savedSettings) (sentence string, err error) {
-	instance, etag, err := t.settledInstance()
-	if err != nil {
-		return "", err
-	}
-	if instance == nil {
-		return "", converge.LeftChanged(fmt.Errorf("the instance %s no longer exists", t.name))
-	}
-	if former := saved.takeBack(instance.Writable()); !sameInstance(former, instance.Writable()) {
-		err := t.client.Instances().Update(t.name, former, etag)
-		if lxd.IsRefusal(err) {
-			// Trying again would not help, and would block the task that corrects the settings.
-			err = converge.LeftChanged(err)
+	var instance *api.Instance
+	update := func() error {
+		var etag string
+		if instance, etag, err = t.settledInstance(); err != nil || instance == nil {
+			return err
 		}
-		if err != nil {
-			return "", t.failure("putting the former settings back", err)
+		former := saved.takeBack(instance.Writable())
+		if sameInstance(former, instance.Writable()) {
+			return nil
 		}
 		sentence = fmt.Sprintf("The instance %s has its former settings back", t.name)
+		return t.client.Instances().Update(t.name, former, etag)
 	}
-	if !saved.WasRunning || stateOf(instance) != stopped {
+	// While the server tidies up after the failed start, it changes the instance's volatile keys.
+	for range mostAttempts {
+		if err = t.whileBusy(update); !lxd.IsStale(err) {
+			break
+		}
+	}
+	if lxd.IsRefusal(err) {
+		// Trying again would not help, and would block the task that corrects the settings.
+		err = converge.LeftChanged(err)
+	}
+	switch {
+	case err != nil:
+		return "", t.failure("putting the former settings back", err)
+	case instance == nil:
+		return "", converge.LeftChanged(fmt.Errorf("the instance %s no longer exists", t.name))
+	case !saved.WasRunning:
 		return sentence, nil
 	}
-	if err := t.client.SetInstanceState(t.name, api.InstanceStatePut{Action: "start", Timeout: -1}); err != nil {
+	// The instance may have been stopping still, when it was read above.
+	if instance, _, err = t.client.Instances().Get(t.name); err != nil || stateOf(instance) != stopped {
+		return sentence, err
+	}
+	start := func() error {
+		return t.client.SetInstanceState(t.name, api.InstanceStatePut{Action: "start", Timeout: -1})
+	}
+	if err := t.whileBusy(start); err != nil {
 		return "", converge.LeftChanged(fmt.Errorf("the instance %s has its former settings back, but does not start with those either: %w", t.name, err))
 	}
 	return fmt.Sprintf("The instance %s runs again with its former settings", t.name), nil

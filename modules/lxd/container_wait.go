@@ -9,6 +9,7 @@ import (
 	"github.com/canonical/lxd/shared/api"
 
 	"gopack/internal/converge"
+	"gopack/internal/engine/lxd"
 )
 
 // waitAndPlanAgain comes before the first change. The server may still be working for a run that
@@ -101,4 +102,14 @@ func ipv4Addresses(instance *api.Instance, state api.InstanceState) (addresses m
 	}
 	slices.Sort(devices)
 	return addresses, strings.Join(slices.DeleteFunc(devices, func(name string) bool { return len(addresses[name]) > 0 }), ", ")
+}
+
+// whileBusy repeats a request while the server is busy with the instance. After a failed start it
+// goes on tidying up for a while, in no operation that could be waited for.
+func (t *task) whileBusy(request func() error) error {
+	for began := t.Host.Now(); ; t.Host.Sleep(250 * time.Millisecond) {
+		if err := request(); !lxd.IsBusy(err) || t.Host.Since(began) > time.Minute {
+			return err
+		}
+	}
 }

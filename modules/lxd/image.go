@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 
 	"github.com/canonical/lxd/shared/api"
@@ -167,12 +168,18 @@ func (t *imageTask) plan() (*converge.Change, error) {
 	case stored != nil:
 		t.add(change, "set_alias", func() error { return t.adopt(alias, etag) })
 	default:
-		t.add(change, "create", func() error { return t.create(origin, alias, etag) })
-		if origin.mayBeOld {
-			change.Steps[0].Effect, after = converge.MayChange, t.describeImage(old)
-			if _, differs := t.options.applyTo(old.Writable()); differs {
-				change.Steps[0].Effect = converge.Changes
+		t.add(change, "create", func() error {
+			err := t.create(origin, old, alias, etag)
+			if origin.mayBeOld {
+				after["fingerprint"] = t.fingerprint
 			}
+			return err
+		})
+		if origin.mayBeOld {
+			if wanted, differs = t.options.applyTo(old.Writable()); !differs {
+				change.Steps[0].Effect = converge.MayChange
+			}
+			after = t.describe(old.Fingerprint, wanted)
 		}
 	}
 	change.Diffs = []converge.Diff{{Before: t.describeImage(old), After: after}}
@@ -191,21 +198,30 @@ func (t *imageTask) planRemoval(old *api.Image) *converge.Change {
 	return change
 }
 
-// create fetches the image and gives it the alias. alias is nil if there is none yet.
-func (t *imageTask) create(origin imageOrigin, alias *api.ImageAliasesEntry, etag string) (err error) {
+// create fetches the image and gives it the alias. old and alias are nil if there is none yet.
+func (t *imageTask) create(origin imageOrigin, old *api.Image, alias *api.ImageAliasesEntry, etag string) (err error) {
 	if t.fingerprint, err = origin.fetch(); err != nil {
 		return err
 	}
-	if alias != nil && alias.Target == t.fingerprint {
-		return t.updateSettings()
+	if old == nil || old.Fingerprint != t.fingerprint {
+		// After a lost race the image stays too, and the next plan finds it.
+		return converge.LeftChanged(t.adopt(alias, etag))
 	}
-	// After a lost race the image stays too, and the next plan finds it.
-	return converge.LeftChanged(t.adopt(alias, etag))
+	// Incus resets the settings of an image that it is asked to copy again.
+	wanted, differs := t.options.applyTo(old.Writable())
+	now, etag, err := t.client.Images().Get(t.fingerprint)
+	if err == nil && !reflect.DeepEqual(now.Writable(), wanted) {
+		err = t.client.Images().Update(t.fingerprint, wanted, etag)
+	}
+	if err == nil && !differs {
+		return converge.ErrUnchanged
+	}
+	return err
 }
 
 // adopt gives the image its settings, and then the alias.
 func (t *imageTask) adopt(alias *api.ImageAliasesEntry, etag string) error {
-	if err := t.updateSettings(); err != nil && !errors.Is(err, converge.ErrUnchanged) {
+	if err := t.updateSettings(); err != nil {
 		return err
 	}
 	if alias == nil {
@@ -221,7 +237,7 @@ func (t *imageTask) updateSettings() error {
 	}
 	wanted, differs := t.options.applyTo(image.Writable())
 	if !differs {
-		return converge.ErrUnchanged
+		return nil
 	}
 	return t.client.Images().Update(t.fingerprint, wanted, etag)
 }

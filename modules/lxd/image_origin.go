@@ -104,7 +104,7 @@ func (t *imageTask) sourceOrigin(old *api.Image) (origin imageOrigin, err error)
 	source.fields["image_type"] = o.Type
 	origin.fetch = func() (fingerprint string, err error) {
 		err = source.withSecret(func() error {
-			fingerprint, err = t.client.AddImage(map[string]any{"source": source.fields})
+			fingerprint, err = t.client.AddImage(map[string]any{"source": source.fields, "aliases": []string{}})
 			return err
 		})
 		if err != nil {

@@ -67,14 +67,14 @@ func checkNetwork(t *task, old, wanted *lxd.Object) error {
 	if cmp.Or(wanted.Type, "bridge") != "bridge" {
 		return nil
 	}
+	if taken, _, _ := t.client.Networks().Get(t.name); taken != nil && !taken.Managed {
+		return fmt.Errorf("the network %s is an interface of the host, which the server does not manage; use another name", t.name)
+	}
 	others, err := t.client.Networks().List()
 	if err != nil {
 		return t.failure("listing networks", lxd.IgnoreNotFound(err))
 	}
 	for _, other := range others {
-		if other.Name == wanted.Name && !other.Managed {
-			return fmt.Errorf("the network %s is an interface of the host, which the server does not manage; use another name", t.name)
-		}
 		if other.Name == wanted.Name || other.Type != "bridge" {
 			continue
 		}

@@ -155,10 +155,10 @@ func sameObject(a, b *lxd.Object) bool {
 
 // awaitsCreation reports whether a cluster lists the object, but still needs this task's request to create it.
 func (k objectKind) awaitsCreation(t *task, object *lxd.Object) bool {
-	if !k.perMember || (object.Status != "Pending" && object.Status != "Errored") {
-		return false
+	if t.target != "" {
+		return k.perMember && !slices.Contains(object.Locations, t.target)
 	}
-	return t.target == "" || !slices.Contains(object.Locations, t.target)
+	return k.perMember && (object.Status == "Pending" || object.Status == "Errored")
 }
 
 // create also unsets the keys that the task wants unset, which the server may have filled in.

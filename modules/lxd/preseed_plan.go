@@ -86,7 +86,6 @@ func (t *preseedTask) plan() (*converge.Change, error) {
 
 // apply plans a part anew, because the parts before it may have changed what it finds. A new project brings a profile, for example.
 func (t *preseedTask) apply(plan partPlan) error {
-	const mostAttempts = 10
 	for attempt := 1; ; attempt++ {
 		p, err := plan()
 		if err != nil || p == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gopack/internal/converge"
+	"gopack/internal/engine/lxd"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/value"
@@ -143,7 +144,13 @@ func (t *preseedTask) planServerConfig() (*part, error) {
 	var now settings
 	p := &part{action: "update server", diff: converge.Diff{Before: describeServer(old), After: describeServer(wanted)}}
 	p.do = func() (err error) {
-		if err = t.writeServerConfig(wanted, etag); err != nil {
+		if err = t.writeServerConfig(wanted, etag); lxd.IsRefusal(err) {
+			// LXD 5.0 keeps a setting that it could not put into effect, such as an address that is in use.
+			if undoErr := t.takeBackServerConfig(old, wanted); undoErr != nil {
+				err = converge.LeftChanged(fmt.Errorf("%w; the former settings could not be put back: %v", err, undoErr))
+			}
+		}
+		if err != nil {
 			return t.failure("update", err)
 		}
 		if now, _, err = t.readServerConfig(); err != nil {
@@ -157,10 +164,7 @@ func (t *preseedTask) planServerConfig() (*part, error) {
 		return nil
 	}
 	p.undo = func() error {
-		present, etag, err := t.readServerConfig()
-		if err == nil {
-			err = t.writeServerConfig(takeBack(present, old, now, sameText), etag)
-		}
+		err := t.takeBackServerConfig(old, now)
 		for key, text := range old {
 			if text == hidden && wanted[key] != hidden && err == nil {
 				err = fmt.Errorf("the server does not show the former value of %s", key)
@@ -169,6 +173,15 @@ func (t *preseedTask) planServerConfig() (*part, error) {
 		return err
 	}
 	return p, nil
+}
+
+func (t *task) takeBackServerConfig(before, after settings) error {
+	present, etag, err := t.readServerConfig()
+	former := takeBack(present, before, after, sameText)
+	if err != nil || maps.Equal(former, present) {
+		return err
+	}
+	return t.writeServerConfig(former, etag)
 }
 
 func describeServer(config settings) map[string]any {

@@ -19,6 +19,9 @@ const (
 	absent  = "absent"
 )
 
+// mostAttempts limits how often an update is tried while others keep changing its object.
+const mostAttempts = 10
+
 // task is one run of a module against a server.
 type task struct {
 	*module.Call

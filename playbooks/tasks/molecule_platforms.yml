@@ -5,7 +5,7 @@
       - molecule_yml.platforms | default([]) | length > 0
       - unknown | length == 0
     fail_msg: >-
-      molecule.yml must list platforms, each with an engine of podman, docker or lxd.
+      molecule.yml must list platforms, each with an engine of podman, docker, lxd or incus.
       Those without: {{ unknown | join(', ') or 'there are no platforms' }}.
     quiet: true
   vars:

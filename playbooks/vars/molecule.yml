@@ -20,16 +20,26 @@ gopack_molecule_reach:
     server_cert: ansible_lxd_server_cert
     client_cert: ansible_lxd_client_cert
     client_key: ansible_lxd_client_key
+  incus:
+    engine: ansible_incus_engine
+    remote: ansible_incus_remote
+    url: ansible_incus_url
+    project: ansible_incus_project
+    config_dir: ansible_incus_config_dir
+    server_cert: ansible_incus_server_cert
+    client_cert: ansible_incus_client_cert
+    client_key: ansible_incus_client_key
 
 # The keys of a platform that are not the engine's.
 gopack_molecule_keys: [name, engine, groups, children, pre_build_image, override_command, gopack_ssh_host]
 
 instance_platform: "{{ molecule_yml.platforms | selectattr('name', 'eq', inventory_hostname) | first }}"
-instance_engine: "{{ instance_platform.engine }}"
+# The LXD modules serve Incus too.
+instance_engine: "{{ 'lxd' if instance_platform.engine == 'incus' else instance_platform.engine }}"
 instance_engine_host: "{{ inventory_hostname ~ '.engine' if inventory_hostname ~ '.engine' in hostvars else 'localhost' }}"
 instance_inventory: "{{ molecule_ephemeral_directory }}/inventory/gopack-{{ inventory_hostname }}.json"
 instance_address: >-
-  {{ instance_platform | dict2items | selectattr('key', 'in', gopack_molecule_reach[instance_engine]) | items2dict }}
+  {{ instance_platform | dict2items | selectattr('key', 'in', gopack_molecule_reach[instance_platform.engine]) | items2dict }}
 
 # An instance is ours if this label names the scenario. LXD wants the prefix.
 instance_label:
@@ -54,6 +64,6 @@ instance_container_options: >-
        instance_label_option: instance_given[instance_label_option] | default({}, true) | combine(instance_label)}) }}
 instance_lxd_options: >-
   {{ {'source': {'type': 'image', 'alias': instance_given.image | default('')}}
-     | combine(instance_given | dict2items | rejectattr('key', 'eq', 'image') | items2dict, {
+     | combine(instance_given | dict2items | rejectattr('key', 'eq', 'image') | items2dict, instance_address, {
        'config': instance_given.config | default({}, true) | combine(instance_label)}) }}
 instance_options: "{{ instance_lxd_options if instance_engine == 'lxd' else instance_container_options }}"

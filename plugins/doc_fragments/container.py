@@ -96,3 +96,6 @@ options:
 """
 
     DOCUMENTATION = SERVING + REACHING
+
+    # The inventory plugin reaches the engines in the same way.
+    INVENTORY = "options:" + REACHING

@@ -292,6 +292,29 @@ class StatelessConnection(RoutingConnection):
 # Only the audit uses what follows. Every task imports this file, so these imports are late.
 
 
+def read_inventory_file(plugin: Any, path: str) -> dict[str, Any]:
+    """Sets an inventory plugin's options from its file, and returns what the file holds."""
+    require(plugin, {"_read_config_data": (1,)})
+    return dict(plugin._read_config_data(path))
+
+
+def construct(plugin: Any, host: str, variables: dict[str, Any]) -> None:
+    """Applies an inventory plugin's `compose`, `groups` and `keyed_groups` to one host."""
+    for option, apply in (
+        ("compose", plugin._set_composite_vars),
+        ("groups", plugin._add_host_to_composed_groups),
+        ("keyed_groups", plugin._add_host_to_keyed_groups),
+    ):
+        apply(plugin.get_option(option), variables, host, strict=plugin.get_option("strict"))
+
+
+def never_templated(item: Any) -> Any:
+    """Marks all text in the item as data. Before ansible-core 2.19, any other text is run as a template."""
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    return wrap_var(item)
+
+
 class FoundModule(NamedTuple):
     # The name that was asked for, and those that it leads to.
     names: list[str]

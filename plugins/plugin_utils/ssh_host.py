@@ -64,6 +64,10 @@ class SshHost:
         """The command that runs the cached binary there, or reports that it is missing."""
         return self._argv(self._launcher.command(["--connection"]))
 
+    def call(self, arguments: list[str], stdin: bytes) -> Output:
+        """Runs the binary there, and installs it first if it is missing."""
+        return self._launcher.call(arguments, stdin)
+
     def install(self) -> None:
         self._launcher.locate()
 

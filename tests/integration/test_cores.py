@@ -14,6 +14,7 @@ from harness.tools import CI_CORES, NEWEST, ROOT, core_bin, on_cores
 INTERNALS = ROOT / "plugins/plugin_utils/ansible_internals.py"
 # The modules that Ansible's guide for plugin authors tells them to import.
 PUBLIC_MODULES = {"ansible.errors", "ansible.utils.display", "ansible.plugins.lookup", "ansible.module_utils"}
+PUBLIC_MODULES |= {"ansible.plugins.inventory"}
 NAMED_TUPLE_METHODS = {"_replace", "_asdict"}
 SHIM = {"name": "shim", "gopack.core.lxd_remote": {"name": "none", "state": "absent", "config_dir": "{{ here }}/lxc"}}
 BOOTSTRAP = {"name": "bootstrap", "gopack.core.install_interpreter": {"prefix": "~/prefix"}}

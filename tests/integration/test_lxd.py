@@ -108,7 +108,7 @@ def test_states(lab):
 @pytest.mark.versions
 def test_settings_that_do_not_start_are_taken_back(lab):
     assert container(lab, config={"user.a": 1})["changed"]
-    bad = {"user.a": 2, "raw.lxc": "lxc.hook.pre-start=/bin/false"}
+    bad = {"user.a": 2, "raw.lxc": "lxc.init.cmd=/none"}
     for state, status, sentence in [("restarted", "Running", "runs again"), ("started", "Stopped", "settings back")]:
         result = container(lab, state=state, config=bad, force_stop=True)
         assert result["failed"] and not result["changed"] and sentence in result["msg"], result

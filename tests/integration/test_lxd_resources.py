@@ -32,7 +32,7 @@ def test_network(lab):
         ({"type": "macvlan"}, "cannot be changed to macvlan"),
         ({"state": "absent"}, f"used by: instance {NAME}"),
         ({"name": OTHER, "config": {"ipv4.address": address.replace(".1/24", ".129/25")}}, "overlaps", NAME, OTHER),
-        ({"name": "eth0"}, "interface of the host"),
+        ({"name": "lo"}, "interface of the host"),
         ({"target": "elsewhere"}, "in no cluster"),
     ]:
         refused(lab, "lxd_network", {"name": NAME, **args}, *phrases)
@@ -120,8 +120,9 @@ def test_an_image_is_copied_from_another_server(lab):
             refused(lab, "lxd_image", task, "image b", f"cannot copy {NAME}", env=env)
             lab.module("lxd_image", {"alias": NAME, "public": True, **local})
             settles(lab, "lxd_image", task, "create", env=env)
-            assert empty.query(f"/1.0/images/{first}")["auto_update"]
-            settles(lab, "lxd_image", {**task, "refresh": True}, env=env)
+            copied = empty.query(f"/1.0/images/{first}")
+            assert copied["auto_update"] and [alias["name"] for alias in copied["aliases"]] == ["b"]
+            settles(lab, "lxd_image", {"alias": "b", "source": task["source"], "refresh": True}, env=env)
             lab.sh(f"cd /tmp/{NAME} && touch rootfs/new && tar cf image.tar metadata.yaml rootfs")
             second = lab.module("lxd_image", {"alias": NAME, "file": tarball, "public": True, **local})["fingerprint"]
             settles(lab, "lxd_image", task, env=env)
@@ -143,7 +144,14 @@ def test_info(lab):
     assert [len(named[key]) for key in ("instances", "storage_pools", "storage_volumes", "images")] == [1, 1, 1, 0]
     assert named["storage_volumes"][0]["pool"] == NAME
     refused(lab, "lxd_info", {"project": OTHER}, OTHER, "not found")
+    assert lab.module("lxd_storage_volume_info", {"pool": NAME})["storage_volumes"][0]["name"] == NAME
 
+
+@pytest.mark.long
+def test_the_storage_info_modules_answer_as_their_peers_do(lab):
+    lxc(lab, f"init --empty {NAME}")
+    lxc(lab, f"storage create {NAME} dir")
+    lxc(lab, f"storage volume create {NAME} {NAME}")
     pools, volumes = "community.general.lxd_storage_pool_info", "community.general.lxd_storage_volume_info"
     tasks = [
         {module: {**args, "url": f"unix:{lxd.SOCKET}"}, "ignore_errors": True}

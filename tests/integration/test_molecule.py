@@ -65,7 +65,7 @@ def test_the_manuals_role_passes(lab, molecule, tmp_path, engine):
     role = tmp_path / "heartbeat"
     for name, content in manual_files().items():
         (role / name).parent.mkdir(parents=True, exist_ok=True)
-        (role / name).write_text(content)
+        (role / name).write_text(content.replace("engine: lxd", f"engine: {lxd.ENGINE}"))
     status, output = molecule(role, "test", "-s", engine)
     assert status == 0, output
     # Molecule passes over a playbook that it cannot find, and a play that matches no host.

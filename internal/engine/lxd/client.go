@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	lxdclient "github.com/canonical/lxd/client"
 	"github.com/canonical/lxd/shared/api"
@@ -115,5 +116,10 @@ func IsStale(err error) bool { return api.StatusErrorCheck(err, http.StatusPreco
 // IsRefusal reports whether the server answered with an error, so that the same request would fail again.
 func IsRefusal(err error) bool {
 	_, isTransport := errors.AsType[*url.Error](err)
-	return err != nil && !isTransport && !IsStale(err)
+	return err != nil && !isTransport && !IsStale(err) && !IsBusy(err)
+}
+
+// IsBusy reports whether the server refused a request because it is still starting or stopping the instance.
+func IsBusy(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Instance is busy running")
 }

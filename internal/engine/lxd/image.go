@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	lxdclient "github.com/canonical/lxd/client"
 	"github.com/canonical/lxd/shared/api"
@@ -47,6 +48,10 @@ func (c *Client) UploadImage(file, rootfs *os.File, imageType string) (string, e
 func (c *Client) addedImage(operation string) (string, error) {
 	metadata, err := c.outcome(operation)
 	fingerprint, _ := metadata["fingerprint"].(string)
+	// Asked for an image that it has already, Incus tries to give it its own aliases again.
+	if err != nil && fingerprint != "" && strings.HasPrefix(err.Error(), "Alias already exists") {
+		return fingerprint, nil
+	}
 	if err == nil && fingerprint == "" {
 		err = errors.New("the server did not name the new image")
 	}

@@ -36,7 +36,7 @@ func (c *Client) outcome(id string) (map[string]any, error) {
 		case err != nil:
 			return nil, err
 		case operation.Err != "":
-			return nil, errors.New(operation.Err)
+			return operation.Metadata, errors.New(operation.Err)
 		case operation.StatusCode == api.Success:
 			return operation.Metadata, nil
 		case operation.StatusCode.IsFinal():
