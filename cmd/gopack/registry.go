@@ -10,6 +10,9 @@ import (
 	"gopack/modules/facts"
 	"gopack/modules/files"
 	"gopack/modules/lxd"
+	"gopack/modules/packages"
+	"gopack/modules/packages/debian"
+	"gopack/modules/packages/rpm"
 	"gopack/modules/podman/container"
 	"gopack/modules/podman/generate"
 	"gopack/modules/podman/image"
@@ -74,6 +77,26 @@ var registry = module.Registry{
 	docker.ContainerInfo,
 	docker.Network,
 	docker.Volume,
+
+	// Packages
+	debian.Apt,
+	debian.Repository,
+	debian.Deb822,
+	debian.Key,
+	debian.Selections,
+	debian.Debconf,
+	rpm.Dnf,
+	rpm.Dnf5,
+	rpm.YumRepository,
+	rpm.Key,
+	rpm.Ostree,
+	rpm.Zypper,
+	rpm.ZypperRepository,
+	packages.Facts,
+	packages.Pacman,
+	packages.Apk,
+	packages.Snap,
+	packages.Pip,
 
 	// Builtins: commands and accounts
 	command.Ping,

@@ -31,7 +31,7 @@ func calledByFullName(source []byte) bool {
 }
 
 // documentedAsBuiltin reads the module's source, because nothing else distinguishes `library/ping.py`
-// from the builtin. Every builtin that we serve extends this fragment of Ansible's documentation.
+// from the builtin. Every builtin that we serve but one extends this fragment of Ansible's documentation.
 func documentedAsBuiltin(short string, source []byte) bool {
 	_, rest, _ := bytes.Cut(source, []byte("\n    ZIPDATA = "))
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
@@ -49,5 +49,9 @@ func documentedAsBuiltin(short string, source []byte) bool {
 	}
 	// The documentation comes first.
 	code, err := io.ReadAll(io.LimitReader(file, 256<<10))
-	return err == nil && bytes.Contains(code, []byte("action_common_attributes"))
+	sign := "action_common_attributes"
+	if short == "deb822_repository" {
+		sign = "X-Repolib-Name"
+	}
+	return err == nil && bytes.Contains(code, []byte(sign))
 }
