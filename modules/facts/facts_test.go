@@ -84,6 +84,10 @@ func TestManagers(t *testing.T) {
 		"atomic_container systemd": {"etc/os-release": "ID=fedora", "run/ostree-booted": "", "proc/1/comm": "systemd\n"},
 		"dnf5 service":             {"etc/os-release": "ID=fedora", "usr/bin/dnf": "->dnf5", "usr/bin/dnf5": "", "proc/1/comm": "bash"},
 		"apk openrc":               {"etc/os-release": "ID=alpine", "sbin/apk": "", "sbin/openrc": "", "proc/1/comm": "init"},
+		"zypper systemd":           {"etc/os-release": "ID=opensuse-leap", "usr/bin/zypper": "", "usr/bin/apt-get": "", "proc/1/comm": "systemd\n"},
+		"pacman sysvinit":          {"etc/os-release": "ID=arch", "usr/bin/pacman": "", "etc/init.d/x": "", "proc/1/comm": "init"},
+		"dnf systemd":              {"etc/os-release": "ID=rocky", "usr/bin/dnf": "->dnf-3", "usr/bin/dnf-3": "", "proc/1/comm": "systemd\n"},
+		"apt systemd":              {"etc/os-release": "ID=debian", "usr/bin/dnf5": "", "usr/bin/pacman": "", "proc/1/comm": "systemd\n"},
 		"unknown runit":            {"etc/os-release": "ID=flatcar", "proc/1/comm": "runit-init"},
 	} {
 		if g := hostWith(t, files); g.packageManager()+" "+g.serviceManager() != want {

@@ -116,7 +116,7 @@ func listRPM(call *module.Call) (entries []entry, err error) {
 	installed, err := rpm.Installed(call.Host)
 	for _, p := range installed {
 		e := entry{"name": p.Name, "version": p.Version, "release": p.Release, "epoch": cmp.Or(p.Epoch, "None"), "arch": cmp.Or(p.Arch, "None")}
-		if call.Core() <= 20 {
+		if call.Core() <= 19 {
 			if e["epoch"], err = strconv.Atoi(p.Epoch); err != nil {
 				e["epoch"], err = nil, nil
 			}

@@ -83,7 +83,7 @@ func TestFacts(t *testing.T) {
 	if got := task.Unchanged("{}").Get("ansible_facts.packages").Raw; got != want {
 		t.Error(got)
 	}
-	for core, want := range map[string]string{"2.20.1": "[null,2]", "2.22.0": `["None","2"]`} {
+	for core, want := range map[string]string{"2.19.1": "[null,2]", "2.22.0": `["None","2"]`} {
 		task.Core = core
 		if got := task.Unchanged("{manager: dnf}").Get("ansible_facts.packages.[gpg-pubkey.0.epoch,vim.0.epoch]").Raw; got != want {
 			t.Errorf("%s: %s", core, got)

@@ -23,7 +23,9 @@ from harness.lab import PEER_PYTHON, outcome
 from harness.tools import ROOT
 from harness.twins import NOT_COMPARED
 
-SERVE = "pkill -F /run/pk.pid; busybox httpd -f -p 127.0.0.1:8471 -h /srv/packages >/dev/null 2>&1 & echo $! >/run/pk.pid"
+SERVE = (
+    "pkill -F /run/pk.pid; busybox httpd -f -p 127.0.0.1:8471 -h /srv/packages >/dev/null 2>&1 & echo $! >/run/pk.pid"
+)
 
 
 class Story:
@@ -191,7 +193,9 @@ def test_a_task_with_nothing_to_do_starts_no_resolver(repositories):
 def hold(lab, path, seconds):
     """Holds a lock of the kind that package managers take, and returns once it is held."""
     script = f"import fcntl, time; f = open('{path}', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); time.sleep({seconds})"
-    return lab.sh(f'rm -f /run/pk-held; mkfifo /run/pk-held; {PEER_PYTHON} -c "{script}" >/run/pk-held 2>&1 & read </run/pk-held _; echo $!')
+    return lab.sh(
+        f'rm -f /run/pk-held; mkfifo /run/pk-held; {PEER_PYTHON} -c "{script}" >/run/pk-held 2>&1 & read </run/pk-held _; echo $!'
+    )
 
 
 @pytest.mark.parametrize(

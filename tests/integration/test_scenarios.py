@@ -6,11 +6,14 @@ import subprocess
 import pytest
 from harness.scenarios import Scenario, scenarios
 
+# Their programs cannot run in a lab, so Go tests drive them with scripts.
+SCRIPTED = {"apk", "rpm_ostree_pkg", "snap"}
+
 
 def test_every_module_that_changes_something_has_a_scenario(build):
     modules = json.loads(subprocess.check_output([build.binary, "--describe"]))
     changing = {name for name, module in modules.items() if module["Converges"]}
-    assert changing == {scenario.values[0]["module"].split(".")[-1] for scenario in scenarios()}
+    assert changing - SCRIPTED == {scenario.values[0]["module"].split(".")[-1] for scenario in scenarios()}
 
 
 @pytest.mark.parametrize("description", scenarios())

@@ -1,6 +1,7 @@
 """examples/web-server.yml, on a fresh Debian that has only sshd added: a container of the lab, with a network of its own."""
 
 import json
+import shlex
 
 import pytest
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
@@ -10,43 +11,51 @@ pytestmark = [pytest.mark.engines, pytest.mark.only_on("bookworm")]
 
 REMOVE = "podman rm -f -t0 web-server; pkill -F /run/web-server.pid; rm -f /run/web-server.pid"
 PREPARE = """
+until test -d /run/systemd/system; do sleep 0.1; done
 mkdir -p /root/.ssh && cat >/root/.ssh/authorized_keys
 echo 'deb [signed-by=/srv/packages/signer.asc] file:/srv/packages/web/debian bookworm debian' >/etc/apt/sources.list
 apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends openssh-server
 rm /var/lib/apt/lists/*_*
+systemctl start ssh
 """
 
 
 @pytest.fixture
 def fresh(lab):
-    """The address of the container's gateway, which serves the repository of nginx."""
+    """The addresses of the container and of its gateway, which serves the repository of nginx."""
     need_peers()
     lab.sh(REMOVE, check=False)
     lab.sh(
         "podman run -d --name web-server --systemd=always --cap-add NET_ADMIN,NET_RAW,AUDIT_WRITE --security-opt unmask=/proc/sys"
-        " -p 2222:22 -v /srv/packages:/srv/packages:ro localhost/deb /sbin/init"
+        " -v /srv/packages:/srv/packages:ro localhost/deb /sbin/init"
     )
     try:
         lab.sh("busybox httpd -f -p 8472 -h /srv/packages >/dev/null 2>&1 & echo $! >/run/web-server.pid")
         lab.sh(f'podman exec -i web-server sh -ec "{PREPARE}"', stdin=KEY.with_suffix(".pub").read_text())
-        yield lab.sh("podman inspect -f '{{.NetworkSettings.Gateway}}' web-server")
+        yield lab.sh(
+            "podman inspect -f '{{.NetworkSettings.IPAddress}} {{.NetworkSettings.Gateway}}' web-server"
+        ).split()
     finally:
         lab.sh(REMOVE, check=False)
 
 
 def test_a_fresh_host_becomes_a_hardened_web_server(lab, fresh):
+    address, gateway = fresh
+    options = [*SSH_OPTIONS, f"-oProxyCommand=ssh -i {KEY} {' '.join(SSH_OPTIONS)} -W %h:%p root@{ADDRESS}"]
+
     def run(user):
         variables = {
-            "ansible_port": 2222,
+            "ansible_host": address,
+            "ansible_ssh_common_args": shlex.join(options),
             "ansible_user": user,
             "web_server_admins": [{"name": "webadmin", "keys": KEY.with_suffix(".pub").read_text()}],
-            "web_server_repository": f"http://{fresh}:8472/web/nginx",
-            "web_server_repository_key": f"http://{fresh}:8472/signer.asc",
+            "web_server_repository": f"http://{gateway}:8472/web/nginx",
+            "web_server_repository_key": f"http://{gateway}:8472/signer.asc",
         }
         return lab.playbook("web-server.yml", "--limit=root", "-e", json.dumps(variables), cwd=ROOT / "examples")
 
     def inside(command):
-        argv = ["ssh", "-i", KEY, *SSH_OPTIONS, "-p2222", f"webadmin@{ADDRESS}", "sudo sh -e"]
+        argv = ["ssh", "-i", KEY, *options, f"webadmin@{address}", "sudo sh -e"]
         return lab.controller(argv, input=command, text=True, check=True).stdout.strip()
 
     assert "changed" in run("root").outcomes
@@ -60,5 +69,4 @@ def test_a_fresh_host_becomes_a_hardened_web_server(lab, fresh):
     assert "17 3 * * * root find /var/log/nginx" in inside("cat /etc/cron.d/web-server")
     assert ":INPUT DROP" in inside("cat /etc/iptables/rules.v6")
     assert "-P INPUT DROP" in inside("iptables -S")
-    address = lab.sh("podman inspect -f '{{.NetworkSettings.IPAddress}}' web-server")
     assert "This host has no Python." in lab.sh(f"busybox wget -qO- http://{address}/")

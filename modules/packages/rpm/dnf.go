@@ -112,6 +112,9 @@ func isFile(request string) bool { return manager.IsURL(request) || strings.HasS
 // sort decides which command serves a request, if any must.
 func (t *dnfTask) sort(request string) error {
 	isGroup := strings.HasPrefix(request, "@")
+	if isGroup && t.five {
+		request = "@" + t.groupID(strings.TrimSpace(request[1:]))
+	}
 	switch {
 	case isFile(request) && t.State == "absent":
 		return errors.New("Cannot remove paths -- please specify package name.") //nolint:staticcheck // The builtin's words.

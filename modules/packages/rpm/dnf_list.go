@@ -73,3 +73,24 @@ func (t *dnfTask) describe(p Package, repository, state string) map[string]strin
 		"nevra": whole, "envra": whole, "repo": repository, "yumstate": state,
 	}
 }
+
+// groupID returns the ID of the group or environment that has this name. dnf5's `install` takes only IDs.
+func (t *dnfTask) groupID(name string) string {
+	if name == strings.ToLower(name) && !strings.Contains(name, " ") {
+		return name
+	}
+	for _, listing := range [][]string{{"--quiet", "group", "list", "--hidden"}, {"--quiet", "environment", "list"}} {
+		// A failure shows again, with its cause, when the group is installed.
+		argv, err := t.command(listing...)
+		if err != nil {
+			break
+		}
+		output, _ := t.execute(argv, false)
+		for _, line := range manager.Lines(output.Stdout) {
+			if words := strings.Fields(line); len(words) > 2 && strings.EqualFold(strings.Join(words[1:len(words)-1], " "), strings.TrimPrefix(name, "^")) {
+				return words[0]
+			}
+		}
+	}
+	return name
+}

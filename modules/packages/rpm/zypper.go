@@ -181,7 +181,17 @@ func (t *zypperTask) transact(verb string, targets []string) error {
 	t.call.Result["cmd"] = argv
 	return manager.Converge(t.call,
 		func() (bool, error) { return t.run(manager.Query, argv) },
-		func() (bool, error) { return t.run(manager.Change, argv) })
+		func() (bool, error) {
+			db := database{host: t.call.Host}
+			before, _ := db.installed()
+			changed, err := t.run(manager.Change, argv)
+			if err != nil && !changed {
+				// zypper installs one package after another, so a failure may come half-way.
+				after, _ := db.installed()
+				changed = len(missingFrom(before, after))+len(missingFrom(after, before)) > 0
+			}
+			return changed, err
+		})
 }
 
 func (t *zypperTask) run(start func(*host.Host, ...string) (host.Output, error), argv []string) (changed bool, err error) {

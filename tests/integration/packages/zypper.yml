@@ -16,7 +16,7 @@ steps:
   - {do: {name: pk-cut}, is: failed, check: changed, says: pk-cut}
   - {do: {name: pk-app, state: absent, clean_deps: true}, is: changed, state: "[now]"}
   - {do: {name: pk-app, state: absent}, is: ok}
-  - {do: {name: /srv/packages/rpm/now/pk-one-1.1.rpm}, is: changed, state: "pk-one=1.1 [now]"}
+  - {do: {name: /srv/packages/rpm/now/pk-one-1.1.rpm, disable_gpg_check: true}, is: changed, state: "pk-one=1.1 [now]"}
   - {do: {name: "*", state: latest, update_cache: true}, is: changed, state: "pk-one=2.0 [now]"}
   - {do: {name: pk-one, state: latest}, is: ok}
   - {do: {name: pk-one, extra_args_precommand: --no-refresh}, is: ok}

@@ -46,6 +46,7 @@ rpm_ now pk-broken 1.0 'Requires: pk-nowhere'
 rpm_ now pk-cut 1.0
 rpm_ now pk-a-name-that-is-far-too-long-for-one-line-of-a-table 1.0
 for version in 1.0 2.0; do rpm_ loose pk-local $version 'Requires: pk-lib'; done
+rpm_ loose base 1.0
 export GNUPGHOME=$top/gnupg
 rpmsign --addsign -D '__gpg /usr/bin/gpg' -D "_gpg_name $(cat $top/signer.fingerprint)" $top/rpm/*/*.rpm >/dev/null
 rpm_ loose pk-unsigned 1.0
@@ -64,6 +65,8 @@ rm -rf /opt/pk /var/lib/{rpm,dnf,zypp} /usr/lib/sysimage/{rpm/*,libdnf5} /var/ca
 [[ $1 != off ]] || exit 0
 mkdir -p /etc/zypp/repos.d
 rpm --import /srv/packages/signer.asc
+# zypper cannot read a database that has lost its last package.
+rpm --install --justdb /srv/packages/rpm/loose/base-1.0.rpm 2>/dev/null
 printf '[%s]\nname=pk\nbaseurl=file:///srv/packages/rpm/%s\nenabled=%s\ngpgcheck=1\n' now now 1 next next 0 |
   tee /etc/zypp/repos.d/pk.repo >/etc/yum.repos.d/pk.repo
 SCRIPT
