@@ -11,12 +11,14 @@ pytestmark = [pytest.mark.engines, pytest.mark.only_on("bookworm")]
 
 REMOVE = "podman rm -f -t0 web-server; pkill -F /run/web-server.pid; rm -f /run/web-server.pid"
 PREPARE = """
-until test -d /run/systemd/system; do sleep 0.1; done
+until systemctl is-system-running 2>&1 | grep -qE '^(running|degraded)'; do sleep 0.2; done
 mkdir -p /root/.ssh && cat >/root/.ssh/authorized_keys
 echo 'deb [signed-by=/srv/packages/signer.asc] file:/srv/packages/web/debian bookworm debian' >/etc/apt/sources.list
-apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends openssh-server
+apt-get update -qq
+DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends openssh-server
 rm /var/lib/apt/lists/*_*
-systemctl start ssh
+# A container may not change the login ID that it has inherited.
+sed -i /pam_loginuid/d /etc/pam.d/sshd
 """
 
 
