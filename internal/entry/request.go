@@ -3,7 +3,6 @@ package entry
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -67,11 +66,11 @@ func readRequest(source io.Reader) (module.Request, error) {
 
 // Respond writes the result as one line of JSON and returns the exit status that goes with it.
 func Respond(out io.Writer, result module.Result) int {
-	encoded, err := json.Marshal(result)
+	write, err := result.Encoder()
 	if err != nil {
 		return Respond(out, module.Failure(fmt.Errorf("cannot encode the result: %w", err)))
 	}
-	if _, err := out.Write(append(encoded, '\n')); err != nil || result["failed"] == true {
+	if write(out) != nil || result["failed"] == true {
 		return 1
 	}
 	return 0

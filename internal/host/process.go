@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
+
+	"gopack/internal/host/memory"
 )
 
 // processes runs real programs.
@@ -20,7 +23,9 @@ func (processes) IsExecutable(path string) bool {
 }
 
 func (processes) Run(ctx context.Context, c Command) (Output, error) {
-	var stdout, stderr strings.Builder
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stdout, stderr := &memory.Buffer{Limit: memory.Output}, &memory.Buffer{Limit: memory.Output}
 	cmd := exec.CommandContext(ctx, c.Path)
 	cmd.Args, cmd.Env, cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = c.Argv, c.Env, c.Dir, c.Files, c.Attributes
 	if filepath.IsAbs(c.Dir) {
@@ -28,16 +33,31 @@ func (processes) Run(ctx context.Context, c Command) (Output, error) {
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	if c.Stdout == nil {
-		cmd.Stdout = &stdout
+		cmd.Stdout = cancellingWriter{stdout, cancel}
 	}
 	if c.Stderr == nil {
-		cmd.Stderr = &stderr
+		cmd.Stderr = cancellingWriter{stderr, cancel}
 	}
 	// A daemon that the program leaves behind may hold its pipes for ever.
 	cmd.WaitDelay = cmp.Or(c.WaitDelay, time.Second)
-	err := cmd.Run()
+	var printed atomic.Int64
+	if c.IdleTimeout > 0 {
+		cmd.Stdout, cmd.Stderr = countingWriter{cmd.Stdout, &printed}, countingWriter{cmd.Stderr, &printed}
+		// A build has containers and mounts to remove.
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	}
+	if err := cmd.Start(); err != nil {
+		return Output{}, err
+	}
+	if c.IdleTimeout > 0 {
+		go cancelWhenIdle(ctx, cancel, c, cmd.Process.Pid, &printed)
+	}
+	err := cmd.Wait()
 
-	output := Output{Stdout: stdout.String(), Stderr: stderr.String()}
+	output := Output{Stdout: stdout.Take(), Stderr: stderr.Take()}
+	if cause := context.Cause(ctx); errors.Is(cause, ErrIdle) || errors.Is(cause, memory.ErrTooLarge) {
+		return output, cause
+	}
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
 		output.Status = exit.ExitCode()
 		if status := exit.Sys().(syscall.WaitStatus); status.Signaled() {
@@ -49,4 +69,18 @@ func (processes) Run(ctx context.Context, c Command) (Output, error) {
 		return output, nil
 	}
 	return output, err
+}
+
+// cancellingWriter ends the program when a write is refused. Closing its pipe is not enough, since it may ignore that.
+type cancellingWriter struct {
+	io.Writer
+	cancel context.CancelCauseFunc
+}
+
+func (w cancellingWriter) Write(data []byte) (int, error) {
+	n, err := w.Writer.Write(data)
+	if err != nil {
+		w.cancel(err)
+	}
+	return n, err
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"gopack/internal/host/memory"
 )
 
 const (
@@ -35,6 +37,10 @@ type Command struct {
 	Changes bool
 	// Timeout is how long the program may run. Zero means DefaultTimeout.
 	Timeout time.Duration
+	// IdleTimeout is optional. It is how long the program may go without progress: without printing, moving data or computing.
+	IdleTimeout time.Duration
+	// IsHelper is optional. It tells, by its arguments, a process whose progress counts although it is not the program's descendant.
+	IsHelper func(argv []string) bool
 	// WaitDelay is how long the output may take to arrive after the program has ended. Zero means one second.
 	WaitDelay time.Duration
 
@@ -157,6 +163,10 @@ func (h *Host) Run(c Command) (Output, error) {
 		return output, nil
 	case ctx.Err() != nil:
 		return output, fmt.Errorf("%s %w", name, context.Cause(ctx))
+	case errors.Is(err, ErrIdle):
+		return output, fmt.Errorf("%s %w", name, err)
+	case errors.Is(err, memory.ErrTooLarge):
+		return output, fmt.Errorf("%s was stopped, because its output %w; send it to a file", name, err)
 	case err != nil:
 		return output, fmt.Errorf("cannot run %s: %w", name, err)
 	default:

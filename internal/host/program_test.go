@@ -54,3 +54,18 @@ func TestOnlyAProgramThatAsksKeepsTheLocks(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramIsStoppedOnlyWhenItMakesNoProgress(t *testing.T) {
+	command := Command{Argv: []string{"sleep", "600"}, IdleTimeout: 40 * time.Millisecond}
+	if _, err := Local(t.Context()).Run(command); !errors.Is(err, ErrIdle) {
+		t.Error(err)
+	}
+	earlier := activity{printed: 10, bytes: 1 << 20, cpuTicks: 100}
+	for now, want := range map[activity]bool{
+		earlier: false, {10, 1<<20 + 800, 102}: false, {11, 1 << 20, 100}: true, {10, 1<<20 + 9000, 100}: true, {10, 1 << 20, 150}: true, {10, 5, 100}: true,
+	} {
+		if now.isProgressSince(earlier, 10*time.Second) != want {
+			t.Errorf("%+v: progress is not %v", now, want)
+		}
+	}
+}

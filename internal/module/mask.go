@@ -29,6 +29,10 @@ func mask(result Result, secrets []string) Result {
 
 	masked := Result{}
 	for key, item := range result {
+		if _, isText := item.(string); isText {
+			masked[key] = maskValue(item, spellings)
+			continue
+		}
 		// Through JSON, so that text inside any Go type is reached.
 		encoded, err := json.Marshal(item)
 		if err == nil {

@@ -124,3 +124,15 @@ func pairs(text string) (*value.Dict, bool) {
 	endField()
 	return dict, ok && dict.Len() > 0
 }
+
+// Texts returns a list's items as text. Any other value is one item, and nil is none.
+func Texts(v any) (texts []string) {
+	items, isList := v.([]any)
+	if !isList && v != nil {
+		items = []any{v}
+	}
+	for _, item := range items {
+		texts = append(texts, value.Str(item))
+	}
+	return texts
+}

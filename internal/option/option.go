@@ -36,6 +36,10 @@ type Option struct {
 	Choices []string
 	// Secret values are masked wherever they turn up in a result.
 	Secret bool
+	// SecretsIn is optional. It finds the secret parts of a value that is not secret as a whole, such as a URL's password.
+	SecretsIn func(given any) []string `json:"-"`
+	// FromList is optional. It spells a list that is given to an option of text, in place of Python's text for it.
+	FromList func(items []string) string `json:"-"`
 	// Forwarded marks an option that a table hands to an engine, so the module's struct needs no field for it.
 	Forwarded bool
 	// Doc is one or more sentences, with `backticks` around literal text.

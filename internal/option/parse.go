@@ -108,6 +108,12 @@ func (p *Parser) read(row *Option, v any, path string) (any, error) {
 	if row.Secret {
 		p.noteSecrets(v)
 	}
+	if row.SecretsIn != nil {
+		p.Secrets = append(p.Secrets, row.SecretsIn(v)...)
+	}
+	if _, isList := v.([]any); isList && row.FromList != nil {
+		v = row.FromList(Texts(v))
+	}
 	if row.Kind() != List {
 		return p.readOne(row, row.Kind(), v, path)
 	}

@@ -2,7 +2,6 @@ package files
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"gopack/internal/module"
@@ -83,31 +82,30 @@ func editBlock(call *module.Call, t *blockTask) (err error) {
 }
 
 func (t *blockTask) ensure(text string, ends textfile.LineEnds) (after, message string, err error) {
-	lines := textfile.Lines(text)
-	at, end := t.findBlock(lines, ends)
+	at, end := t.findBlock(text, ends)
 	if at < 0 {
-		if at, err = t.insertionPoint(lines, text, ends); err != nil {
+		if at, err = t.insertionPoint(text, ends); err != nil {
 			return "", "", err
 		}
 		end = at
 	}
-	var added []string
-	isBlank := func(i int) bool { return ends.Normalize(lines[i]) == "\n" }
-	if t.present && t.PrependNewline && at > 0 && !isBlank(at-1) {
-		added = append(added, ends.Usual)
+	var added string
+	isBlank := func(offset int) bool { return ends.Normalize(textfile.LineAt(text, offset)) == "\n" }
+	if t.present && t.PrependNewline && at > 0 && !isBlank(strings.LastIndexByte(text[:at-1], '\n')+1) {
+		added += ends.Usual
 	}
-	if old := strings.Join(lines[at:end], ""); old != "" && ends.Normalize(old) == t.block {
-		added = append(added, old)
+	if old := text[at:end]; old != "" && ends.Normalize(old) == t.block {
+		added += old
 	} else if strings.Contains(t.block, "\r\n") {
 		// The task has chosen its own line ends.
-		added = append(added, t.block)
-	} else if t.block != "" {
-		added = append(added, ends.Like(old).ForFile(t.block))
+		added += t.block
+	} else {
+		added += ends.Like(old).ForFile(t.block)
 	}
-	if t.present && t.AppendNewline && end < len(lines) && !isBlank(end) {
-		added = append(added, ends.Usual)
+	if t.present && t.AppendNewline && end < len(text) && !isBlank(end) {
+		added += ends.Usual
 	}
-	switch after = strings.Join(ends.Insert(slices.Delete(lines, at, end), at, added...), ""); {
+	switch after = ends.Splice(text, at, end, added); {
 	case !t.exists && text == "":
 		message = "File created"
 	case after == text:
@@ -119,11 +117,13 @@ func (t *blockTask) ensure(text string, ends textfile.LineEnds) (after, message 
 	return after, message, nil
 }
 
-// findBlock returns the range of lines from one marker to the other. start is -1 if a marker is missing.
-func (t *blockTask) findBlock(lines []string, ends textfile.LineEnds) (start, end int) {
+// findBlock returns the range of bytes from one marker to the other. start is -1 if a marker is missing.
+func (t *blockTask) findBlock(text string, ends textfile.LineEnds) (start, end int) {
 	opening, closing := -1, -1
-	for i, line := range lines {
-		line = withLineEnd(ends.Normalize(line))
+	for i, line := range textfile.Forward(text) {
+		if line = ends.Normalize(line); !strings.HasSuffix(line, "\n") {
+			line += "\n"
+		}
 		switch {
 		case line == t.opening && t.opening == t.closing:
 			// A marker with no {mark} is the same at both ends, so the last two count.
@@ -134,11 +134,12 @@ func (t *blockTask) findBlock(lines []string, ends textfile.LineEnds) (start, en
 			closing = i
 		}
 	}
-	return min(opening, closing), max(opening, closing) + 1
+	last := max(opening, closing, 0)
+	return min(opening, closing), last + len(textfile.LineAt(text, last))
 }
 
-// insertionPoint returns the index at which a new block goes.
-func (t *blockTask) insertionPoint(lines []string, text string, ends textfile.LineEnds) (int, error) {
+// insertionPoint returns the offset at which a new block goes.
+func (t *blockTask) insertionPoint(text string, ends textfile.LineEnds) (int, error) {
 	anchor, offset := cmp.Or(t.after, t.before), 0
 	if t.after != nil {
 		offset = 1
@@ -148,22 +149,26 @@ func (t *blockTask) insertionPoint(lines []string, text string, ends textfile.Li
 		return 0, nil
 	case anchor == nil:
 	case anchor.Flags()&pyregexp.Multiline != 0:
-		text = ends.Normalize(text)
-		match, err := anchor.Search(text)
+		normalized := ends.Normalize(text)
+		match, err := anchor.Search(normalized)
 		if match == nil {
-			return len(lines), err
+			return len(text), err
 		}
 		edge, end := match.Span(0)
 		if t.after != nil {
 			edge = end
 		}
-		return min(strings.Count(text[:edge], "\n")+offset, len(lines)), nil
+		at := 0
+		for range strings.Count(normalized[:edge], "\n") + offset {
+			at += len(textfile.LineAt(text, at))
+		}
+		return at, nil
 	default:
-		for i, line := range slices.Backward(lines) {
+		for i, line := range textfile.Backward(text) {
 			if match, err := anchor.Search(ends.Normalize(line)); match != nil || err != nil {
-				return i + offset, err
+				return i + offset*len(line), err
 			}
 		}
 	}
-	return len(lines), nil
+	return len(text), nil
 }

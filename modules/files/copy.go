@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
@@ -103,7 +106,7 @@ func copyToDest(call *module.Call, t *copyTask) error {
 	}
 	if t.sourceInfo.IsDir() {
 		call.Result["checksum"], call.Result["md5sum"] = nil, nil
-		_, err := call.Converge(converge.Resource{Plan: t.planTree})
+		_, err := call.Converge(converge.Resource{Kind: "folder", Name: fileattr.RealPath(t.Dest), Scope: "tree", Plan: t.planTree})
 		return err
 	}
 	call.Result["checksum"], call.Result["md5sum"] = t.sha1, t.md5
@@ -220,7 +223,28 @@ func (t *copyTask) planOneFile() (*converge.Change, error) {
 	if t.RemoteSrc {
 		replacement.Modified = t.sourceInfo.ModTime()
 	}
-	return converge.Do(func() error { return t.copyFile(t.Src, replacement) }), nil
+	change := converge.Do(func() error { return t.copyFile(t.Src, replacement) })
+	// For a source on the controller, Ansible's action plugin makes the diff.
+	if t.RemoteSrc && t.call.Diff {
+		change.Diffs = []converge.Diff{{Before: shownInDiff(t.dest), After: shownInDiff(t.Src), BeforeHeader: t.dest, AfterHeader: t.Src}}
+	}
+	return change, nil
+}
+
+// shownInDiff returns a file's text, or a line that stands for a file that is large or is not text.
+func shownInDiff(path string) string {
+	// This is the default of Ansible's max_diff_size.
+	const largest = 104448
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	if info.Size() <= largest && info.Mode().IsRegular() {
+		if content, err := memory.ReadFile(path); err == nil && utf8.Valid(content) && !slices.Contains(content, 0) {
+			return string(content)
+		}
+	}
+	return fmt.Sprintf("(%s is not shown: %d bytes)\n", path, info.Size())
 }
 
 // hasContent reports whether path is a regular file, not a link to one, with this size and SHA-1.

@@ -57,11 +57,15 @@ func (t *copyTask) planTree() (*converge.Change, error) {
 // owner and group, and only its top gets the others.
 func (t *treeCopy) attributes(root string, action func(fileattr.Wanted, string) (fileattr.Difference, error)) (differ bool, err error) {
 	err = filepath.WalkDir(join(root, ""), func(path string, _ fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+		if err == nil {
+			var difference fileattr.Difference
+			difference, err = action(t.wanted.Ownership(), path)
+			differ = differ || difference.Any() && fileattr.Taken(path)
 		}
-		difference, err := action(t.wanted.Ownership(), path)
-		differ = differ || difference.Any()
+		if errors.Is(err, fs.ErrNotExist) {
+			// It was a temporary file of another run.
+			return nil
+		}
 		return err
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -69,8 +71,10 @@ type search struct {
 	Depth                        int64
 	Limit                        *int64
 
-	call          *module.Call
-	files         []map[string]any
+	call *module.Call
+	// files holds each match already encoded, which takes a tenth of the memory. size is the sum of their lengths.
+	files         []json.RawMessage
+	size          int64
 	examined      int
 	skipped       map[string]string
 	warned        bool
@@ -89,7 +93,7 @@ func find(call *module.Call, s *search) (*module.Plan, error) {
 	if err := s.compile(call.Host); err != nil {
 		return nil, err
 	}
-	s.call, s.files, s.skipped = call, []map[string]any{}, map[string]string{}
+	s.call, s.files, s.skipped = call, []json.RawMessage{}, map[string]string{}
 	s.ancestors, s.users, s.groups = map[inode]bool{}, map[uint32]string{}, map[uint32]string{}
 	message := "All paths examined"
 	for _, root := range s.Paths {
@@ -180,7 +184,15 @@ func (s *search) addIfMatching(path string) error {
 			return nil
 		}
 	}
-	if s.files = append(s.files, report); s.Limit != nil && int64(len(s.files)) == *s.Limit {
+	encoded, err := json.Marshal(report)
+	if err != nil {
+		return err
+	}
+	s.size += int64(len(encoded))
+	if err := memory.Result.Check(s.size); err != nil {
+		return fmt.Errorf("the list of matches %w; search for less, or set `limit`", err)
+	}
+	if s.files = append(s.files, encoded); s.Limit != nil && int64(len(s.files)) == *s.Limit {
 		return fs.SkipAll
 	}
 	return nil

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/memory"
 	"gopack/internal/module/textfile"
 	"gopack/internal/python/fnmatch"
 	"gopack/internal/python/pyregexp"
@@ -154,10 +156,13 @@ func (f *filter) acceptsContent(path string) (bool, error) {
 	ends := textfile.LineEnds{Literal: f.contains.Mentions('\r')}
 	var source *bufio.Reader
 	if f.ReadWholeFile || !f.encoding.IsUTF8() {
-		raw, readErr := readWhole(path)
+		raw, readErr := memory.ReadFile(path)
+		if errors.Is(readErr, memory.ErrTooLarge) {
+			return false, readErr
+		}
 		// Decode remembers the byte order, so each file gets its own copy.
 		encoding := f.encoding
-		text, err := encoding.Decode(string(raw))
+		text, err := encoding.Decode(memory.AsText(raw))
 		if readErr != nil || err != nil {
 			return false, nil
 		}
@@ -175,12 +180,25 @@ func (f *filter) acceptsContent(path string) (bool, error) {
 		source = bufio.NewReader(file)
 	}
 	for skip := textfile.ByteOrderMark; ; skip = "" {
-		line, _ := source.ReadString('\n')
-		if line == "" {
+		line, err := readLine(source)
+		if err != nil {
+			return false, fmt.Errorf("a line of %s %w", path, err)
+		} else if line == "" {
 			return false, nil
 		}
 		if match, err := f.contains.Match(ends.Normalize(strings.TrimPrefix(line, skip))); match != nil || err != nil {
 			return match != nil, err
+		}
+	}
+}
+
+// readLine is ReadString with a limit, because a disk image may have no line break. Its only error is that limit.
+func readLine(source *bufio.Reader) (string, error) {
+	line := memory.Buffer{Limit: memory.File}
+	for {
+		piece, err := source.ReadSlice('\n')
+		if _, _ = line.Write(piece); line.Err != nil || !errors.Is(err, bufio.ErrBufferFull) {
+			return line.Take(), line.Err
 		}
 	}
 }

@@ -120,6 +120,7 @@ func (t *lineTask) matches(line string) (bool, error) {
 
 func (t *lineTask) remove(text string, ends textfile.LineEnds) (after, message string, err error) {
 	var kept strings.Builder
+	kept.Grow(len(text))
 	found, exact := 0, t.regexp == nil && t.SearchString == nil
 	for line := range strings.Lines(text) {
 		if selected, err := t.matches(ends.Normalize(line)); err != nil {
@@ -137,69 +138,67 @@ func (t *lineTask) remove(text string, ends textfile.LineEnds) (after, message s
 }
 
 func (t *lineTask) ensure(text string, ends textfile.LineEnds) (after, message string, err error) {
-	lines, wanted := textfile.Lines(text), t.line
-	at, err := t.findMatch(lines, ends)
+	at, err := t.findMatch(text, ends)
 	if err != nil {
 		return "", "", err
 	}
-	insertAt := len(lines)
+	wanted, insertAt := t.line, len(text)
 	if at < 0 {
-		at, insertAt, err = t.locate(lines, ends)
+		at, insertAt, err = t.locate(text, ends)
 	} else if t.Backrefs {
-		wanted, err = t.expand(ends.Normalize(lines[at]))
+		wanted, err = t.expand(ends.Normalize(textfile.LineAt(text, at)))
 	}
-	switch {
+	switch old := textfile.LineAt(text, max(at, 0)); {
 	case err != nil:
 		return "", "", err
-	case at >= 0 && ends.Normalize(lines[at]) != withLineEnd(wanted):
-		lines[at] = ends.Like(lines[at]).ForFile(withLineEnd(wanted))
-		return strings.Join(lines, ""), "line replaced", nil
+	case at >= 0 && ends.Normalize(old) != withLineEnd(wanted):
+		return ends.Splice(text, at, at+len(old), ends.Like(old).ForFile(withLineEnd(wanted))), "line replaced", nil
 	case at >= 0 || t.Backrefs:
 		return text, "", nil
-	case t.after != nil && insertAt < len(lines) && withoutLineEnd(lines[insertAt]) == t.line:
+	case t.after != nil && insertAt < len(text) && withoutLineEnd(textfile.LineAt(text, insertAt)) == t.line:
 		// The line is already there. With firstmatch, the search stopped on the line before it.
 		return text, "", nil
 	default:
-		return strings.Join(ends.Insert(lines, insertAt, ends.ForFile(t.line+"\n")), ""), "line added", nil
+		return ends.Splice(text, insertAt, insertAt, ends.ForFile(t.line+"\n")), "line added", nil
 	}
 }
 
-// findMatch returns the index of the line to replace, or -1.
-func (t *lineTask) findMatch(lines []string, ends textfile.LineEnds) (int, error) {
-	for n := range lines {
-		i := len(lines) - 1 - n
-		if t.FirstMatch {
-			i = n
-		}
-		if found, err := t.matches(ends.Normalize(lines[i])); found || err != nil {
-			return i, err
+// findMatch returns the offset of the line to replace, or -1.
+func (t *lineTask) findMatch(text string, ends textfile.LineEnds) (int, error) {
+	lines := textfile.Backward(text)
+	if t.FirstMatch {
+		lines = textfile.Forward(text)
+	}
+	for at, line := range lines {
+		if found, err := t.matches(ends.Normalize(line)); found || err != nil {
+			return at, err
 		}
 	}
 	return -1, nil
 }
 
-// locate returns the index of the line itself, or -1, and the index at which it would be added.
-func (t *lineTask) locate(lines []string, ends textfile.LineEnds) (at, insertAt int, err error) {
-	at, insertAt = -1, len(lines)
+// locate returns the offset of the line itself, or -1, and the offset at which it would be added.
+func (t *lineTask) locate(text string, ends textfile.LineEnds) (at, insertAt int, err error) {
+	at, insertAt = -1, len(text)
 	position := orEmpty(cmp.Or(t.InsertBefore, t.InsertAfter))
 	if position == "BOF" {
 		insertAt = 0
 	}
-	anchor, offset := t.before, 0
+	anchor, linesAfter := t.before, 0
 	if t.after != nil {
-		anchor, offset = t.after, 1
+		anchor, linesAfter = t.after, 1
 	}
 	if position == "" {
 		anchor = nil
 	}
-	for i, line := range lines {
+	for i, line := range textfile.Forward(text) {
 		if withoutLineEnd(line) == t.line {
 			at = i
 		} else if anchor != nil {
 			if match, err := anchor.Search(ends.Normalize(line)); err != nil {
 				return 0, 0, err
 			} else if match != nil {
-				if insertAt = i + offset; t.FirstMatch {
+				if insertAt = i + linesAfter*len(line); t.FirstMatch {
 					break
 				}
 			}

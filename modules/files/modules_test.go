@@ -134,3 +134,34 @@ func TestTempfileUsesTheTasksEnvironment(t *testing.T) {
 		t.Errorf("got %s", result.Raw)
 	}
 }
+
+func TestACopyOnTheHostShowsItsDiff(t *testing.T) {
+	h := hosttest.New(t)
+	task := moduletest.New(h, Copy)
+	h.Write("/dest", "old\n")
+	for content, want := range map[string]string{"new\n": "new\n", "\x00\x01": "(" + h.Path("/src") + " is not shown: 2 bytes)\n"} {
+		h.Write("/src", content)
+		if diff := task.Check(`{src: $ROOT/src, dest: $ROOT/dest, remote_src: true}`).Get("diff"); diff.Get("before").Str != "old\n" || diff.Get("after").Str != want {
+			t.Error(diff.Raw)
+		}
+	}
+}
+
+func TestRunsThatCopyOneTreeAtOnceAllSucceed(t *testing.T) {
+	first := hosttest.New(t)
+	for i := range 20 {
+		first.Write(fmt.Sprintf("/tree/%d/%d", i%4, i), "text")
+	}
+	var runs sync.WaitGroup
+	for range 4 {
+		h := hosttest.New(t)
+		h.Root = first.Root
+		runs.Go(func() {
+			if result := moduletest.New(h, Copy).Run(`{src: $ROOT/tree, dest: $ROOT/copy/, remote_src: true, mode: "0750"}`); result.Failed() {
+				t.Error(result.Raw)
+			}
+		})
+	}
+	runs.Wait()
+	moduletest.New(first, Copy).Unchanged(`{src: $ROOT/tree, dest: $ROOT/copy/, remote_src: true, mode: "0750"}`)
+}

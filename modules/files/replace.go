@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/module/fileoption"
 	"gopack/internal/module/textfile"
@@ -89,20 +90,26 @@ func (t *replaceTask) substitute(text string, ends textfile.LineEnds) (after, me
 			return text, "Pattern for before/after params did not match the given file: " + t.sectionSource, err
 		}
 	}
-	var out strings.Builder
+	out := memory.Buffer{Limit: memory.File}
 	source, count := originalText{rest: text, literal: ends.Literal}, 0
 	err = t.regexp.Each(normalized[from:to], func(match *pyregexp.Match) {
 		count++
 		start, end := match.Span(0)
-		out.WriteString(source.takeUpTo(from + start))
+		out.Add(source.takeUpTo(from + start))
 		old := source.takeUpTo(from + end)
 		if replacement := t.template.Expand(match); replacement == normalized[from+start:from+end] {
-			out.WriteString(old)
+			out.Add(old)
 		} else {
-			out.WriteString(ends.Like(old).ForFile(replacement))
+			out.Add(ends.Like(old).ForFile(replacement))
 		}
 	})
-	if after = out.String() + source.rest; after != text {
+	if count == 0 || err != nil {
+		return text, "", err
+	}
+	if out.Add(source.rest); out.Err != nil {
+		return "", "", fmt.Errorf("the new text %w", out.Err)
+	}
+	if after = out.Take(); after != text {
 		message = fmt.Sprintf("%d replacements made", count)
 	}
 	return after, message, err

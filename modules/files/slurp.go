@@ -3,12 +3,11 @@ package files
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"syscall"
 	"unicode/utf8"
 
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/option"
 )
@@ -43,7 +42,7 @@ type slurpOptions struct {
 
 func slurp(call *module.Call, options *slurpOptions) (*module.Plan, error) {
 	source := options.Src
-	content, err := readWhole(source)
+	content, err := memory.ReadFile(source)
 	// The fetch action tells these apart by their wording.
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -58,28 +57,9 @@ func slurp(call *module.Call, options *slurpOptions) (*module.Plan, error) {
 		// encoding/json writes bytes in base64.
 		call.Result["content"], call.Result["encoding"], call.Result["source"] = content, "base64", source
 	case utf8.Valid(content):
-		call.Result["content"], call.Result["encoding"], call.Result["source"] = string(content), "utf-8", source
+		call.Result["content"], call.Result["encoding"], call.Result["source"] = memory.AsText(content), "utf-8", source
 	default:
 		return nil, fmt.Errorf("%s is not UTF-8 text; set armor to true to read it in base64", source)
 	}
 	return nil, nil
-}
-
-// readWhole has a limit, so that a disk image or an endless device cannot use up the host's memory.
-func readWhole(path string) ([]byte, error) {
-	const limit = 1 << 30
-	tooLarge := fmt.Errorf("%s is larger than the %d GiB that gopack reads into memory", path, limit>>30)
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
-	}
-	content, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if len(content) > limit {
-		return nil, tooLarge
-	}
-	return content, err
 }

@@ -54,7 +54,7 @@ func (g *getter) wantedChecksum(urlPath string) (*checksum, error) {
 
 func (g *getter) fetchText(address string) (string, error) {
 	const largest = 32 << 20
-	r, err := g.newRequest(g.call, http.MethodGet, address)
+	r, err := g.newRequest(http.MethodGet, address)
 	if err != nil {
 		return "", err
 	}

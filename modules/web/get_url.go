@@ -26,9 +26,9 @@ var GetURL = &module.Module{
 		"A file that matches `checksum` is not fetched again. Without one, the server is asked whether it has a newer version.",
 	},
 	Options: withClientOptions("username", option.Table{
-		{Name: "url", Required: true, Doc: "What to download."},
+		{Name: "url", Required: true, SecretsIn: option.PasswordsInURL, Doc: "What to download."},
 		{Name: "dest", Type: option.Path, Required: true, Doc: "The file to write. In a folder, the name comes from the server or the URL."},
-		{Name: "checksum", Default: "", Doc: "`ALGORITHM:DIGEST`, or `ALGORITHM:URL` of a checksum list, that the file must match."},
+		{Name: "checksum", Default: "", SecretsIn: option.PasswordsInURL, Doc: "`ALGORITHM:DIGEST`, or `ALGORITHM:URL` of a checksum list, that the file must match."},
 		{Name: "force", Type: option.Bool, Default: false, Doc: "Download on every run. The file is still replaced only if it differs."},
 		{Name: "backup", Type: option.Bool, Default: false, Doc: "Keep a dated copy of the file that is replaced."},
 		{Name: "tmp_dest", Type: option.Path, Doc: "The folder that holds the download until it is whole. Unset, that of `dest`."},
@@ -121,7 +121,7 @@ func getURL(call *module.Call, options *getURLOptions) error {
 
 // prepare checks all that can be checked before the download starts.
 func (g *getter) prepare() (err error) {
-	if g.request, err = g.newRequest(g.call, http.MethodGet, g.URL); err != nil {
+	if g.request, err = g.newRequest(http.MethodGet, g.URL); err != nil {
 		return err
 	}
 	if g.client, err = httpclient.New(g.call.Host, g.config("urllib2")); err != nil {

@@ -20,7 +20,7 @@ import (
 // withClientOptions adds the options that both modules have. They differ in the alias of url_username.
 func withClientOptions(usernameAlias string, own option.Table) option.Table {
 	return fileoption.WithOptions(slices.Concat(own, option.Table{
-		{Name: "headers", Type: option.Dict, Doc: "Request headers."},
+		{Name: "headers", Type: option.Dict, SecretsIn: credentialsInHeaders, Doc: "Request headers."},
 		{Name: "unredirected_headers", Type: option.List, Elements: option.Str, Default: []string{}, Doc: "Headers to leave out once redirected."},
 		{Name: "http_agent", Default: "ansible-httpget", Doc: "The `User-Agent` header."},
 		{Name: "url_username", Aliases: []string{usernameAlias}, Doc: "The user for Basic or Digest authentication."},
@@ -61,15 +61,9 @@ func (o *clientOptions) config(redirects string) httpclient.Config {
 	}
 }
 
-// newRequest returns a request with the task's headers. It hides a password in the URL from the result.
-func (o *clientOptions) newRequest(call *module.Call, method, address string) (httpclient.Request, error) {
+// newRequest returns a request with the task's headers.
+func (o *clientOptions) newRequest(method, address string) (httpclient.Request, error) {
 	r, err := httpclient.NewRequest(method, address)
-	_, rest, _ := strings.Cut(address, "://")
-	if user, _, found := strings.Cut(rest, "@"); found && (err != nil || r.URL.User != nil) {
-		// The password is not decoded, because the result shows the URL as it was written.
-		_, password, _ := strings.Cut(user, ":")
-		call.Hide(password)
-	}
 	if errors.Is(err, httpclient.ErrFTP) {
 		return r, module.NotServed("%v", err)
 	} else if err != nil {
@@ -90,4 +84,14 @@ func onlyIfNewer(r httpclient.Request, file string) {
 	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && r.Header.Get("If-Modified-Since") == "" {
 		r.Header.Set("If-Modified-Since", info.ModTime().UTC().Format(http.TimeFormat))
 	}
+}
+
+func credentialsInHeaders(given any) (secrets []string) {
+	headers, _ := given.(*value.Dict)
+	for name, text := range headers.All() {
+		if strings.HasSuffix(strings.ToLower(name), "authorization") {
+			secrets = append(secrets, value.Str(text))
+		}
+	}
+	return secrets
 }

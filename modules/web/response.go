@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -37,12 +38,12 @@ func fileName(response *http.Response, urlPath string) string {
 }
 
 // decodeText decodes a response from the named charset. If the charset is unknown, the data is treated as UTF-8.
-func decodeText(data []byte, name string) string {
-	if scheme := charset.Lookup(name); scheme != nil {
+func decodeText(data string, name string) string {
+	if scheme := charset.Lookup(name); scheme != nil && (scheme != unicode.UTF8 || !utf8.ValidString(data)) {
 		// A decoder puts U+FFFD for what it cannot read, and does not fail.
-		data, _ = scheme.NewDecoder().Bytes(data)
+		data, _ = scheme.NewDecoder().String(data)
 	}
-	return string(data)
+	return data
 }
 
 // decodeMarked reads UTF-8, or the encoding that a byte order mark names.

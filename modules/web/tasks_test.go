@@ -26,6 +26,9 @@ func serve(t *testing.T) (string, *atomic.Int32) {
 			w.WriteHeader(http.StatusNotModified)
 		case r.URL.Path == "/missing":
 			http.NotFound(w, r)
+		case r.URL.Path == "/login":
+			w.Header().Set("Set-Cookie", "session=1")
+			http.Redirect(w, r, "/home", http.StatusFound)
 		case r.URL.Path == "/cut":
 			w.Header().Set("Content-Length", "99")
 		case r.URL.Path == "/echo":
@@ -102,5 +105,29 @@ func TestURIReportsAChangeOnlyForDest(t *testing.T) {
 		if r := task.Run(arguments); !r.Declined {
 			t.Errorf("%s should go to Python: %s", arguments, r.Raw)
 		}
+	}
+}
+
+func TestARedirectThatIsNotFollowedGivesItsCookies(t *testing.T) {
+	url, _ := serve(t)
+	result := moduletest.New(hosttest.New(t), URI).Unchanged(`{url: "` + url + `/login", follow_redirects: none, status_code: 302}`)
+	if result.Get("cookies.session").Str != "1" || result.Get("cookies_string").Str != "session=1" || result.Get("redirected").Bool() {
+		t.Error(result.Raw)
+	}
+}
+
+func TestAPasswordInAURLIsMaskedWhateverItHolds(t *testing.T) {
+	url, _ := serve(t)
+	task := moduletest.New(hosttest.New(t), GetURL)
+	for _, password := range []string{"hunter#hunter", "hunter/hunter", "hunter?hunter", "hunter@hunter", "hunter%zzhunter", "hunter hunter"} {
+		address := strings.Replace(url, "://", "://u:"+password+"@", 1) + "/missing"
+		for _, arguments := range []string{`url: "` + address + `"`, `url: "` + url + `", checksum: "sha1:` + address + `"`} {
+			if result := task.Fails("{dest: $ROOT/out, " + arguments + "}"); strings.Contains(result.Raw, "hunter") {
+				t.Error(result.Raw)
+			}
+		}
+	}
+	if address := url + "/a:b@c"; task.Run(`{dest: $ROOT/out, url: "`+address+`"}`).Get("url").Str != address {
+		t.Error("a path was taken for a password")
 	}
 }

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -13,6 +14,7 @@ import (
 
 	"gopack/internal/host/fileattr"
 	"gopack/internal/host/httpclient"
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
@@ -31,7 +33,7 @@ var URI = &module.Module{
 		"It is skipped in check mode, and reports a change only for `dest`.",
 	},
 	Options: withClientOptions("user", option.Table{
-		{Name: "url", Required: true, Doc: "Where to send the request."},
+		{Name: "url", Required: true, SecretsIn: option.PasswordsInURL, Doc: "Where to send the request."},
 		{Name: "method", Default: "GET", Doc: "The HTTP method."},
 		{Name: "body", Type: option.Raw, Doc: "The request's body: text, or data that `body_format` encodes."},
 		{Name: "body_format", Default: "raw", Choices: []string{"form-urlencoded", "json", "raw", "form-multipart"},
@@ -70,8 +72,8 @@ var URI = &module.Module{
 		{Name: "elapsed", Type: option.Int, Doc: "Seconds until the answer came."},
 		{Name: "content", Type: option.Str, When: "`return_content` is set", Doc: "The response's body."},
 		{Name: "json", Type: option.Raw, When: "the response is JSON", Doc: "The response's body, decoded."},
-		{Name: "cookies", Type: option.Dict, When: "the status is 2xx", Doc: "The cookies that were set."},
-		{Name: "cookies_string", Type: option.Str, When: "the status is 2xx", Doc: "The same, as a `Cookie` header."},
+		{Name: "cookies", Type: option.Dict, When: "the status is below 400", Doc: "The cookies that were set."},
+		{Name: "cookies_string", Type: option.Str, When: "the status is below 400", Doc: "The same, as a `Cookie` header."},
 		{Name: "path", Type: option.Str, When: "`dest` is set", Doc: "The file that was written."},
 	}),
 	Logic: module.Plans(planURI),
@@ -106,7 +108,7 @@ type exchange struct {
 
 func planURI(call *module.Call, options *uriOptions) (_ *module.Plan, err error) {
 	e := &exchange{uriOptions: options, call: call}
-	if e.request, err = e.newRequest(call, strings.ToUpper(e.Method), e.URL); err != nil {
+	if e.request, err = e.newRequest(strings.ToUpper(e.Method), e.URL); err != nil {
 		call.Result["status"], call.Result["url"] = -1, e.URL
 		return nil, err
 	}
@@ -189,12 +191,12 @@ func (e *exchange) reportHeaders(response *http.Response) {
 			result[key] = strings.Join(values, ", ")
 		}
 	}
-	if !succeeded(response) {
+	if response.StatusCode >= http.StatusBadRequest {
 		return
 	}
 	asked := *e.request.URL
 	asked.User = nil
-	if final := response.Request.URL.String(); final != asked.String() {
+	if final := response.Request.URL.String(); final != asked.String() && succeeded(response) {
 		result["url"], result["redirected"] = final, true
 	}
 	cookies, pairs := map[string]any{}, []string{}
@@ -237,13 +239,15 @@ func (e *exchange) handleBody(response *http.Response, expected bool) error {
 	if !mayBeJSON && !asBody && !e.ReturnContent {
 		return nil
 	}
-	data, err := io.ReadAll(body)
-	if err != nil {
+	data, err := memory.Body.ReadAll(body)
+	if errors.Is(err, memory.ErrTooLarge) {
+		return fmt.Errorf("the response from %s %w; fetch it with get_url", e.URL, err)
+	} else if err != nil {
 		return fmt.Errorf("the response from %s did not complete: %w", e.URL, err)
 	}
 	text := decodeText(data, parameters["charset"])
-	if document := []byte(strings.TrimPrefix(text, "\ufeff")); mayBeJSON && json.Valid(document) {
-		result["json"] = json.RawMessage(strings.ToValidUTF8(string(document), "\ufffd"))
+	if document := strings.TrimPrefix(text, "\ufeff"); mayBeJSON && json.Valid(memory.AsBytes(document)) {
+		result["json"] = json.RawMessage(memory.AsBytes(strings.ToValidUTF8(document, "\ufffd")))
 	}
 	if asBody {
 		result["body"] = text

@@ -30,7 +30,7 @@ func TestFileNameStaysInItsFolder(t *testing.T) {
 
 func TestDecodeText(t *testing.T) {
 	for charset, data := range map[string]string{"": "é€", "Windows-1252": "\xe9\x80", "GB18030": "\xa8\xa6\xa2\xe3", "UTF-16BE": "\x00\xe9\x20\xac"} {
-		if got := decodeText([]byte(data), charset); got != "é€" {
+		if got := decodeText(data, charset); got != "é€" {
 			t.Errorf("%s: got %q", charset, got)
 		}
 	}

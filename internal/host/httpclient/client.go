@@ -74,6 +74,9 @@ var ErrFTP = errors.New("gopack does not speak FTP")
 func NewRequest(method, address string) (Request, error) {
 	target, err := url.Parse(strings.TrimSpace(address))
 	switch {
+	case err != nil && strings.Contains(address, "@"):
+		// The parser's own words may quote a part of the password.
+		return Request{}, fmt.Errorf("%s is not a URL; in a user's name or password, write # as %%23, / as %%2F, ? as %%3F and %% as %%25", address)
 	case err != nil:
 		return Request{}, fmt.Errorf("%s is not a URL: %w", address, errors.Unwrap(err))
 	case target.Scheme == "ftp":

@@ -11,7 +11,7 @@ import (
 // Table returns the options.
 func Table() option.Table {
 	return option.Table{
-		{Name: "docker_host", Aliases: []string{"docker_url"}, Default: docker.DefaultHost, Env: []string{"DOCKER_HOST"},
+		{Name: "docker_host", SecretsIn: option.PasswordsInURL, Aliases: []string{"docker_url"}, Default: docker.DefaultHost, Env: []string{"DOCKER_HOST"},
 			Doc: "The daemon's address: `unix://PATH`, `tcp://HOST:PORT` or `ssh://[USER@]HOST[:PORT]`."},
 		{Name: "api_version", Aliases: []string{"docker_api_version"}, Default: "auto", Env: []string{"DOCKER_API_VERSION"},
 			Doc: "The version of the Engine API to speak. `auto` takes the newest that both sides know."},

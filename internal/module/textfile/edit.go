@@ -10,6 +10,7 @@ import (
 
 	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/rollout/file"
 )
@@ -76,7 +77,7 @@ func (e Edit) plan(call *module.Call, target string, outcome *Outcome) (*converg
 	if err != nil {
 		return nil, err
 	}
-	text, err := e.edit(string(old.Content))
+	text, err := e.edit(memory.AsText(old.Content))
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +92,7 @@ func (e Edit) plan(call *module.Call, target string, outcome *Outcome) (*converg
 
 	wanted := file.File{Path: target, Content: old.Content, Attributes: e.Attributes, Validate: e.Validate}
 	if textChanged {
-		wanted.Content = []byte(text.encoded)
+		wanted.Content = memory.AsBytes(text.encoded)
 	}
 	if e.Backup {
 		wanted.OnBackup = func(name string) { outcome.Backup = name }

@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -50,4 +51,49 @@ func (e LineEnds) Insert(lines []string, at int, added ...string) []string {
 // Lines splits text into lines, which keep their line ends.
 func Lines(text string) []string {
 	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
+}
+
+// Forward yields each line with its offset. Unlike Lines, it needs no memory for each line.
+func Forward(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		at := 0
+		for line := range strings.Lines(text) {
+			if !yield(at, line) {
+				return
+			}
+			at += len(line)
+		}
+	}
+}
+
+// Backward is Forward from the last line to the first.
+func Backward(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for text != "" {
+			at := strings.LastIndexByte(text[:len(text)-1], '\n') + 1
+			if !yield(at, text[at:]) {
+				return
+			}
+			text = text[:at]
+		}
+	}
+}
+
+// LineAt returns the line that begins at an offset, or "" at the end.
+func LineAt(text string, at int) string {
+	for line := range strings.Lines(text[at:]) {
+		return line
+	}
+	return ""
+}
+
+// Splice puts lines in the place of text[from:to]. If the line before them has no line end, it gets one.
+func (e LineEnds) Splice(text string, from, to int, added string) string {
+	if added != "" && from > 0 && text[from-1] != '\n' {
+		added = e.Usual + added
+	}
+	if added == text[from:to] {
+		return text
+	}
+	return text[:from] + added + text[to:]
 }

@@ -35,14 +35,19 @@ func decode(runes []rune, text string) []rune {
 	for i := 0; i < len(text); {
 		r, width := rune(text[i]), 1
 		if r >= utf8.RuneSelf {
-			if r, width = utf8.DecodeRuneInString(text[i:]); width == 1 || r >= firstStray {
-				r, width = strayBase+rune(text[i]), 1
-			}
+			r, width = decodeRune(text[i:])
 		}
 		runes = append(runes, r)
 		i += width
 	}
 	return runes
+}
+
+func decodeRune(text string) (r rune, width int) {
+	if r, width = utf8.DecodeRuneInString(text); r >= utf8.RuneSelf && (width == 1 || r >= firstStray) {
+		return strayBase + rune(text[0]), 1
+	}
+	return r, width
 }
 
 func encode(runes []rune) string {

@@ -39,6 +39,10 @@ type Pattern struct {
 	limit    time.Duration
 	engines  map[string]*regexp2.Regexp
 	decoding []rune
+	// windowSize is how many bytes are searched at a time. reach is worked out for the first text that is longer.
+	windowSize int
+	reach      *reach
+	reachKnown bool
 }
 
 // These format strings wrap the translated pattern, one for each way to search.
@@ -51,7 +55,7 @@ const (
 // Compile reads a pattern in Python's syntax.
 func Compile(source string, flags Flags) (*Pattern, error) {
 	translated, err := translate(source, flags)
-	p := &Pattern{source: source, translation: translated, limit: TimeLimit, engines: map[string]*regexp2.Regexp{}}
+	p := &Pattern{source: source, translation: translated, limit: TimeLimit, windowSize: 256 << 10, engines: map[string]*regexp2.Regexp{}}
 	if err == nil {
 		_, err = p.engine(anywhere)
 	}
@@ -94,30 +98,59 @@ func (p *Pattern) Search(text string) (*Match, error) { return p.first(anywhere,
 func (p *Pattern) Match(text string) (*Match, error) { return p.first(atStart, text) }
 
 func (p *Pattern) first(way, text string) (found *Match, err error) {
-	p.decoding = decode(p.decoding[:0], text)
-	input := subject{text: text, runes: p.decoding}
-	err = p.scan(way, &input, 0, func(view regexp2.MatchView) bool {
-		found = input.match(view)
-		return false
-	})
-	return found, err
+	for start := 0; start <= len(text); {
+		input, from, stop, err := p.window(text, start)
+		if err != nil {
+			return nil, err
+		}
+		err = p.scan(way, input, from, func(view regexp2.MatchView) bool {
+			if match := input.match(view); match.spans[0][0] < stop {
+				found = match
+			}
+			return false
+		})
+		if start = stop; found != nil || err != nil || way == atStart {
+			return found, err
+		}
+	}
+	return nil, nil
 }
 
 // Each visits the matches that re.finditer would yield.
 func (p *Pattern) Each(text string, visit func(*Match)) error {
-	input := subject{text: text, runes: decode(make([]rune, 0, len(text)), text)}
-	for from := 0; from >= 0; {
+	for start := 0; start <= len(text); {
+		input, from, stop, err := p.window(text, start)
+		if start = stop; err != nil {
+			return err
+		}
+		err = p.eachIn(input, from, func(match *Match) bool {
+			if match.spans[0][0] >= stop {
+				return false
+			}
+			start = max(start, match.spans[0][1])
+			visit(match)
+			return true
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachIn visits the matches in one window, until visit returns false.
+func (p *Pattern) eachIn(input *subject, from int, visit func(*Match) bool) error {
+	for from >= 0 {
 		start := from
 		from = -1
 		var retryErr error
-		err := p.scan(anywhere, &input, start, func(view regexp2.MatchView) bool {
-			visit(input.match(view))
+		err := p.scan(anywhere, input, start, func(view regexp2.MatchView) bool {
 			at, length, _ := view.GroupRange(0)
-			if length > 0 {
-				return true
+			if goesOn := visit(input.match(view)); length > 0 || !goesOn {
+				return goesOn
 			}
 			// After an empty match the engine would move on. Python first looks for a longer one in the same place.
-			retryErr = p.scan(nonEmptyHere, &input, at, func(longer regexp2.MatchView) bool {
+			retryErr = p.scan(nonEmptyHere, input, at, func(longer regexp2.MatchView) bool {
 				visit(input.match(longer))
 				_, length, _ := longer.GroupRange(0)
 				from = at + length

@@ -15,6 +15,8 @@ type translation struct {
 	groups     int
 	names      map[string]int
 	mentioned  map[rune]bool
+	atoms      []atom
+	refersBack bool
 }
 
 type translator struct {
@@ -46,7 +48,7 @@ func (t *translator) alternatives(flags Flags) string {
 	var out strings.Builder
 	// The last item is not written yet, because a quantifier may follow it.
 	var last string
-	repeatable, repeated := false, false
+	repeatable, repeated, firstAtom := false, false, 0
 	for t.more() && t.source[t.at] != ')' {
 		if t.skipComment(flags) {
 			continue
@@ -57,6 +59,9 @@ func (t *translator) alternatives(flags Flags) string {
 			} else if !repeatable {
 				t.fail("nothing to repeat")
 			}
+			for i := firstAtom; i < len(t.atoms) && repeat != "?"; i++ {
+				t.atoms[i].repeat = t.at
+			}
 			last, repeated = "(?:"+last+")"+repeat, true
 			if t.take("?") {
 				last += "?"
@@ -66,7 +71,11 @@ func (t *translator) alternatives(flags Flags) string {
 			continue
 		}
 		out.WriteString(last)
-		last, repeatable = t.item(flags)
+		isGroup := t.source[t.at] == '('
+		firstAtom = len(t.atoms)
+		if last, repeatable = t.item(flags); repeatable && !isGroup && !strings.HasPrefix(last, `\k`) {
+			t.atoms = append(t.atoms, atom{expression: last})
+		}
 		repeated = false
 	}
 	return out.String() + last
@@ -211,5 +220,6 @@ func (t *translator) backReference(group int) string {
 	} else if !t.closed[group] {
 		t.fail("cannot refer to an open group")
 	}
+	t.refersBack = true
 	return fmt.Sprintf(`\k<%d>`, group)
 }
