@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode"
 
 	"gopack/internal/converge"
@@ -48,14 +49,16 @@ func (a *account) Validate() error {
 }
 
 // converge runs the steps that addSteps adds, and reports what the tools printed.
-func (a *account) converge(call *module.Call, kind string, addSteps func() error) error {
+func (a *account) converge(call *module.Call, kind string, addSteps func() error, undoers ...converge.AnyUndoer) error {
 	a.call, a.host = call, call.Host
 	if a.Local {
 		a.tools = libuser
 	} else if !a.host.Has("useradd") && a.host.Has("adduser") {
 		a.tools = busyBox
 	}
-	_, err := call.Converge(converge.Resource{Kind: kind, Name: a.Name, Scope: kind, LockFile: a.host.Path(lockFile), Plan: a.plan(addSteps)})
+	_, err := call.Converge(converge.Resource{
+		Kind: kind, Name: a.Name, Scope: kind, LockFile: a.host.Path(lockFile), Plan: a.plan(addSteps), Undoers: undoers,
+	})
 	call.Result["name"], call.Result["state"] = a.Name, a.State
 	for key, v := range map[string]any{"stdout": a.output.Stdout, "stderr": a.output.Stderr, "rc": a.output.Status} {
 		if v != "" && v != 0 {
@@ -87,7 +90,10 @@ func (a *account) addTool(program string, flags ...[]string) {
 // run runs an account tool. Secrets go in as input, which keeps them out of the process list.
 func (a *account) run(input string, argv ...string) error {
 	// The tool inherits the lock. If it outlives a killed run, the next run waits for it.
-	output, err := a.host.Run(host.Command{Argv: argv, Stdin: strings.NewReader(input), Changes: true, KeepLocks: true})
+	// In a session of its own, it also outlives a closed terminal, and so never stops between two of its files.
+	output, err := a.host.Run(host.Command{
+		Argv: argv, Stdin: strings.NewReader(input), Changes: true, KeepLocks: true, Attributes: &syscall.SysProcAttr{Setsid: true},
+	})
 	if a.output.Status = output.Status; err == nil {
 		a.output.Stdout += output.Stdout
 		a.output.Stderr += output.Stderr

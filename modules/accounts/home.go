@@ -20,7 +20,7 @@ func createHome(h *host.Host, user host.User, skeleton string) error {
 	if fileattr.Taken(home) {
 		return nil
 	}
-	draft := filepath.Join(filepath.Dir(home), "."+filepath.Base(home)+".gopack-new")
+	draft := draftOf(home)
 	definitions, _ := os.ReadFile(h.Path("/etc/login.defs"))
 	for _, step := range []func() error{
 		func() error { return os.MkdirAll(filepath.Dir(home), 0o755) },
@@ -98,19 +98,6 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	}
 	_, err = io.Copy(target, source)
 	return cmp.Or(err, target.Chmod(mode), target.Close())
-}
-
-func moveHome(from, to string) error {
-	if !fileattr.Taken(from) {
-		return nil
-	}
-	if fileattr.Taken(to) {
-		return fmt.Errorf("cannot move the home folder to %s, which exists", to)
-	}
-	if err := os.MkdirAll(filepath.Dir(filepath.Clean(to)), 0o755); err != nil {
-		return err
-	}
-	return os.Rename(from, to)
 }
 
 // chownHome gives the new user and group numbers to the files in the home that have the old ones.

@@ -169,3 +169,27 @@ func TestGetentReadsTheFilesWithoutTheProgram(t *testing.T) {
 	task.Fails(`{database: group, key: -s}`, "dash")
 	task.Fails(`{database: hosts}`, "not installed")
 }
+
+func TestAHomeMovesWithItsAccountOrNotAtAll(t *testing.T) {
+	h := newHost(t, "useradd")
+	addAnn(h, "!")
+	h.Write("/home/ann/file", "precious")
+	killed := false
+	h.Script("usermod -d", func(command host.Command) host.Output {
+		if h.Write("/etc/passwd", "ann:x:1:1::"+command.Argv[2]+":/bin/sh\n"); !killed {
+			killed = true
+			hosttest.Kill()
+		}
+		return host.Output{}
+	})
+	task := moduletest.New(h, User)
+	task.Run("{name: ann, home: $ROOT/new/ann, move_home: true}")
+	h.Write("/blocked", "")
+	task.Fails("{name: ann, home: $ROOT/blocked/ann, move_home: true}", "The home is still "+h.Path("/home/ann"))
+	task.Fails("{name: ann, home: $ROOT/etc, move_home: true}", "exists")
+	task.Fails("{name: ann, home: $ROOT/home/ann/in, move_home: true}", "into itself")
+	task.Changes("{name: ann, home: $ROOT/new/ann, move_home: true}")
+	if h.Read("/new/ann/file") != "precious" || h.Files()["/home/ann"] != "" {
+		t.Error(h.Files())
+	}
+}

@@ -27,21 +27,16 @@ func (t *userTask) keyPath(user host.User) string {
 }
 
 // generateKey makes the pair under a draft name, so that an old key stays until there is a new one.
-func (t *userTask) generateKey(old, user host.User) error {
+func (t *userTask) generateKey(user host.User) error {
 	path := t.keyPath(user)
 	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".gopack-draft")
-	// present is where the key is before the steps have run.
-	present := path
-	if t.MoveHome && fileattr.Taken(old.Home) {
-		present = t.keyPath(old)
-	}
-	if !filepath.IsAbs(t.SSHKeyFile) && !t.CreateHome && !fileattr.Taken(user.Home) && present == path {
+	if !filepath.IsAbs(t.SSHKeyFile) && !t.CreateHome && !fileattr.Taken(user.Home) {
 		return fmt.Errorf("cannot make an SSH key: the home folder %s does not exist", user.Home)
 	}
 	switch {
 	case sameContent(draft, path):
 		// A run was killed after it installed the private key, and before the public one.
-	case (fileattr.Taken(present) || fileattr.Taken(present+".pub")) && !t.Force:
+	case (fileattr.Taken(path) || fileattr.Taken(path+".pub")) && !t.Force:
 		if fileattr.Taken(draft) {
 			t.addStep(func() error { return removePair(draft) })
 		}
@@ -66,7 +61,13 @@ func (t *userTask) runKeygen(draft string, user host.User) error {
 		return err
 	}
 	if dir := filepath.Dir(draft); !fileattr.Taken(dir) {
-		if err := cmp.Or(os.Mkdir(dir, 0o700), os.Lchown(dir, user.UID, user.GID)); err != nil {
+		// The folder gets its name only once it is the user's.
+		next := draftOf(dir)
+		_ = syscall.Rmdir(next)
+		if err := os.Mkdir(next, 0o700); err != nil {
+			return err
+		}
+		if err := cmp.Or(os.Lchown(next, user.UID, user.GID), os.Rename(next, dir)); err != nil {
 			return err
 		}
 	}
@@ -82,7 +83,7 @@ func (t *userTask) runKeygen(draft string, user host.User) error {
 			when(t.SSHKeyBits > 0, "-b", fmt.Sprint(t.SSHKeyBits)), when(t.SSHKeyPassphrase == "", "-N", "")),
 		// With neither a terminal nor a display, ssh-keygen reads the passphrase, twice, from standard input.
 		Attributes: &syscall.SysProcAttr{Setsid: true}, Env: []string{"SSH_ASKPASS_REQUIRE=never", "DISPLAY="},
-		Stdin: strings.NewReader(strings.Repeat(t.SSHKeyPassphrase+"\n", 2)), Changes: true,
+		Stdin: strings.NewReader(strings.Repeat(t.SSHKeyPassphrase+"\n", 2)), Changes: true, KeepLocks: true,
 	})
 	if err != nil {
 		_ = removePair(draft)

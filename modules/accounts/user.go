@@ -18,7 +18,7 @@ func manageUser(call *module.Call, t *userTask) error {
 	if err := t.checkEffect(call); err != nil {
 		return err
 	}
-	err := t.converge(call, "user", t.addSteps)
+	err := t.converge(call, "user", t.addSteps, t.moveUndoer())
 	maps.Copy(call.Result, t.echoed)
 	if err != nil || t.State == "absent" {
 		return err
@@ -62,6 +62,15 @@ func (t *userTask) addSteps() error {
 		return t.addUser(groups)
 	}
 	t.echoed = module.Result{"append": t.Append, "move_home": t.MoveHome}
+	if t.MoveHome && t.Home != nil {
+		// The rest is planned after the move, so that its failure does not undo the move.
+		if moves, err := t.addMove(homeMove{From: user.Home, To: *t.Home}); moves || err != nil {
+			if !t.call.Check {
+				t.change.Then = t.plan(t.addSteps)
+			}
+			return err
+		}
+	}
 	return t.updateUser(*user, groups, fileattr.Taken(t.newUserMarker()))
 }
 
@@ -159,7 +168,7 @@ func (t *userTask) updateUser(user host.User, groups membership, isNew bool) err
 		t.addStep(func() error { return createHome(t.host, target, valueOr(t.Skeleton, "")) })
 	}
 	if t.GenerateSSHKey {
-		if err := t.generateKey(user, target); err != nil {
+		if err := t.generateKey(target); err != nil {
 			return err
 		}
 	}
@@ -176,23 +185,17 @@ func (t *userTask) setPasswdEntry(user, target host.User) {
 	if target == user {
 		return
 	}
-	move := t.MoveHome && target.Home != user.Home
-	if move && t.tools == libuser && !fileattr.Taken(user.Home) {
-		// lusermod fails when there is nothing to move.
-		t.call.Warn("The option move_home has no effect, because %s does not exist.", user.Home)
-		move = false
+	if t.MoveHome && filepath.Clean(target.Home) != filepath.Clean(user.Home) && (t.tools == libuser || fileattr.Taken(user.Home)) {
+		t.call.Warn("The option move_home has no effect, because %s does not exist, or is not a folder.", user.Home)
 	}
 	if t.tools != busyBox {
 		t.addTool(t.tool("usermod"), when(target.UID != user.UID, flag("-u", t.UID)...), when(target.UID != user.UID && t.NonUnique, "-o"),
 			when(target.GID != user.GID, "-g", strconv.Itoa(target.GID)), when(target.Comment != user.Comment, "-c", target.Comment),
-			when(target.Home != user.Home, "-d", target.Home), when(move, "-m"), when(target.Shell != user.Shell, "-s", target.Shell))
+			when(target.Home != user.Home, "-d", target.Home), when(target.Shell != user.Shell, "-s", target.Shell))
 		return
 	}
 
 	// The entry is changed last. Until then, it tells the next run that there is still work to do.
-	if move {
-		t.addStep(func() error { return moveHome(user.Home, target.Home) })
-	}
 	if target.UID != user.UID || target.GID != user.GID {
 		t.addStep(func() error { return chownHome(user, target) })
 	}

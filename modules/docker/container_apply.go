@@ -11,7 +11,7 @@ import (
 )
 
 // replaceSteps put the task's container in the place of old, which is nil if there is none.
-func (t *containerTask) replaceSteps(action string, old *docker.Container) []converge.Step {
+func (t *containerTask) replaceSteps(action string, old *docker.Container, described *container.Container) []converge.Step {
 	replacer, job := t.replacer, container.Job{Create: func() error { return t.create(old) }}
 	if t.wantsRunning() {
 		job.Start = t.start
@@ -20,7 +20,7 @@ func (t *containerTask) replaceSteps(action string, old *docker.Container) []con
 		// Its exit status decides, once it has ended.
 		replacer.Trial = container.Trial{}
 	}
-	steps := []converge.Step{withActionInError(replacer.Step(action, describe(old), job))}
+	steps := []converge.Step{withActionInError(replacer.Step(action, described, job))}
 	if t.wantsRunning() && t.Paused != nil && *t.Paused {
 		steps = append(steps, converge.Step{Do: func() error { return t.daemon.SetPaused(t.engine.createdID, true) }})
 	}
@@ -45,6 +45,9 @@ func (t *containerTask) spec(old *docker.Container) (spec docker.Spec, err error
 	hostConfig, _ := t.wanted["HostConfig"].(object)
 	maps.Copy(spec.Config, config)
 	maps.Copy(spec.HostConfig, hostConfig)
+	if t.image == "" {
+		keepAnonymousVolumes(spec.HostConfig, old)
+	}
 	if t.attached() {
 		spec.Config["AttachStderr"], spec.Config["AttachStdin"], spec.Config["StdinOnce"] = true, t.Interactive, t.Interactive
 	}

@@ -35,6 +35,7 @@ func describe(found *docker.Container) *container.Container {
 		ID: found.ID, Name: found.Name, Running: found.State.Running, Paused: found.State.Paused,
 		Exited: found.State.Status == "exited", ExitCode: found.State.ExitCode,
 		Restarts: found.RestartCount, Health: found.State.Health.Status, Ephemeral: found.HostConfig.AutoRemove,
+		StartedAt: found.State.StartedAt, AlwaysRestarts: found.HostConfig.RestartPolicy.Name == "always",
 	}
 	if c.Ephemeral {
 		c.Recipe = []string{asJSON(found.Spec()).Raw, found.Image}
@@ -91,7 +92,11 @@ func (e *containerEngine) Stop(c *container.Container) error {
 	return e.waitForRemoval(c)
 }
 
-func (e *containerEngine) restart(c *container.Container) error {
+func (e *containerEngine) SetAlwaysRestarts(c *container.Container, always bool) error {
+	return e.daemon.Update(c.ID, object{"RestartPolicy": object{"Name": map[bool]string{true: "always", false: "no"}[always]}})
+}
+
+func (e *containerEngine) Restart(c *container.Container) error {
 	return e.daemon.Restart(c.ID, e.stopTimeout(c))
 }
 

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,6 +45,9 @@ func (o *containerOptions) Validate() (err error) {
 	o.Name = strings.TrimPrefix(o.Name, "/")
 	if o.ContainerDefaultBehavior == "compatibility" && o.Paused == nil {
 		o.Paused = new(false)
+	}
+	if o.SettleTime < 0 && o.State != "absent" {
+		return errors.New("settle_time must not be negative")
 	}
 	if o.pullPolicy, err = readPull(o.Pull); err != nil {
 		return err

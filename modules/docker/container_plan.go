@@ -45,7 +45,7 @@ func (t *containerTask) planContainer(image docker.Image) (*converge.Change, err
 			change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: func() error { return t.engine.waitForRemoval(c) }})
 		}
 		change.Differences.Add("exists", false, true)
-		change.Steps = append(change.Steps, t.replaceSteps("set up "+t.Name, nil)...)
+		change.Steps = append(change.Steps, t.replaceSteps("set up "+t.Name, nil, nil)...)
 	}
 	return change, nil
 }
@@ -73,8 +73,12 @@ func (t *containerTask) planExisting(change *converge.Change, image docker.Image
 		networkSteps, replacing = t.planNetworks(&change.Differences)
 	}
 	if replacing {
-		change.Steps = t.replaceSteps("replace "+t.Name, found)
-		return nil
+		described, err := t.describeOld(found)
+		change.Steps = t.replaceSteps("replace "+t.Name, found, described)
+		return err
+	}
+	if t.State == "started" && !t.Restart && found.State.Running && found.State.Health.Status == container.Unhealthy {
+		t.call.Warn("%s", container.UnhealthyWarning(t.Name))
 	}
 	if len(mismatches) > 0 {
 		change.Steps = append(change.Steps, step("update "+t.Name, func() error { return t.update(found, mismatches) }))
@@ -93,7 +97,7 @@ func (t *containerTask) planState(differences *converge.Differences, c *containe
 		steps = append(steps, step("start "+t.Name, func() error { return t.startAndWatch(c, t.start) }))
 	case t.wantsRunning() && t.Restart:
 		differences.Add("restarted", false, true)
-		steps = append(steps, step("restart "+t.Name, func() error { return t.startAndWatch(c, t.engine.restart) }))
+		steps = append(steps, step("restart "+t.Name, func() error { return t.startAndWatch(c, t.engine.Restart) }))
 		paused = false
 	case t.State == "stopped" && c.Running:
 		differences.Add("running", true, false)

@@ -51,7 +51,7 @@ func runContainer(call *module.Call, o *containerOptions) (err error) {
 		}
 	}
 	t.engine = &containerEngine{host: call.Host, daemon: t.daemon, options: o}
-	t.replacer = container.Replacer{Host: call.Host, Engine: t.engine, Name: t.Name, Trial: container.Trial{
+	t.replacer = container.Replacer{Host: call.Host, Engine: t.engine, Name: t.Name, HidesStopping: true, Trial: container.Trial{
 		Settle: t.SettleTime, Healthy: t.State == "healthy", HealthTimeout: t.HealthyWaitTimeout,
 	}}
 	err = o.converge(call, "container", t.Name, t, t.replacer.Undoer(), connectionUndoer(t.daemon))

@@ -24,6 +24,8 @@ func limitedDaemon(t *testing.T, hostConfig string) (task *moduletest.Task, upda
 				"CPUShares": true, "CPUSet": true, "PidsLimit": true, "OomKillDisable": true}`
 		case "/containers/web/json":
 			answer = `{"Id": "1", "Name": "/web", "Image": "i", "State": {"Running": true}, "HostConfig": ` + hostConfig + `}`
+		case "/containers/json":
+			answer = "[]"
 		case "/containers/1/update":
 			body, _ := io.ReadAll(r.Body)
 			*updates = append(*updates, string(body))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -51,6 +52,8 @@ type fakeDaemon struct {
 	// refuse is optional. It gets each such line with the request's body, and may return an error message.
 	refuse func(request string, body gjson.Result) string
 	lastID int
+	// stampsStarts gives a container that starts the time of that.
+	stampsStarts bool
 }
 
 func newFakeDaemon(t *testing.T) *fakeDaemon {
@@ -174,7 +177,7 @@ func (d *fakeDaemon) listContainers(filters gjson.Result) (list []object) {
 	for _, c := range d.objects["containers"] {
 		network, volume := filters.Get("network|@keys|0").Str, filters.Get("volume|@keys|0").Str
 		if (network == "" || networksOf(c)[network] != nil) && (volume == "" || strings.Contains(asJSON(c["HostConfig"]).Raw, `"`+volume+":")) {
-			list = append(list, object{"Names": []any{c["Name"]}})
+			list = append(list, object{"Id": c["Id"], "Names": []any{c["Name"]}})
 		}
 	}
 	return list
@@ -235,6 +238,9 @@ func (d *fakeDaemon) serveContainer(c object, verb, newName string, body gjson.R
 		c["State"].(object)["Paused"] = verb == "pause"
 	case starts && !ends:
 		c["State"] = object{"Status": "running", "Running": true}
+		if d.stampsStarts {
+			put(c, "State.StartedAt", time.Now())
+		}
 		// The health check is a command that names its own result.
 		if health := shown.Get("Config.Healthcheck.Test.1").Str; health != "" {
 			put(c, "State.Health", object{"Status": health, "Log": []object{{"ExitCode": 1, "Output": "early"}, {"ExitCode": 1, "Output": "ill"}}})

@@ -30,7 +30,7 @@ func newStandIn(t *testing.T, version string, answers map[string]string) *standI
 			body, _ := io.ReadAll(r.Body)
 			s.changes = append(s.changes, gjson.ParseBytes(body))
 			w.WriteHeader(http.StatusBadRequest)
-		} else if !known {
+		} else if !known && r.URL.Path != "/containers/json" {
 			w.WriteHeader(http.StatusNotFound)
 		}
 		_, _ = io.WriteString(w, answer)

@@ -1,7 +1,10 @@
 package docker
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"gopack/internal/converge"
@@ -77,7 +80,7 @@ func runVolume(call *module.Call, o *volumeOptions) (err error) {
 	if t.daemon, err = connect(call, o.Settings); err != nil {
 		return err
 	}
-	err = o.converge(call, "volume", o.Name, t)
+	err = o.converge(call, "volume", o.Name, t, t.undoer())
 	if t.State == "present" {
 		call.Result["volume"] = orZero(t.found).JSON
 	}
@@ -106,7 +109,9 @@ func (t *volumeTask) plan() (*converge.Change, error) {
 		return nil, nil
 	}
 	if exists && wanted {
-		change.Steps = append(change.Steps, step("try the new settings of the volume "+t.Name, t.trySettings))
+		trial := step("try the new settings of the volume "+t.Name, t.trySettings)
+		trial.Undo = t.undoer().Saving(t.found.VolumeSpec)
+		change.Steps = append(change.Steps, trial)
 	}
 	if exists {
 		err = t.checkUnused()
@@ -141,9 +146,33 @@ func (t *volumeTask) checkUnused() error {
 
 // trySettings makes a second volume. If the driver refuses the new settings, the old volume still has its data.
 func (t *volumeTask) trySettings() error {
-	name := t.Name + ".gopack-new"
+	name := t.trialName()
 	if err := t.daemon.CreateVolume(name, t.spec); err != nil {
 		return fmt.Errorf("%w. The volume is as it was", err)
 	}
 	return t.daemon.RemoveVolume(name)
+}
+
+func (t *volumeTask) trialName() string { return t.Name + ".gopack-new" }
+
+// undoer saves a volume's settings. Its data cannot be put back.
+func (t *volumeTask) undoer() converge.Undoer[docker.VolumeSpec] {
+	return converge.Undoer[docker.VolumeSpec]{Kind: "docker volume", Undo: t.restore, Worked: func(old docker.VolumeSpec) (bool, error) {
+		err := t.inspect()
+		return t.found != nil && !reflect.DeepEqual(t.found.VolumeSpec, old), err
+	}}
+}
+
+func (t *volumeTask) restore(old docker.VolumeSpec) (string, error) {
+	trial, err := t.daemon.Volume(t.trialName())
+	if trial != nil {
+		err = t.daemon.RemoveVolume(trial.Name)
+	}
+	if err = cmp.Or(err, t.inspect()); err != nil || t.found != nil {
+		return "", err
+	}
+	if err := t.daemon.CreateVolume(t.Name, old); err != nil {
+		return "", converge.LeftChanged(fmt.Errorf("the old volume is gone, and cannot be made again: %w", err))
+	}
+	return "", converge.LeftChanged(errors.New("the volume was made again with its old settings, but without its data"))
 }

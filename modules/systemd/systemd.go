@@ -20,7 +20,7 @@ var Systemd = &module.Module{
 		"Talks to systemd over D-Bus, with or without a dbus-daemon, and uses `systemctl` where no manager runs, as in a chroot.",
 		"Started means running: the task waits for the job and then watches the unit. A failure carries the unit's result, " +
 			"its exit status and its last journal lines.",
-		"The order is `daemon_reload`, `daemon_reexec`, `masked`, `enabled`, `state`.",
+		"The order is `daemon_reload`, `daemon_reexec`, `masked`, `enabled`, `state`. A unit is disabled before it is masked.",
 	},
 	Options: append(option.Table{
 		{Name: "name", Aliases: []string{"service", "unit"}, Doc: "One unit. With no suffix it is a `.service`. Patterns are refused."},

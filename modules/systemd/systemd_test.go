@@ -216,3 +216,12 @@ func TestServiceFacts(t *testing.T) {
 		"idle.service": "systemd inactive disabled", "each@.service": "systemd unknown disabled", "ssh": "sysv running ",
 	}, got)
 }
+
+func TestAUnitIsDisabledBeforeItIsMasked(t *testing.T) {
+	task, fake := setUp(t, Systemd)
+	fake.Add("web.service", sleeps+install)
+	task.Changes("{name: web, enabled: true}")
+	task.Changes("{name: web, enabled: false, masked: true}")
+	task.Changes("{name: web, masked: false}")
+	task.Unchanged("{name: web, enabled: false}")
+}

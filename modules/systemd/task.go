@@ -74,15 +74,22 @@ func (t *task) aspects() (aspects []aspect) {
 	add := func(option string, before, after any, plan func(*systemd.Unit) (*converge.Step, error)) {
 		aspects = append(aspects, aspect{converge.Difference{Option: option, Before: before, After: after}, plan})
 	}
+	addEnabled := func() {
+		add("enabled", !*t.Enabled, *t.Enabled, func(u *systemd.Unit) (*converge.Step, error) {
+			return unit.PlanEnabled(t.manager, u, *t.Enabled, t.force)
+		})
+	}
+	// A mask hides the [Install] section, so the unit has to be disabled first.
+	if t.Enabled != nil && t.masks() && !t.before.Missing() && t.before.LoadState != "masked" {
+		addEnabled()
+	}
 	if t.masked != nil {
 		add("masked", !*t.masked, *t.masked, func(*systemd.Unit) (*converge.Step, error) {
 			return unit.PlanMasked(t.manager, t.fullName, *t.masked, t.force)
 		})
 	}
 	if t.Enabled != nil && !t.masks() {
-		add("enabled", !*t.Enabled, *t.Enabled, func(u *systemd.Unit) (*converge.Step, error) {
-			return unit.PlanEnabled(t.manager, u, *t.Enabled, t.force)
-		})
+		addEnabled()
 	}
 	if t.State != "" {
 		add("state", unit.StateOf(t.before), t.State, func(u *systemd.Unit) (*converge.Step, error) {

@@ -3,6 +3,9 @@ package systemd
 import (
 	"cmp"
 	"errors"
+	"os"
+	"path"
+	"strings"
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/systemd"
@@ -129,10 +132,27 @@ func runUnit(call *module.Call, o *unitOptions) error {
 			if err != nil {
 				return nil, err
 			}
-			before = planned.Unit
+			if before = planned.Unit; planned.Changed && o.State == unit.Absent {
+				warnOfWhatStays(call, target)
+			}
 			return &planned.Change, nil
 		}))
 		call.Result["unit"], call.Result["path"] = before.Name, target.Path
 		return reportStatus(call, manager, before, outcome.Ran, err)
 	})
+}
+
+// warnOfWhatStays names the volume or network of a Quadlet file that is removed. Stopping its service does not remove it.
+func warnOfWhatStays(call *module.Call, target *unit.Target) {
+	kind := strings.TrimPrefix(path.Ext(target.Name), ".")
+	section := map[string]string{"volume": "Volume", "network": "Network"}[kind]
+	content, err := os.ReadFile(target.Path)
+	setting := func(key, fallback string) string {
+		values := append([]string{fallback}, systemd.Assignments(string(content), section, key)...)
+		return values[len(values)-1]
+	}
+	if deletes, _ := option.Convert(option.Bool, setting("NetworkDeleteOnStop", "no")); section != "" && err == nil && deletes != true {
+		call.Warn("The %s %s stays, although its Quadlet file goes. To remove it, use podman_%[1]s with `state: absent`.",
+			kind, setting(section+"Name", "systemd-"+systemd.Stem(target.Name)))
+	}
 }

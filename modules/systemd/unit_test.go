@@ -252,3 +252,14 @@ func TestBadInputWritesNothing(t *testing.T) {
 	}
 	same(t, before, stored(h))
 }
+
+func TestRemovingAQuadletSaysWhatStays(t *testing.T) {
+	task, fake := setUp(t, Unit)
+	fake.InstallQuadlet("5.8.2")
+	task.Changes(`{name: data.volume, content: "[Volume]\n"}`)
+	warns(t, task.Changes("{name: data.volume, state: absent}"), "The volume systemd-data stays")
+	task.Changes(`{name: a.network, content: "[Network]\nNetworkName=lan\n"}`)
+	warns(t, task.Check("{name: a.network, state: absent}"), "The network lan stays")
+	task.Changes(`{name: a.network, content: "[Network]\nNetworkDeleteOnStop=true\n"}`)
+	same(t, false, task.Changes("{name: a.network, state: absent}").Get("warnings").Exists())
+}

@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/host"
+	"gopack/internal/host/memory"
 )
 
 // Client is a connection to one daemon. Its methods give the daemon Settings.Timeout to answer.
@@ -69,7 +70,9 @@ func (c *Client) withTimeout(expected time.Duration, request func(context.Contex
 		return request(c.host.Context)
 	}
 	limit := expected + c.settings.Timeout
-	ctx, cancel := context.WithTimeout(c.host.Context, limit)
+	ctx, done := withAnswerLimit(c.host.Context)
+	defer done()
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	err := request(ctx)
 	if err != nil && ctx.Err() != nil {
@@ -103,7 +106,7 @@ func (c *Client) send(method, version, path string, body []byte) (answer gjson.R
 			return err
 		}
 		defer response.Body.Close()
-		data, err := io.ReadAll(response.Body)
+		data, err := io.ReadAll(memory.Answer.Reader("the Docker daemon's answer", response.Body))
 		if answer = gjson.ParseBytes(data); response.StatusCode < http.StatusBadRequest {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -55,11 +56,13 @@ func Connect(h *host.Host, settings Settings) (*Client, error) {
 func (s Settings) newClient(h *host.Host, url string) (*client.Client, error) {
 	// HTTP/2 is turned off. It would add a TLS configuration to the transport, and the library would then always use TLS.
 	transport := &http.Transport{TLSNextProto: map[string]func(string, *tls.Conn) http.RoundTripper{}}
-	options := traceOptions(h)
+	options, dialer := traceOptions(h), &net.Dialer{Timeout: s.Timeout}
 	switch scheme, address, _ := strings.Cut(url, "://"); scheme {
 	case "unix":
 		// The Python client reads unix://var/run/docker.sock as an absolute path, and playbooks rely on it.
-		options = append(options, client.WithHost("unix:///"+strings.TrimLeft(address, "/")))
+		path := "/" + strings.TrimLeft(address, "/")
+		dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return dialer.DialContext(ctx, "unix", path) }
+		options = append(options, client.WithHost("unix://"+path), client.WithDialContext(limited(dial)))
 	case "tcp", "http", "https":
 		if s.TLS || s.ValidateCerts || scheme == "https" {
 			var err error
@@ -67,13 +70,13 @@ func (s Settings) newClient(h *host.Host, url string) (*client.Client, error) {
 				return nil, err
 			}
 		}
-		options = append(options, client.WithHost("tcp://"+address))
+		options = append(options, client.WithHost("tcp://"+address), client.WithDialContext(limited(dialer.DialContext)))
 	case "ssh":
 		dial, err := sshDialer(h, url)
 		if err != nil {
 			return nil, err
 		}
-		options = append(options, client.WithHost(DefaultHost), client.WithDialContext(dial))
+		options = append(options, client.WithHost(DefaultHost), client.WithDialContext(limited(dial)))
 	default:
 		return nil, errors.New("the address must begin with unix://, tcp:// or ssh://")
 	}

@@ -21,6 +21,7 @@ type Container struct {
 		Status          string
 		Running, Paused bool
 		ExitCode        int
+		StartedAt       time.Time
 		Health          struct{ Status string }
 	}
 	Config struct {
@@ -32,6 +33,7 @@ type Container struct {
 		NetworkMode, PidMode, IpcMode string
 		Privileged, AutoRemove        bool
 		Memory, MemorySwap            int64
+		RestartPolicy                 struct{ Name string }
 	}
 	NetworkSettings struct {
 		// IPAddress is nil from API 1.52 on.
@@ -83,6 +85,26 @@ func (c *Client) ContainersUsing(kind, name string) (names []string, err error) 
 	})
 	slices.Sort(names)
 	return names, err
+}
+
+// Guests returns the running containers that live in a namespace of this one.
+func (c *Client) Guests(owner *Container) (guests []*Container, err error) {
+	isOwner := func(mode string) bool {
+		name, shares := strings.CutPrefix(mode, "container:")
+		return shares && (name == owner.Name || isIDOf(name, owner.ID))
+	}
+	listed, err := c.send(http.MethodGet, "", "/containers/json", nil)
+	for _, item := range listed.Array() {
+		// The list does not show all the modes.
+		guest, err := c.Container(item.Get("Id").Str)
+		if err != nil {
+			return nil, err
+		}
+		if guest != nil && slices.ContainsFunc([]string{guest.HostConfig.NetworkMode, guest.HostConfig.PidMode, guest.HostConfig.IpcMode}, isOwner) {
+			guests = append(guests, guest)
+		}
+	}
+	return guests, err
 }
 
 // Rename gives a container another name.

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"gopack/internal/host/memory"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
@@ -42,13 +43,16 @@ func (c *Client) LastLines(target *Container) (output string, err error) {
 
 // readOutput reads a container's output, which comes in frames unless it has a terminal.
 func readOutput(from io.Reader, target *Container) (_ string, err error) {
-	var output strings.Builder
+	output := memory.Buffer{Limit: memory.Output}
 	if target.Config.Tty {
 		_, err = io.Copy(&output, from)
 	} else {
 		_, err = stdcopy.StdCopy(&output, &output, from)
 	}
-	return output.String(), err
+	if output.Err != nil {
+		err = fmt.Errorf("it %w", output.Err)
+	}
+	return output.Take(), err
 }
 
 // ExitWaiter waits for a container's exit status, or until the timeout fires. A nil timeout never does.

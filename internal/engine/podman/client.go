@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +24,11 @@ const (
 	defaultQueryTimeout = 2 * time.Minute
 	// A change gets several times as long as a question, because a create may have to copy a whole image.
 	changeTimeoutFactor = 5
+	// idleVariable sets, in seconds, how long a transfer, a build or an exec may go without progress. With 0 there is no limit.
+	idleVariable        = "GOPACK_IDLE_TIMEOUT"
+	defaultTransferIdle = 10 * time.Minute
+	// The user's own programs may have good reasons to wait.
+	defaultProgramIdle = time.Hour
 )
 
 // Client runs the podman program for one task. Its queries may run side by side.
@@ -89,7 +95,7 @@ func IsNotFound(err error) bool {
 // A status other than 0 is an *Error, and the output comes with it.
 func (c *Client) Run(command host.Command) (host.Output, error) {
 	args := command.Argv
-	if Verb(args) == "pull" {
+	if Verb(args) == "pull" || Verb(args) == "build" {
 		closeFiles, err := movePassphrases(c.Host, &command)
 		defer closeFiles()
 		if err != nil {
@@ -98,6 +104,13 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 	}
 	command.Argv, command.Env = slices.Concat([]string{c.Executable}, command.Argv), slices.Concat(c.env, command.Env)
 	command.Dir, command.Timeout = cmp.Or(command.Dir, c.dir), cmp.Or(command.Timeout, c.timeoutOf(command.Changes, args))
+	if command.Timeout == host.NoTimeout && command.IdleTimeout == 0 {
+		command.IdleTimeout, command.IsHelper = c.idleTimeoutOf(Verb(args)), helperOf(args)
+	}
+	if command.Changes && command.Timeout != host.NoTimeout && command.Attributes == nil {
+		// In a session of its own, Podman finishes a short change even if our terminal closes or Ctrl-C is pressed.
+		command.Attributes = &syscall.SysProcAttr{Setsid: true}
+	}
 	output, err := c.Host.Run(command)
 	if command.Changes {
 		c.LastOutput = output
@@ -107,6 +120,9 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 		return output, &Error{Command: c.Line(Subcommand(args)...), Output: output}
 	case errors.Is(err, host.ErrMissing):
 		return output, fmt.Errorf("%w; install Podman, or name the program with `executable`", err)
+	case errors.Is(err, host.ErrIdle):
+		return output, fmt.Errorf("`%s` %w for %s, and was stopped; to wait longer, set %s to more seconds in the task's `environment`",
+			c.Line(Subcommand(args)...), host.ErrIdle, command.IdleTimeout, idleVariable)
 	case errors.Is(err, host.ErrTimeout):
 		return output, fmt.Errorf("`%s` %w in %s: Podman may be hung or waiting for a lock; if it is only slow, set %s to more than %g seconds",
 			c.Line(Subcommand(args)...), host.ErrTimeout, command.Timeout, timeoutVariable, c.queryTimeout.Seconds())
@@ -129,7 +145,8 @@ func (c *Client) Change(args ...string) error {
 // Line returns a command as a result lists it.
 func (c *Client) Line(args ...string) string { return c.Executable + " " + strings.Join(args, " ") }
 
-// timeoutOf gives no limit to transfers, builds and the user's own programs. A login only asks a registry, and is timed as a query.
+// timeoutOf gives no limit to transfers, builds and the user's own programs, which only have to make progress.
+// A login only asks a registry, and is timed as a query.
 func (c *Client) timeoutOf(changes bool, args []string) time.Duration {
 	switch {
 	case slices.Contains([]string{"pull", "push", "build", "exec", "scp"}, Verb(args)):
@@ -138,6 +155,31 @@ func (c *Client) timeoutOf(changes bool, args []string) time.Duration {
 		return changeTimeoutFactor*c.queryTimeout + c.stopTimeout
 	}
 	return c.queryTimeout
+}
+
+func (c *Client) idleTimeoutOf(verb string) time.Duration {
+	if seconds, err := strconv.ParseFloat(c.Host.Getenv(idleVariable), 64); err == nil && seconds >= 0 {
+		return durationOf(seconds)
+	}
+	if slices.Contains([]string{"pull", "push", "scp", "create"}, verb) {
+		return defaultTransferIdle
+	}
+	return defaultProgramIdle
+}
+
+// helperOf finds the work of an exec. It runs below a conmon that has left Podman's tree of processes.
+func helperOf(args []string) func(argv []string) bool {
+	if Verb(args) != "exec" {
+		return nil
+	}
+	return func(argv []string) bool {
+		// conmon has the container's name after -n, and its ID after -c.
+		isOurs := func(flag string) bool {
+			i := slices.Index(argv, flag) + 1
+			return i > 0 && i < len(argv) && slices.ContainsFunc(args, func(word string) bool { return IsCalled(word, argv[i], argv[i]) })
+		}
+		return slices.Contains(argv, "--exec-attach") && (isOurs("-n") || isOurs("-c"))
+	}
 }
 
 // AllowStop extends the limit on changes by a container's stop timeout. A negative one waits for ever.

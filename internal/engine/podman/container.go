@@ -53,6 +53,7 @@ type ContainerConfig struct {
 	// StopSignal is a number in Podman 4 and a name in Podman 5.
 	StopSignal  any
 	StopTimeout json.Number
+	Secrets     []struct{ Name string }
 	Healthcheck struct {
 		Test     []string
 		Interval time.Duration
@@ -61,7 +62,7 @@ type ContainerConfig struct {
 
 // HostConfig holds the settings that depend on the host.
 type HostConfig struct {
-	NetworkMode, CgroupMode, IpcMode                        string
+	NetworkMode, CgroupMode, IpcMode, PidMode               string
 	AutoRemove, Privileged, ReadonlyRootfs, PublishAllPorts bool
 	Memory, CPUShares, PidsLimit                            json.Number
 	DNS, DNSSearch, ExtraHosts                              []string
@@ -112,22 +113,59 @@ func (c *Client) Container(name string) (*Container, error) {
 	return found, nil
 }
 
-// Dependents names the containers that require a container or share its namespaces, directly or not.
-func (c *Client) Dependents(id string) (names []string, err error) {
+// Containers describes every container.
+func (c *Client) Containers() ([]*Container, error) {
 	listed, err := c.Query("ps", "--all", "--quiet", "--no-trunc")
 	if err != nil {
 		return nil, err
 	}
-	all, err := InspectMany[Container](c, "container", strings.Fields(listed)...)
+	return InspectMany[Container](c, "container", strings.Fields(listed)...)
+}
+
+// Dependencies holds, by a container's ID, the containers that require it or share its namespaces.
+type Dependencies map[string][]*Container
+
+// Add records what the containers depend on.
+func (d Dependencies) Add(containers ...*Container) {
+	for _, container := range containers {
+		for _, id := range container.Dependencies {
+			d[id] = append(d[id], container)
+		}
+	}
+}
+
+// Of returns the containers that depend on one, directly or not.
+func (d Dependencies) Of(id string) (dependents []*Container) {
+	seen := map[string]bool{}
 	for needed := []string{id}; len(needed) > 0; needed = needed[1:] {
-		for _, other := range all {
-			if slices.Contains(other.Dependencies, needed[0]) && !slices.Contains(names, other.Name) {
-				names, needed = append(names, other.Name), append(needed, other.ID)
+		for _, other := range d[needed[0]] {
+			if !seen[other.ID] {
+				seen[other.ID], dependents, needed = true, append(dependents, other), append(needed, other.ID)
 			}
 		}
 	}
-	slices.Sort(names)
-	return names, err
+	return dependents
+}
+
+// SharesNamespace reports whether the container lives in a namespace of another one, which a restart of that one ends.
+func (c *Container) SharesNamespace() bool {
+	modes := []string{c.HostConfig.NetworkMode, c.HostConfig.IpcMode, c.HostConfig.PidMode}
+	return slices.ContainsFunc(modes, func(mode string) bool { return strings.HasPrefix(mode, "container:") })
+}
+
+// AnonymousVolumes returns the mounts of volumes that Podman made for this container, and that no successor will get.
+// A volume that the container's command names is not among them, whatever its name looks like.
+func (c *Container) AnonymousVolumes() []Mount {
+	command := strings.Join(c.Config.CreateCommand, " ")
+	return slices.DeleteFunc(slices.Clone(c.Mounts), func(mount Mount) bool {
+		return !mount.HasGeneratedName() || strings.Contains(command, mount.Name)
+	})
+}
+
+// HasGeneratedName reports a volume whose name Podman has made up.
+func (m Mount) HasGeneratedName() bool {
+	const length = 64
+	return len(m.Name) == length && strings.Trim(m.Name, "0123456789abcdef") == ""
 }
 
 // AllowStopOf extends the limit on changes by the container's own stop timeout.

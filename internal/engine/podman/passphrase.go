@@ -24,11 +24,12 @@ func movePassphrases(h *host.Host, command *host.Command) (closeFiles func(), er
 		if !strings.HasPrefix(word, flag+"=") && (i == 0 || command.Argv[i-1] != flag) {
 			continue
 		}
-		key, passphrase, found := strings.Cut(word, ":")
-		if !found || strings.TrimPrefix(key, flag+"=") == "provider" || strings.HasPrefix(passphrase, "file=") {
+		key, _, _ := strings.Cut(word, ":")
+		passphrase := PassphraseOf(strings.TrimPrefix(word, flag+"="))
+		if passphrase == "" {
 			continue
 		}
-		file, err := NamelessFile(h, []byte(strings.TrimPrefix(passphrase, "pass=")))
+		file, err := NamelessFile(h, []byte(passphrase))
 		if err != nil {
 			return closeFiles, fmt.Errorf("cannot hand the key's passphrase to Podman: %w", err)
 		}
@@ -43,9 +44,13 @@ func movePassphrases(h *host.Host, command *host.Command) (closeFiles func(), er
 func NamelessFile(h *host.Host, content []byte) (*os.File, error) {
 	dir, exists := h.RuntimeDir()
 	if !exists {
-		dir = ""
+		dir = "/dev/shm"
 	}
 	file, err := os.CreateTemp(dir, "gopack-")
+	if err != nil {
+		// Unlike those folders, this one may be on a disk.
+		file, err = os.CreateTemp("", "gopack-")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -52,8 +52,18 @@ func (c command) container() string {
 	return ""
 }
 
-// containerEnded reports that the unit's container has ended. systemd notices that only after Podman has cleaned up.
-func (m *Manager) containerEnded(u *Unit) bool {
+// Container returns the Podman that the unit runs, and the name of its container. Both are empty for other units.
+func (u *Unit) Container() (program, name string) {
+	for _, c := range u.commands() {
+		if name := c.container(); name != "" {
+			return c.program, name
+		}
+	}
+	return "", ""
+}
+
+// ContainerEnded reports that the unit's container has ended. systemd notices that only after Podman has cleaned up.
+func (m *Manager) ContainerEnded(u *Unit) bool {
 	pidFile := m.conmonFlag(u.MainPID, "-p", "--container-pidfile")
 	if pidFile == "" {
 		return false

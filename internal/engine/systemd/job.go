@@ -128,7 +128,7 @@ func (j *job) watch() (*Unit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !j.containerEnded(u) || -left > j.callTimeout() {
+		if !j.ContainerEnded(u) || -left > j.callTimeout() {
 			// The unit is read again, because conmon may have exited meanwhile.
 			return j.Unit(j.unit)
 		}

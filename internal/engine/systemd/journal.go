@@ -27,7 +27,8 @@ const (
 
 // journal returns the last lines that were logged by a unit, or about it, since a time.
 func (m *Manager) journal(u *Unit, since time.Time) []string {
-	args := []string{"--quiet", "--no-pager", "--all", "--output=json", "--lines=" + strconv.Itoa(journalEntries),
+	// Without --reverse, some versions give the first lines after --since and not the last.
+	args := []string{"--quiet", "--no-pager", "--all", "--reverse", "--output=json", "--lines=" + strconv.Itoa(journalEntries),
 		fmt.Sprintf("--since=@%d.%06d", since.Unix(), since.Nanosecond()/1000)}
 	m.awaitJournal("")
 	if namespace := u.text("LogNamespace"); namespace != "" {
@@ -42,7 +43,7 @@ func (m *Manager) journal(u *Unit, since time.Time) []string {
 		args = append(args, match...)
 	}
 	var logged strings.Builder
-	for text := range strings.Lines(m.journalctl(args...)) {
+	for _, text := range slices.Backward(slices.Collect(strings.Lines(m.journalctl(args...)))) {
 		entry := gjson.Parse(text)
 		if !lacksUnit(entry) && !slices.ContainsFunc(own, func(match journalMatch) bool { return match.holdsFor(entry) }) {
 			continue

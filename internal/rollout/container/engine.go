@@ -3,6 +3,8 @@
 // The old container is renamed and stays until the new one has passed its trial.
 package container
 
+import "time"
+
 // BackupName is the name that a container has while its successor is tried.
 func BackupName(name string) string { return name + ".gopack-old" }
 
@@ -30,6 +32,18 @@ type Container struct {
 	// Supervisor names the service that runs it, if one does. Such a service knows the
 	// container by name, so it is stopped before the name moves and started after it is back.
 	Supervisor string
+	// Stopping reports that a stop has begun and not ended. Running is then true as well.
+	Stopping  bool      `json:",omitempty"`
+	StartedAt time.Time `json:",omitzero"`
+	// AlwaysRestarts reports that its engine starts it at boot, even if it was stopped.
+	AlwaysRestarts bool `json:",omitempty"`
+
+	// The rest is set only for the old container of a replacement.
+
+	// Guests holds the IDs of the running containers that live in its namespaces. They lose those when it stops.
+	Guests []string `json:",omitempty"`
+	// Trial is what its successor has to pass.
+	Trial Trial `json:",omitzero"`
 }
 
 // Engine is the container engine. Its methods act on a container by ID.
@@ -41,6 +55,8 @@ type Engine interface {
 	Start(c *Container) error
 	// Stop ends the container gracefully. An ephemeral one is gone when it returns.
 	Stop(c *Container) error
+	// Restart stops and starts the container, and keeps it even if it is ephemeral.
+	Restart(c *Container) error
 	// Remove removes the container, running or not. One that is already gone is no error.
 	Remove(c *Container) error
 	// Revive makes an ephemeral container again under c.Name, from c.Recipe, and starts it.
@@ -58,4 +74,10 @@ type ExitRecorder interface {
 // HealthProber is an Engine that has to be asked to run a health check.
 type HealthProber interface {
 	ProbeHealth(c *Container)
+}
+
+// RestartSetter is an Engine that can change a container's restart policy. While the new container
+// is tried the old one has none, or a restart of the engine would run both.
+type RestartSetter interface {
+	SetAlwaysRestarts(c *Container, always bool) error
 }

@@ -15,6 +15,8 @@ type Replacer struct {
 	Name   string
 	// Trial is what a new container has to pass once it is started.
 	Trial Trial
+	// HidesStopping reports an engine that goes on with a stop after we are killed, and does not show that it does.
+	HidesStopping bool
 }
 
 // Job describes the new container.
@@ -32,6 +34,9 @@ type Job struct {
 // Step returns the step that puts the job's container in the place of old, which is nil if there is none.
 // After a failure the new container is gone and old is back, in its former state. The resource must list Undoer.
 func (r Replacer) Step(action string, old *Container, job Job) converge.Step {
+	if old != nil {
+		old.Trial = r.Trial
+	}
 	return converge.Step{Action: action, Undo: r.Undoer().Saving(old), Do: func() error { return r.replace(old, job) }}
 }
 
@@ -65,6 +70,11 @@ func (r Replacer) replace(old *Container, job Job) error {
 	}
 	if err := stopOld(); err != nil || (job.Start == nil && !job.CreateStarts) {
 		return err
+	}
+	if setter, can := r.Engine.(RestartSetter); can && old != nil && old.AlwaysRestarts {
+		if err := setter.SetAlwaysRestarts(old, false); err != nil {
+			return fmt.Errorf("cannot keep the old container %s from restarting: %w", r.Name, err)
+		}
 	}
 	if !job.CreateStarts {
 		if err := job.Start(created); err != nil {

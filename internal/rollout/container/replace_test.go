@@ -87,8 +87,9 @@ func (f *fakeEngine) Remove(c *Container) error {
 	return nil
 }
 
-func (f *fakeEngine) Revive(c *Container) error { return f.add(*c) }
-func (f *fakeEngine) Output(*Container) string  { return "bad config" }
+func (f *fakeEngine) Restart(c *Container) error { return f.Start(c) }
+func (f *fakeEngine) Revive(c *Container) error  { return f.add(*c) }
+func (f *fakeEngine) Output(*Container) string   { return "bad config" }
 
 // run does what a module does.
 func run(h *hosttest.Host, f *fakeEngine, recipe string) (killed bool, err error) {

@@ -23,9 +23,13 @@ type Trial struct {
 	HealthTimeout time.Duration
 }
 
-// resumed returns the trial for a container that an earlier run started. It looks at the container at least once.
-func (t Trial) resumed() Trial {
-	t.Settle = max(t.Settle, time.Nanosecond)
+// resumed returns the trial for a container that an earlier run started: that run's, or this one's where it asks for more.
+// It looks at the container at least once.
+func (t Trial) resumed(earlier Trial) Trial {
+	if earlier.Healthy {
+		t.Healthy, t.HealthTimeout = true, earlier.HealthTimeout
+	}
+	t.Settle = max(t.Settle, earlier.Settle, time.Nanosecond)
 	return t
 }
 

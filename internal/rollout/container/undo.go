@@ -30,7 +30,7 @@ func (r Replacer) Interrupted(scope string, backup *Container) *converge.Undo {
 	return undo
 }
 
-// worked reports whether the new container was started and passes the trial, or the old one is beyond saving.
+// worked reports whether the new container runs and passes the trial, or the old one is beyond saving.
 func (r Replacer) worked(old *Container) (bool, error) {
 	current, err := r.Engine.Inspect(r.Name)
 	if err != nil || old == nil {
@@ -46,7 +46,12 @@ func (r Replacer) worked(old *Container) (bool, error) {
 	if backup == nil && (!old.Ephemeral || !old.Running) {
 		return true, nil
 	}
-	return (current.Running || current.Exited) && r.Trial.resumed().Watch(r.Host, r.Engine, current) == nil, nil
+	if r.HidesStopping && backup != nil && backup.Running && !current.Running && !current.Exited {
+		// The old container may be stopping. If it were left so, it would end just after we had called it restored.
+		return false, r.Engine.Stop(backup)
+	}
+	// A container that has ended proves nothing, even with status 0: a shutdown may have ended it.
+	return current.Running && !current.Stopping && r.Trial.resumed(old.Trial).Watch(r.Host, r.Engine, current) == nil, nil
 }
 
 func (r Replacer) removeOld(old *Container) error {
@@ -68,10 +73,7 @@ func (r Replacer) undo(old *Container) (string, error) {
 	if err != nil || old == nil {
 		return "", err
 	}
-	left, err := r.Engine.Inspect(old.ID)
-	if err == nil && left != nil && left.Name != r.Name {
-		err = r.Engine.Rename(left, r.Name)
-	}
+	left, err := r.moveBack(old)
 	switch {
 	case err != nil:
 		return "", err
@@ -86,8 +88,51 @@ func (r Replacer) undo(old *Container) (string, error) {
 		// An old container that can no longer start must not block the task that mends or removes it.
 		return "", converge.LeftChanged(fmt.Errorf("the old container cannot be started again: %w", err))
 	}
-	if now, _ := r.Engine.Inspect(r.Name); now != nil && now.ID != old.ID {
-		return "", converge.LeftChanged(errors.New("the old container removed itself on stopping, and was made again as it had been"))
+	now, _ := r.Engine.Inspect(r.Name)
+	if err = r.restartGuests(old.Guests, now); now != nil && now.ID != old.ID {
+		err = errors.Join(errors.New("the old container removed itself on stopping, and was made again with its settings, but without its files"), err)
+	}
+	if err != nil {
+		return "", converge.LeftChanged(err)
 	}
 	return "The old container is back as it was", nil
+}
+
+// moveBack gives the old container its name and its restart policy again, and returns it. It is nil if it is gone.
+func (r Replacer) moveBack(old *Container) (*Container, error) {
+	left, err := r.Engine.Inspect(old.ID)
+	if left != nil && left.Stopping {
+		// Its stop was cut off. It can be started only once that has ended.
+		if err := r.Engine.Stop(left); err != nil {
+			return nil, err
+		}
+		left, err = r.Engine.Inspect(old.ID)
+	}
+	if left == nil {
+		return nil, err
+	}
+	if setter, can := r.Engine.(RestartSetter); can && old.AlwaysRestarts && !left.AlwaysRestarts {
+		err = setter.SetAlwaysRestarts(left, true)
+	}
+	if err == nil && left.Name != r.Name {
+		err = r.Engine.Rename(left, r.Name)
+	}
+	return left, err
+}
+
+// restartGuests restarts the containers that still hold the namespaces of an earlier run of their owner.
+func (r Replacer) restartGuests(ids []string, owner *Container) (failures error) {
+	if owner == nil || !owner.Running {
+		return nil
+	}
+	for _, id := range ids {
+		guest, err := r.Engine.Inspect(id)
+		if guest != nil && (!guest.Running || guest.StartedAt.Before(owner.StartedAt)) {
+			if err = r.Engine.Restart(guest); err != nil {
+				err = fmt.Errorf("the old container is back, but %s, which shares its namespaces, cannot be restarted: %w", guest.Name, err)
+			}
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
 }

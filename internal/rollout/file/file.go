@@ -12,6 +12,7 @@ import (
 	"gopack/internal/converge"
 	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/memory"
 	"gopack/internal/host/safefile"
 )
 
@@ -79,7 +80,7 @@ func (f File) PlanFrom(h *host.Host, old Snapshot) (change *converge.Change, err
 }
 
 func (f File) diff(old Snapshot) converge.Diff {
-	diff := converge.Diff{Before: string(old.Content), After: string(f.Content), BeforeHeader: f.Path, AfterHeader: f.Path}
+	diff := converge.Diff{Before: memory.AsText(old.Content), After: memory.AsText(f.Content), BeforeHeader: f.Path, AfterHeader: f.Path}
 	switch {
 	case f.Secret:
 		diff.Before, diff.After = "(the old content is not shown)\n", "(the new content is not shown)\n"

@@ -11,11 +11,9 @@ import (
 
 	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
+	"gopack/internal/host/memory"
 	"gopack/internal/host/safefile"
 )
-
-// MaxSize is the size of the largest file that is read into memory.
-const MaxSize = 1 << 30
 
 // Snapshot is a file as it was at one moment. It is stored in the journal, and was in the unit records of release 0.1.
 type Snapshot struct {
@@ -37,10 +35,8 @@ func Read(path string) (Snapshot, error) {
 		return Snapshot{}, err
 	case !info.Mode().IsRegular():
 		return Snapshot{}, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxSize:
-		return Snapshot{}, fmt.Errorf("%s is larger than the limit of %d MiB for a file that is read into memory", path, MaxSize>>20)
 	}
-	content, err := os.ReadFile(path)
+	content, err := memory.ReadFile(path)
 	status := fileattr.Status(info)
 	return Snapshot{Path: path, Exists: true, Content: content, Mode: info.Mode(), Owner: &[2]int{int(status.Uid), int(status.Gid)}}, err
 }

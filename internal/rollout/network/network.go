@@ -43,12 +43,20 @@ type Replacer[S, M any] struct {
 
 // Replace returns the step that replaces the old network, and connects its members to the new one.
 func (r *Replacer[S, M]) Replace(action string, old Saved[S, M], wanted S) converge.Step {
+	return r.ReplaceBy(action, old, func() error { return r.Engine.Create(wanted) })
+}
+
+// ReplaceBy is Replace for a network that is made in another way, such as by a service.
+func (r *Replacer[S, M]) ReplaceBy(action string, old Saved[S, M], create func() error) converge.Step {
 	return converge.Step{Action: action, Undo: r.Undoer().Saving(old), Do: func() error {
 		r.began = true
 		if err := r.remove(old.Members); err != nil {
 			return err
 		}
-		return r.create(wanted, old.Members)
+		if err := create(); err != nil {
+			return err
+		}
+		return r.Engine.Connect(old.Members)
 	}}
 }
 

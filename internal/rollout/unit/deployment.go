@@ -31,6 +31,8 @@ type Deployment struct {
 	Restart bool
 	// Companions are other files that the unit reads. A change of one restarts the unit, and is undone with the rest.
 	Companions []file.File
+	// Fallback is optional. It is for a Quadlet's container, whose restart will take up another image or environment.
+	Fallback *Fallback
 }
 
 // Dropin is one file in a unit's .d folder.
@@ -62,7 +64,9 @@ type deployment struct {
 	removesUnit bool
 	// reload reports that the manager has to read the files again.
 	reload bool
-	backup backup
+	// lostData holds the paths of the anonymous volumes that go when these units stop.
+	lostData map[string][]string
+	backup   backup
 }
 
 // Plan plans to write the files, reload systemd if they changed, restart the unit if it runs, and bring it to the
@@ -109,7 +113,10 @@ func (d *deployment) plan() (_ *Planned, err error) {
 	leftovers := d.removesUnit && (len(d.running) > 0 || d.hasLinks())
 	undoable := len(d.edits) > 0 || d.reload || enables || leftovers
 	planned := &Planned{Unit: d.unit, Changed: undoable || IsChange(job) || (d.Restart && len(d.running) > 0)}
-	planned.Diffs, planned.Steps = d.diffs, d.steps(planned.Changed, undoable, job != nil)
+	if d.isQuadlet() && (d.reload || d.Restart || d.State == Stopped || d.State == Restarted || d.removesUnit) {
+		d.lostData = d.warnOfLostData()
+	}
+	planned.Diffs, planned.Steps = d.diffs, append(d.fallbackSteps(), d.steps(planned.Changed, undoable, job != nil)...)
 	return planned, nil
 }
 

@@ -25,6 +25,9 @@ func (t *Target) restart(name string) error {
 	if err != nil {
 		return err
 	}
+	if pod := podThatEndsWith(t.manager, u); pod != "" {
+		return t.restartLastMember(u, pod)
+	}
 	verb := systemd.Restart
 	if isTmpfs(t.manager, u) {
 		// A restart would lose its files. A reload remounts it.

@@ -53,7 +53,8 @@ func Locate(m *systemd.Manager, name, dir string) (_ *Target, err error) {
 // Resource returns the resource for a plan that includes a deployment to this target.
 func (t *Target) Resource(plan converge.Plan) converge.Resource {
 	return converge.Resource{
-		Kind: "unit", Name: t.Name, Scope: "unit " + filepath.Dir(t.Path), Plan: plan, Undoers: []converge.AnyUndoer{t.undoer(), file.Undoer},
+		Kind: "unit", Name: t.Name, Scope: "unit " + filepath.Dir(t.Path), Plan: plan,
+		Undoers: []converge.AnyUndoer{t.undoer(), t.fallbackUndoer(), file.Undoer},
 		// Release 0.1 uses this lock too.
 		LockFile: t.recordPath + ".lock", LockDirPerm: 0o755,
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"gopack/internal/converge"
@@ -33,6 +35,8 @@ type backup struct {
 	NewUnit string `json:"new_unit,omitempty"`
 	// Invocations holds the InvocationID of the units in Running. A unit that still has it needs no restart.
 	Invocations map[string]string `json:"invocations,omitempty"`
+	// LostData holds the paths of anonymous volumes by unit. They are gone once that unit has restarted.
+	LostData map[string][]string `json:"lost_data,omitempty"`
 }
 
 // savedFile keeps the time too, because a Quadlet file that is newer than its container counts as a change.
@@ -55,6 +59,7 @@ func (d *deployment) takeBackup() error {
 	d.backup = backup{
 		Unit: d.oldUnit.Name, Running: d.running, Enabled: !d.isQuadlet() && isEnabled(m, d.unit.Name), Invocations: map[string]string{},
 		Relink: !slices.Equal(systemd.InstallLinks(d.oldText), systemd.InstallLinks(d.text)), Restart: len(d.edits) > 0 || d.removesUnit,
+		LostData: d.lostData,
 	}
 	for _, e := range d.edits {
 		d.backup.Files = append(d.backup.Files, e.old)
@@ -87,8 +92,23 @@ func (t *Target) undoer() converge.Undoer[*backup] {
 		if !old.Restart {
 			return "", nil
 		}
+		if lost := t.lostData(old); len(lost) > 0 {
+			return "", converge.LeftChanged(fmt.Errorf("the old files are back and the unit runs as before, "+
+				"but without the data of its anonymous volumes: %s", strings.Join(lost, ", ")))
+		}
 		return "The files and the unit's state were put back as they were", nil
 	}}
+}
+
+// lostData returns the paths of the anonymous volumes that the deployment has cost.
+func (t *Target) lostData(old *backup) (paths []string) {
+	if u, err := t.manager.Unit(old.Unit); len(old.LostData) == 0 || err == nil && u.InvocationID == old.Invocations[old.Unit] {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(old.LostData)) {
+		paths = append(paths, old.LostData[name]...)
+	}
+	return paths
 }
 
 // undo puts back the files, the links and what ran. Only a failure to write the files is left for the next run to try again.

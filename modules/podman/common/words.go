@@ -2,7 +2,10 @@ package common
 
 import (
 	"slices"
+	"strings"
 
+	"gopack/internal/engine/podman"
+	"gopack/internal/option"
 	"gopack/internal/value"
 )
 
@@ -39,4 +42,13 @@ func TextFlag(flag, text string) []string {
 		return nil
 	}
 	return []string{flag, text}
+}
+
+// PasswordsInArguments is the SecretsIn of an option that holds further arguments for Podman.
+func PasswordsInArguments(given any) []string {
+	if text, isText := given.(string); isText {
+		// A list may be written as text with commas.
+		return append(podman.PasswordsIn([]string{text}), podman.PasswordsIn(strings.Split(text, ","))...)
+	}
+	return podman.PasswordsIn(option.Texts(given))
 }

@@ -1,7 +1,9 @@
 package container
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,7 +24,7 @@ var Batch = &module.Module{
 	Peers: []string{"containers.podman.podman_containers"},
 	Group: "podman",
 	Options: option.Table{
-		{Name: "containers", Type: option.List, Elements: option.Dict, Required: true,
+		{Name: "containers", Type: option.List, Elements: option.Dict, Required: true, SecretsIn: secretsOfItems,
 			Doc: "The containers, each with the options of `podman_container`. They are handled in this order."},
 		{Name: "debug", Type: option.Bool, Default: false, Doc: "Also return `podman_version`."},
 	},
@@ -74,7 +76,10 @@ func runBatch(call *module.Call, o *batchOptions) error {
 		actions, commands = append(actions, outcome.Actions...), append(commands, outcome.Commands...)
 		stdout, stderr = stdout+t.output.Stdout, stderr+t.output.Stderr
 		if t.container != nil {
-			containers = append(containers, facts(t.container))
+			containers = append(containers, t.facts())
+			if outcome.Ran && *t.dependencies != nil {
+				t.dependencies.Add(t.container)
+			}
 		}
 		if failure != nil {
 			err = fmt.Errorf("containers[%d]: %w", i, failure)
@@ -90,13 +95,14 @@ func runBatch(call *module.Call, o *batchOptions) error {
 
 // readItems returns a task for each item. Items with one executable share a client.
 func readItems(call *module.Call, o *batchOptions) (tasks []*task, err error) {
-	clients := map[string]*podman.Client{}
+	clients, dependencies := map[string]*podman.Client{}, map[string]*podman.Dependencies{}
 	for i, raw := range o.Containers {
 		t, err := readItem(call, i, withLists(raw, o.Debug), clients)
 		if err != nil {
 			return nil, fmt.Errorf("containers[%d]: %w", i, err)
 		}
-		tasks = append(tasks, t)
+		t.dependencies = cmp.Or(dependencies[t.Executable], new(podman.Dependencies))
+		tasks, dependencies[t.Executable] = append(tasks, t), t.dependencies
 	}
 	return tasks, nil
 }
@@ -104,7 +110,10 @@ func readItems(call *module.Call, o *batchOptions) (tasks []*task, err error) {
 func readItem(call *module.Call, i int, raw *value.Dict, clients map[string]*podman.Client) (*task, error) {
 	parser := option.Parser{Host: call.Host, AsPeer: call.AsPeer}
 	args, err := parser.Parse(optionTable, rules, raw)
-	if err != nil {
+	if unknown, is := errors.AsType[*option.UnknownError](err); is {
+		// A newer peer may have it.
+		return nil, module.NotServed("%v", unknown)
+	} else if err != nil {
 		return nil, err
 	}
 	for _, warning := range parser.Warnings {
@@ -118,6 +127,20 @@ func readItem(call *module.Call, i int, raw *value.Dict, clients map[string]*pod
 		clients[o.Executable] = podman.New(call.Host, o.Executable)
 	}
 	return newTask(call, args, o, clients[o.Executable])
+}
+
+// secretsOfItems finds the secrets of all items, since the result of a failure may repeat those that were never read.
+func secretsOfItems(given any) (secrets []string) {
+	items, _ := given.([]any)
+	for _, item := range items {
+		raw, _ := item.(*value.Dict)
+		for key, v := range raw.All() {
+			if row := optionTable.Find(key); row != nil && row.SecretsIn != nil && v != nil {
+				secrets = append(secrets, row.SecretsIn(v)...)
+			}
+		}
+	}
+	return secrets
 }
 
 // withLists makes text into a list of one item, without splitting it at commas. The Python module does so here and nowhere else.

@@ -61,10 +61,6 @@ func (t *task) readWanted() (err error) {
 	if wanted.Image != t.Image || !slices.Equal(wanted.Args, t.words) || wanted.Last("name") != t.Name {
 		return fmt.Errorf("cmd_args must hold whole flags with their values, a word each, and no --name; it is %s", value.Repr(t.args.Value("cmd_args")))
 	}
-	if _, password, found := strings.Cut(wanted.Last("creds"), ":"); found {
-		t.call.Hide(password)
-		return errors.New("--creds in cmd_args would store the password with the container: use podman_login or `authfile`")
-	}
 	t.wanted = wanted
 	return nil
 }

@@ -35,10 +35,13 @@ func (t *task) differences(seen observation) (found converge.Differences) {
 		}
 	}
 	found = append(found, t.compareImages(stored, seen)...)
-	for _, path := range slices.Concat(t.wanted.Values["env-file"], t.wanted.Values["label-file"]) {
+	for _, path := range t.entryFiles() {
 		if _, err := os.Stat(path); err != nil && len(found) == 0 {
 			t.call.Warn("The container %s cannot be compared with a file that it was made from: %v", t.Name, err)
 		}
+	}
+	if err := common.CheckNoByteOrderMark(t.entryFiles()...); err != nil && len(found) == 0 {
+		t.call.Warn("%v.", err)
 	}
 	for _, difference := range changedInputs(t.client, t.wanted, seen) {
 		// If an option names another file or secret, the content differs too. The option is listed only once.
@@ -179,6 +182,11 @@ func (t *task) compareImages(stored *grammar.Command, seen observation) (found c
 	}
 	switch id, wantedID := seen.container.Image, seen.image.ID; {
 	case wantedID != "" && wantedID == id:
+		// A unit that makes its own container, and Podman's auto-update, both go by the name.
+		goesByName := t.units.New || seen.container.Config.Labels["io.containers.autoupdate"] != ""
+		if goesByName && stored != nil && !strings.HasSuffix("/"+name, "/"+t.localImage()) && localImageName(stored.Image) != t.localImage() {
+			found.Add("image", stored.Image, t.Image)
+		}
 	case !sameName:
 		found.Add("image", name, t.Image)
 	case wantedID == "":

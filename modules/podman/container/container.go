@@ -22,7 +22,8 @@ var optionTable = slices.Concat(option.Table{
 			"`stopped` stops it, or creates it if it is missing, and never replaces it. `quadlet` writes a Quadlet file instead."},
 	{Name: "image", Doc: "The image. Without it, an existing container is only started, stopped or removed."},
 	{Name: "command", Type: option.Raw, Doc: "The command: a list of words, or text that is split as a shell would, with nothing expanded."},
-	{Name: "cmd_args", Type: option.List, Elements: option.Str, Doc: "Further arguments for `podman run`, a word each. They are compared like the other options."},
+	{Name: "cmd_args", Type: option.List, Elements: option.Str, SecretsIn: common.PasswordsInArguments,
+		Doc: "Further arguments for `podman run`, a word each. They are compared like the other options."},
 	{Name: "image_strict", Type: option.Bool, Default: true, PeerDefault: false,
 		Doc: "Replace the container when its image's tag has moved to another image. If false, that only gets a warning."},
 	{Name: "recreate", Type: option.Bool, Default: false,
@@ -43,7 +44,7 @@ var optionTable = slices.Concat(option.Table{
 	generate.Option,
 	common.ExecutableOption,
 	{Name: "debug", Type: option.Bool, Default: false, Doc: "Also return `podman_version`."},
-}, flagTable.Options(), quadlet.Table)
+}, flagTable.Options(), quadlet.ContainerTable())
 
 var rules = []option.Rule{option.Exclusive("no_hosts", "etc_hosts")}
 
@@ -101,7 +102,7 @@ func run(call *module.Call, o *options) error {
 	}
 	common.Report(call.Result, t.client, outcome)
 	call.Result["stdout"], call.Result["stderr"] = t.output.Stdout, t.output.Stderr
-	call.Result["container"], call.Result["podman_systemd"] = facts(t.container), t.unitTexts
+	call.Result["container"], call.Result["podman_systemd"] = t.facts(), t.unitTexts
 	if t.reason != "" {
 		call.Result["reason"] = t.reason
 	}

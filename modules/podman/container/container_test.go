@@ -265,7 +265,7 @@ func TestBatch(t *testing.T) {
 
 	programs := len(task.Host.History())
 	task.Unchanged(batch("name: c", app))
-	equal(t, len(task.Host.History())-programs, 1)
+	equal(t, len(task.Host.History())-programs, 2)
 
 	before := state(p)
 	task.Fails(batch("name: new", "name: c, tty: true"), "containers[1]", "depend on it")

@@ -16,7 +16,7 @@ import (
 const defaultSettleTime = time.Second
 
 func (t *task) replacer(replacing bool) rollout.Replacer {
-	trial := rollout.Trial{Healthy: t.State == "healthy", HealthTimeout: max(t.HealthyWaitTimeout, 0)}
+	trial := rollout.Trial{Healthy: t.State == "healthy" || t.QuadletState == "healthy", HealthTimeout: max(t.HealthyWaitTimeout, 0)}
 	if t.SettleTime != nil {
 		trial.Settle = *t.SettleTime
 	} else if replacing {
@@ -59,6 +59,7 @@ func (t *task) createSteps(d *decision, old *rollout.Container) (steps []converg
 		if old != nil {
 			workload.RemoveIDFile(t.wanted.Last("cidfile"), old.ID)
 		}
+		t.created = true
 		return t.runMain(args...)
 	}
 	step := replacer.Step(action, old, job)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gopack/internal/converge"
+	"gopack/internal/engine/podman"
 	"gopack/modules/podman/common"
 	"gopack/modules/podman/versions"
 	"gopack/modules/podman/workload"
@@ -36,6 +37,8 @@ type decision struct {
 	// startNew reports that the new container is to run.
 	startNew    bool
 	differences converge.Differences
+	// dependents are the containers that a replacement removes with the old one.
+	dependents []*podman.Container
 }
 
 func (d *decision) reason() string { return cmp.Or(d.differences.Reason(), workload.RecreateReason) }
@@ -67,9 +70,9 @@ func (t *task) chooseAction(d *decision) error {
 		return fmt.Errorf("the container %s does not exist, and cannot be created without `image`", t.Name)
 	case old == nil:
 		d.action, d.startNew = create, t.wantsRunning()
-		return versions.CheckWorkload(t.client, t.wanted, flagTable)
+		return t.checkCreatable()
 	case t.chooseReplacement(d):
-		if err := versions.CheckWorkload(t.client, t.wanted, flagTable); err != nil {
+		if err := t.checkCreatable(); err != nil {
 			return err
 		}
 		return t.checkReplacementIsSafe(d)
@@ -82,6 +85,14 @@ func (t *task) chooseAction(d *decision) error {
 		d.action = start
 	}
 	return nil
+}
+
+func (t *task) checkCreatable() error {
+	return cmp.Or(common.CheckNoByteOrderMark(t.entryFiles()...), versions.CheckWorkload(t.client, t.wanted, flagTable))
+}
+
+func (t *task) entryFiles() []string {
+	return slices.Concat(t.wanted.Values["env-file"], t.wanted.Values["label-file"])
 }
 
 // chooseReplacement reports whether the container has to be replaced, and if so fills in the decision.
@@ -121,7 +132,13 @@ func (t *task) checkReplacementIsSafe(d *decision) error {
 		return fmt.Errorf("the container %s has to be replaced (%s), but it removes itself when it stops and the command that made it is not known, "+
 			"so it could not be brought back. Nothing was changed. Set `recreate: true` to go ahead", t.Name, d.reason())
 	}
-	dependents, err := t.client.Dependents(old.ID)
+	var dependents []string
+	var err error
+	d.dependents, err = t.dependentsOf(old.ID)
+	for _, dependent := range d.dependents {
+		dependents = append(dependents, dependent.Name)
+	}
+	slices.Sort(dependents)
 	if dependents = workload.Without(dependents, t.removedEarlier); err != nil || len(dependents) == 0 {
 		return err
 	}
@@ -131,4 +148,16 @@ func (t *task) checkReplacementIsSafe(d *decision) error {
 	}
 	t.call.Warn("Replacing the container %s removes the containers that depend on it: %s.", t.Name, strings.Join(dependents, ", "))
 	return nil
+}
+
+// dependentsOf believes an earlier item's list if that has none. Otherwise it looks again, since some may be gone by now.
+func (t *task) dependentsOf(id string) ([]*podman.Container, error) {
+	known := cmp.Or(t.dependencies, new(podman.Dependencies))
+	if *known != nil && len(known.Of(id)) == 0 {
+		return nil, nil
+	}
+	all, err := t.client.Containers()
+	*known = podman.Dependencies{}
+	known.Add(all...)
+	return known.Of(id), err
 }

@@ -33,6 +33,7 @@ func describe(c *podman.Container) *rollout.Container {
 		ID: c.ID, Name: c.Name, Running: c.IsUp(), Paused: c.State.Paused,
 		Exited: c.State.Status == "exited" || c.State.Status == "stopped", ExitCode: c.State.ExitCode,
 		Restarts: c.RestartCount, Health: healthOf(c), Ephemeral: c.HostConfig.AutoRemove,
+		Stopping: c.State.Status == "stopping", StartedAt: c.State.StartedAt,
 	}
 	if described.Ephemeral {
 		described.Recipe = recipeOf(c)
@@ -89,13 +90,16 @@ func (e *engine) Start(c *rollout.Container) error {
 
 func (e *engine) Stop(c *rollout.Container) error { return e.stop(c, c.ID) }
 
+func (e *engine) Restart(c *rollout.Container) error { return e.change("restart", c.ID) }
+
 func (e *engine) Remove(c *rollout.Container) error {
 	if e.replaced != nil && c.ID == e.replaced.ID {
 		return e.removeIfThere(c.ID, e.removeOldArgs(c.ID))
 	}
 	// This is a new container that has failed, so there is no reason to wait for it.
 	args := []string{"rm", "--force", "--time", "0", c.ID}
-	if e.ownsAnonymousVolumes(c.ID) {
+	// One that an earlier run has started may have served for days, so its volumes stay.
+	if (e.created || !c.Running && !c.Exited) && e.ownsAnonymousVolumes(c.ID) {
 		args = slices.Insert(args, 1, "--volumes")
 	}
 	return e.removeIfThere(c.ID, args)
@@ -105,8 +109,7 @@ func (e *engine) Remove(c *rollout.Container) error {
 func (e *engine) ownsAnonymousVolumes(id string) bool {
 	container, _ := e.client.Container(id)
 	return container != nil && !slices.ContainsFunc(container.Mounts, func(mount podman.Mount) bool {
-		const anonymousNameLength = 64
-		return len(mount.Name) == anonymousNameLength && strings.Contains(strings.Join(container.Config.CreateCommand, " "), mount.Name)
+		return mount.HasGeneratedName() && strings.Contains(strings.Join(container.Config.CreateCommand, " "), mount.Name)
 	})
 }
 

@@ -25,7 +25,10 @@ func observe(client *podman.Client, tasks ...*task) ([]observation, error) {
 	for _, t := range tasks {
 		// A removal may give a name that no container can have, which Podman might refuse to look up.
 		if podman.IsValidName(t.Name) {
-			names = append(names, t.Name, rollout.BackupName(t.Name))
+			names = append(names, t.Name)
+			if len(tasks) == 1 {
+				names = append(names, rollout.BackupName(t.Name))
+			}
 		}
 		if name := t.localImage(); name != "" && !slices.Contains(imageNames, name) {
 			imageNames = append(imageNames, name)
@@ -35,22 +38,32 @@ func observe(client *podman.Client, tasks ...*task) ([]observation, error) {
 		}
 	}
 	var (
-		secrets    []*podman.Secret
-		secretsErr error
-		group      sync.WaitGroup
+		secrets                []*podman.Secret
+		backups                []*podman.Container
+		secretsErr, backupsErr error
+		group                  sync.WaitGroup
 	)
 	group.Go(func() { secrets, secretsErr = podman.InspectMany[podman.Secret](client, "secret", secretNames...) })
+	if len(tasks) > 1 {
+		group.Go(func() { backups, backupsErr = inspectBackups(client) })
+	}
 	containers, images, err := inspectTogether(client, append(names, imageNames...))
 	group.Wait()
-	if err = cmp.Or(err, secretsErr); err != nil {
+	if err = cmp.Or(err, secretsErr, backupsErr); err != nil {
 		return nil, err
 	}
 
-	seen := make([]observation, len(tasks))
+	seen, byName := make([]observation, len(tasks)), map[string]*podman.Container{}
+	for _, container := range slices.Concat(containers, backups) {
+		byName[container.Name] = container
+	}
 	// Podman prints what it finds in the order asked. But the name of a missing container may have found an image too.
 	inOrder := len(images) == len(imageNames)
 	for i, t := range tasks {
-		seen[i] = observation{container: pick(containers, t.Name), backup: pick(containers, rollout.BackupName(t.Name)), secrets: secrets}
+		seen[i] = observation{container: byName[t.Name], backup: byName[rollout.BackupName(t.Name)], secrets: secrets}
+		if seen[i].container == nil {
+			seen[i].container = pick(containers, t.Name)
+		}
 		inOrder = inOrder && seen[i].container != nil
 	}
 	for i, t := range tasks {
@@ -69,6 +82,15 @@ func observe(client *podman.Client, tasks ...*task) ([]observation, error) {
 		}
 	}
 	return seen, nil
+}
+
+// inspectBackups lists the backups and does not ask for each. Podman reads all its containers for every name that is missing.
+func inspectBackups(client *podman.Client) ([]*podman.Container, error) {
+	names, err := client.ContainerNames("name=" + rollout.BackupName("") + "$")
+	if err != nil {
+		return nil, err
+	}
+	return podman.InspectMany[podman.Container](client, "container", names...)
 }
 
 // inspectTogether looks up names of any kind, and keeps the containers and images.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"gopack/internal/engine/podman"
 	"gopack/modules/podman/quadlet"
 	"gopack/modules/podman/workload"
 )
@@ -24,12 +25,16 @@ type options struct {
 	StopTime, RestartTime, DeleteTime                  string
 
 	// These are flags too.
-	Attach             []string
-	DecryptionKey, Pod string
-	Passwd, Rm         bool
+	Attach     []string
+	Pod        string
+	Passwd, Rm bool
 }
 
 func (o *options) Validate() error {
+	if o.State != "absent" && len(podman.PasswordsIn(o.CmdArgs)) > 0 {
+		return errors.New("--creds or a passphrase in cmd_args would be stored with the container, for all to read: " +
+			"use podman_login, `authfile` or `decryption_key`")
+	}
 	if o.State == "absent" || o.State == "quadlet" {
 		// A removal reads none of the settings, so they may be wrong. A Quadlet file has its own checks.
 		return nil

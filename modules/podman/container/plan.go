@@ -3,10 +3,12 @@ package container
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
 	rollout "gopack/internal/rollout/container"
+	"gopack/modules/podman/quadlet"
 )
 
 func (t *task) plan() (*converge.Change, error) {
@@ -44,14 +46,13 @@ func (t *task) changeFor(d *decision) (change *converge.Change, err error) {
 	change = &converge.Change{Differences: slices.Concat(d.differences, stateDifference(d))}
 	var old *rollout.Container
 	if d.action != leave && d.container != nil {
-		old = describe(d.container)
-		t.client.AllowStopOf(d.container)
-		if old.Running && d.action != start {
-			old.Supervisor = t.services.Running(d.container)
-		}
+		old = t.describeOld(d)
 	}
 	switch d.action {
 	case leave:
+		if t.State == "started" && healthOf(d.container) == rollout.Unhealthy {
+			t.call.Warn("%s", rollout.UnhealthyWarning(t.Name))
+		}
 	case create, replace:
 		if change.Steps, err = t.createSteps(d, old); err != nil {
 			return nil, err
@@ -60,13 +61,41 @@ func (t *task) changeFor(d *decision) (change *converge.Change, err error) {
 		change.Steps = []converge.Step{t.stateStep(d.action, old)}
 	}
 	if t.State == "healthy" && (d.action == start || d.action == restart || d.action == leave && !isHealthy(d.container)) {
-		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: t.awaitHealth})
+		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: func() error { return t.awaitHealthOf(t.Name, false) }})
 	}
 	// In check mode there is no changed container from which units could be generated.
 	if t.State != "absent" && (!t.call.Check || d.action == leave) {
 		change.Then = func() (*converge.Change, error) { return t.planUnits(d, old) }
 	}
 	return change, nil
+}
+
+// describeOld describes the container that the decision changes, and warns of what that will lose.
+func (t *task) describeOld(d *decision) *rollout.Container {
+	old := describe(d.container)
+	t.client.AllowStopOf(d.container)
+	if old.Running && d.action != start {
+		old.Supervisor = t.services.Running(d.container)
+	}
+	for _, dependent := range d.dependents {
+		if dependent.IsUp() && dependent.SharesNamespace() {
+			old.Guests = append(old.Guests, dependent.ID)
+		}
+	}
+	if d.action == replace && len(d.container.Mounts) > 0 {
+		wanted := strings.Join(t.createArgs("create"), " ")
+		for _, mount := range d.container.AnonymousVolumes() {
+			if !strings.Contains(wanted, mount.Name) && !strings.Contains(wanted, "--volumes-from") {
+				t.call.Warn("%s", rollout.AnonymousVolumeWarning(t.Name, mount.Destination, mount.Name, !old.Ephemeral && !t.DeleteVolumes))
+			}
+		}
+	}
+	if d.action == remove && old.Supervisor != "" && !t.NamesFile() {
+		if status, _, _ := t.services.Status(old.Supervisor); strings.HasSuffix(status["SourcePath"], ".container") {
+			quadlet.WarnOfReturn(t.call, "container", t.Name, status["SourcePath"])
+		}
+	}
+	return old
 }
 
 func stateDifference(d *decision) (found converge.Differences) {
@@ -107,6 +136,16 @@ func (t *task) stateStep(action action, c *rollout.Container) converge.Step {
 		return step
 	case action == restart:
 		args = append(withTime(t.RestartTime, "restart"), t.Name)
+	case c.Stopping && !c.Ephemeral:
+		// A stop was cut off. The container can be started only once that has ended.
+		step.Commands = t.lines(append(t.stopCommands(c, t.Name), args)...)
+		step.Do = func() error {
+			if err := t.stop(c, t.Name); err != nil {
+				return err
+			}
+			return converge.LeftChanged(t.runMain(args...))
+		}
+		return step
 	case c.Paused:
 		args = []string{"unpause", t.Name}
 	}
@@ -132,8 +171,12 @@ func (t *task) remove(c *rollout.Container, args []string) error {
 
 func isHealthy(c *podman.Container) bool { return healthOf(c) == "" || healthOf(c) == rollout.Healthy }
 
-func (t *task) awaitHealth() error {
-	container, err := t.inspect()
+// awaitHealthOf waits for a container's health check. One that has removed itself is a failure only if it mustExist.
+func (t *task) awaitHealthOf(name string, mustExist bool) error {
+	container, err := t.client.Container(name)
+	if container == nil && err == nil && mustExist {
+		return fmt.Errorf("cannot check the health of the container %s: it has ended, or `%s` does not know it", name, t.Executable)
+	}
 	if container == nil || isHealthy(container) {
 		return err
 	}

@@ -11,9 +11,13 @@ import (
 // run runs a command that changes something.
 func (t *task) run(args []string) (host.Output, error) {
 	// If we are killed, the next run waits for these commands. One that starts a container could pass the lock on to it for ever.
-	command := host.Command{Argv: args, Changes: true, KeepLocks: slices.Contains([]string{"create", "rename", "rm"}, args[0])}
+	command := host.Command{Argv: args, Changes: true, KeepLocks: slices.Contains([]string{"create", "rename", "stop", "rm"}, args[0])}
 	if t.hasNoTimeLimit(args[0]) {
 		command.Timeout = host.NoTimeout
+		if t.inForeground() && args[0] != "create" {
+			// The user's own job may wait as long as it likes.
+			command.IdleTimeout = host.NoTimeout
+		}
 	}
 	return t.client.Run(command)
 }

@@ -6,12 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"gopack/internal/engine/podman"
-	"gopack/internal/module"
 	"gopack/modules/podman/common"
 	"gopack/modules/podman/grammar"
 	"gopack/modules/podman/workload"
@@ -72,24 +68,10 @@ func copyOfSecret(container *podman.Container, use grammar.Secret, name string) 
 	return []byte(text), found
 }
 
-// facts returns a container's description for the result. It masks the secrets that Podman 4 shows among the variables.
-func facts(container *podman.Container) json.RawMessage {
-	if container == nil {
+// facts returns the container's description for the result.
+func (t *task) facts() json.RawMessage {
+	if t.container == nil {
 		return common.Facts(nil)
 	}
-	shown := container.Raw
-	command, err := commandOf(container)
-	if err != nil {
-		return shown
-	}
-	for _, name := range secretVariables(command) {
-		masked, _ := json.Marshal(name + "=" + module.Masked)
-		// gjson gives each entry as Podman spelt it, so that it can be found in the text.
-		for _, entry := range gjson.GetBytes(container.Raw, "Config.Env").Array() {
-			if strings.HasPrefix(entry.Str, name+"=") {
-				shown = bytes.ReplaceAll(shown, []byte(entry.Raw), masked)
-			}
-		}
-	}
-	return shown
+	return workload.ContainerFacts(t.call, t.container.Raw)
 }

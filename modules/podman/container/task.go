@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"strconv"
-	"strings"
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
@@ -39,8 +38,13 @@ type task struct {
 	repeated bool
 	// removedEarlier names the containers that earlier items remove.
 	removedEarlier []string
+	// dependencies is optional. The items of podman_containers share it, so that they list the host's containers once.
+	dependencies *podman.Dependencies
 	// decided is optional. The first plan uses it, and does not look at the host.
 	decided *decision
+
+	// created reports that this run has made the new container.
+	created bool
 
 	// The rest is for the result. output is that of the main command, such as `podman run`.
 	container *podman.Container
@@ -57,9 +61,6 @@ func newTask(call *module.Call, args option.Args, o *options, client *podman.Cli
 		units: generate.For(client, args, o.Name), unitTexts: map[string]string{},
 	}
 	t.engine = &engine{task: t}
-	if _, passphrase, found := strings.Cut(o.DecryptionKey, ":"); found {
-		call.Hide(passphrase)
-	}
 	for _, text := range []string{o.StopTime, o.RestartTime, o.DeleteTime} {
 		seconds, _ := strconv.Atoi(text)
 		client.AllowStop(float64(seconds))
@@ -74,10 +75,10 @@ func (t *task) converge() (converge.Outcome, error) {
 	if t.State == "quadlet" {
 		return converge.Outcome{}, quadlet.Converge(t.call, t.quadletTask())
 	}
-	outcome, err := t.call.Converge(converge.Resource{
-		Kind: "container", Name: t.Name, Scope: common.LockScope, Plan: t.plan,
-		Undoers: []converge.AnyUndoer{t.replacementUndoer(), t.newPodUndoer()},
-	})
+	outcome, err := t.call.Converge(t.resource(t.plan))
+	if err == nil && t.State == "absent" {
+		err = quadlet.Remove(t.call, "container", t.args)
+	}
 	// Check mode does not plan while a recovery is due, so the container may not have been looked at.
 	if outcome.Ran || !t.observed && err == nil {
 		var inspectErr error
@@ -87,12 +88,20 @@ func (t *task) converge() (converge.Outcome, error) {
 	return outcome, err
 }
 
+func (t *task) resource(plan converge.Plan) converge.Resource {
+	return converge.Resource{
+		Kind: "container", Name: t.Name, Scope: common.LockScope, Plan: plan,
+		Undoers: []converge.AnyUndoer{t.replacementUndoer(), t.newPodUndoer(), t.conversionUndoer()},
+	}
+}
+
 // inspect returns the task's container as it is now, or nil.
 func (t *task) inspect() (*podman.Container, error) { return t.client.Container(t.Name) }
 
 func (t *task) quadletTask() quadlet.Task {
 	source := quadlet.ContainerSource{
 		LocalImage: localImageName(t.Image), PullFlags: flagTable.Words(t.args, pullOptions...),
+		AwaitHealth: func(name string) error { return t.awaitHealthOf(name, true) },
 		Stale: func(description json.RawMessage) (converge.Differences, error) {
 			container, err := podman.Decode[podman.Container](description)
 			if err != nil {
@@ -101,5 +110,7 @@ func (t *task) quadletTask() quadlet.Task {
 			return staleInputs(t.client, container, t.ImageStrict)
 		},
 	}
-	return quadlet.Task{Kind: quadlet.Container(source), Args: t.args, Client: t.client, CheckFlags: workload.FlagChecker(flagTable, false)}
+	return quadlet.Task{
+		Kind: quadlet.Container(source), Args: t.args, Client: t.client, CheckFlags: workload.FlagChecker(flagTable, false), Wrap: t.convertToQuadlet,
+	}
 }

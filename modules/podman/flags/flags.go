@@ -2,9 +2,11 @@
 package flags
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
+	"gopack/internal/engine/podman"
 	"gopack/internal/option"
 	"gopack/internal/value"
 	"gopack/modules/podman/grammar"
@@ -63,6 +65,27 @@ func Dict(names, flag, separator, doc string) Option {
 
 // CommaSeparated gives all items of a list to one flag.
 func (f Option) CommaSeparated() Option { f.Separator = ","; return f }
+
+// OrWords lets a command be given as a list. Podman takes that in JSON.
+func (f Option) OrWords() Option {
+	f.FromList = func(words []string) string {
+		encoded, _ := json.Marshal(append([]string{}, words...))
+		return string(encoded)
+	}
+	return f
+}
+
+// OrItems lets text with commas be given as a list.
+func (f Option) OrItems() Option {
+	f.FromList = func(items []string) string { return strings.Join(items, ",") }
+	return f
+}
+
+// WithPassphrase marks a value of --decryption-key.
+func (f Option) WithPassphrase() Option {
+	f.SecretsIn = func(given any) []string { return []string{podman.PassphraseOf(value.Str(given))} }
+	return f
+}
 
 // OfPaths makes the items of a list paths.
 func (f Option) OfPaths() Option { f.Elements = option.Path; return f }

@@ -27,7 +27,7 @@ var buildTable = option.Table{
 	{Name: "cache", Type: option.Bool, Default: true, Doc: "Use cached layers."},
 	{Name: "rm", Type: option.Bool, Default: true, Doc: "Remove intermediate containers after a build that works."},
 	{Name: "force_rm", Type: option.Bool, Default: false, Doc: "Remove intermediate containers after a build that fails, too."},
-	{Name: "extra_args", Doc: "More arguments for `podman build`, split as a shell would."},
+	{Name: "extra_args", SecretsIn: common.PasswordsInArguments, Doc: "More arguments for `podman build`, split as a shell would."},
 }
 
 type buildOptions struct {

@@ -180,3 +180,14 @@ func TestRegistriesOfAContainerfile(t *testing.T) {
 		t.Errorf("got %v, want %v", hosts, want)
 	}
 }
+
+func TestALoginAmongFurtherArgumentsGoesInAFileToo(t *testing.T) {
+	for _, words := range []string{"--creds u:hunter2", "--creds=u:hunter2"} {
+		p := newPodman(t, "5.8.2")
+		result := p.Run("{name: web, pull_extra_args: '" + words + " -q'}")
+		if want := podman.AuthFileContent("u", "hunter2", "search.test", "docker.io"); p.login != string(want) || strings.Contains(result.Raw, "hunter2") ||
+			!slices.Equal(p.Host.Changes(), []string{"podman pull web:latest --authfile /proc/self/fd/3 -q"}) {
+			t.Error(p.login, p.Host.Changes(), result.Raw)
+		}
+	}
+}

@@ -33,7 +33,7 @@ var Module = &module.Module{
 		{Name: "state", Default: "present", Choices: []string{"absent", "present", "build", "quadlet"},
 			Doc: "Whether the image exists. `build` never pulls it. `quadlet` writes an `.image` file instead."},
 		{Name: "pull", Type: option.Bool, Default: true, Doc: "With `false`, a missing image fails the task."},
-		{Name: "pull_extra_args", Doc: "More arguments for `podman pull`, split as a shell would."},
+		{Name: "pull_extra_args", SecretsIn: common.PasswordsInArguments, Doc: "More arguments for `podman pull`, split as a shell would."},
 		{Name: "arch", Doc: "The architecture to pull or build for. An image for another counts as missing."},
 		{Name: "platform", Doc: "The platform to pull or build for, as `OS/ARCH[/VARIANT]`. An image for another system or architecture counts as missing."},
 		{Name: "force", Type: option.Bool, Default: false,

@@ -52,7 +52,7 @@ func (t *task) writeQuadlet() error {
 	if err != nil {
 		return err
 	}
-	source := quadlet.ImageSource{Reference: t.reference(), PullArgs: extra}
+	source := quadlet.ImageSource{Reference: t.reference(), PullArgs: t.takeLogin(extra)}
 	if t.Username != "" {
 		source.AuthFile = podman.AuthFileContent(t.Username, t.Password, cmp.Or(podman.RegistryOf(t.Name), "docker.io"))
 	}

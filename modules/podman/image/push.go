@@ -21,7 +21,7 @@ var pushTable = option.Table{
 	{Name: "remove_signatures", Type: option.Bool, Doc: "Do not copy the image's signatures."},
 	{Name: "sign_by", Doc: "The GPG key to sign with."},
 	{Name: "ssh", Doc: "Podman's SSH client for `scp`: `golang` or `native`."},
-	{Name: "extra_args", Doc: "More arguments for the push, split as a shell would."},
+	{Name: "extra_args", SecretsIn: common.PasswordsInArguments, Doc: "More arguments for the push, split as a shell would."},
 }
 
 type pushOptions struct {

@@ -37,6 +37,7 @@ func (o *options) registryFlags() (flags []string) {
 }
 
 func (t *task) transfer(what transfer) error {
+	what.args = t.takeLogin(what.args, "--authfile", inheritedAuthFile)
 	command := host.Command{Argv: what.args, Stdin: strings.NewReader(what.stdin), Changes: true}
 	if slices.Contains(what.args, inheritedAuthFile) {
 		registries, err := t.registriesOf(what.images)
@@ -58,6 +59,23 @@ func (t *task) transfer(what transfer) error {
 		return fmt.Errorf("cannot %s image %s: %w", what.verb, t.reference(), err)
 	}
 	return nil
+}
+
+// takeLogin makes a --creds among the user's further arguments the task's login, and puts other words in its place.
+func (o *options) takeLogin(args []string, replacement ...string) []string {
+	for i, word := range args {
+		words := args[i:min(i+2, len(args))]
+		if strings.HasPrefix(word, "--creds=") {
+			words = words[:1]
+		} else if word != "--creds" {
+			continue
+		}
+		if login := strings.Join(podman.FlagValues(words, "--creds"), ""); strings.Contains(login, ":") {
+			o.Username, o.Password, _ = strings.Cut(login, ":")
+			return slices.Concat(args[:i], replacement, args[i+len(words):])
+		}
+	}
+	return args
 }
 
 // registriesOf names the hosts of the images. An image with a short name may be on any host that Podman searches.

@@ -12,6 +12,7 @@ import (
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/modules/podman/common"
+	"gopack/modules/podman/workload"
 )
 
 // The modules, one for each kind of thing.
@@ -108,7 +109,9 @@ func (k subject) describe(call *module.Call, client *podman.Client, names []stri
 	}
 	described := make([]any, len(found))
 	for i, item := range found {
-		if described[i] = item.Raw; showSecret {
+		if described[i] = item.Raw; k.kind == "container" {
+			described[i] = workload.ContainerFacts(call, item.Raw)
+		} else if showSecret {
 			if described[i], err = withSecretData(client, item.Raw); err != nil {
 				return err
 			}

@@ -10,11 +10,16 @@ import (
 	"strings"
 
 	"gopack/internal/engine/podman"
+	"gopack/internal/host"
 	"gopack/modules/podman/common"
 )
 
 // member is a container's place on a network, which Podman forgets on a disconnect. It is stored in the journal.
-type member struct{ Aliases, Addresses []string }
+type member struct {
+	Aliases, Addresses []string
+	// MAC is set only if the container's command has fixed it.
+	MAC string `json:",omitempty"`
+}
 
 // engine is Podman's side of a network's replacement.
 type engine struct {
@@ -54,10 +59,38 @@ func (e engine) Members() (map[string]member, error) {
 	for _, container := range containers {
 		place, connected := container.NetworkSettings.Networks[e.name]
 		if connected && !strings.HasPrefix(container.HostConfig.NetworkMode, "container:") {
-			members[container.Name] = member{Aliases: place.Aliases, Addresses: []string{place.IPAddress, place.GlobalIPv6Address}}
+			// A container that is not running shows no addresses.
+			fixed := fixedSettings(container.Config.CreateCommand, e.name)
+			addresses := []string{cmp.Or(place.IPAddress, fixed["ip"]), cmp.Or(place.GlobalIPv6Address, fixed["ip6"])}
+			members[container.Name] = member{Aliases: place.Aliases, Addresses: addresses, MAC: fixed["mac"]}
 		}
 	}
 	return members, err
+}
+
+// fixedSettings returns the ip, ip6 and mac that the command of a container or pod gives it on a network.
+func fixedSettings(command []string, network string) map[string]string {
+	fixed := map[string]string{}
+	for _, given := range slices.Concat(podman.FlagValues(command, "--network"), podman.FlagValues(command, "--net")) {
+		name, options, _ := strings.Cut(given, ":")
+		if name != network {
+			continue
+		}
+		// Podman takes these flags only from a container with one network.
+		for key, flag := range map[string]string{"ip": "--ip", "ip6": "--ip6", "mac": "--mac-address"} {
+			for _, text := range podman.FlagValues(command, flag) {
+				fixed[key] = text
+			}
+		}
+		for option := range strings.SplitSeq(options, ",") {
+			key, text, _ := strings.Cut(option, "=")
+			if key == "ip" && strings.Contains(text, ":") {
+				key = "ip6"
+			}
+			fixed[key] = text
+		}
+	}
+	return fixed
 }
 
 func (e engine) Create(args []string) error { return e.change(args...) }
@@ -68,7 +101,8 @@ func (e engine) Disconnect(container string) error {
 }
 
 func (e engine) change(args ...string) error {
-	if err := e.client.Change(args...); err != nil {
+	// If we are killed, the next run waits for these. A disconnect may start a DNS server, which would hold the lock for ever.
+	if _, err := e.client.Run(host.Command{Argv: args, Changes: true, KeepLocks: args[1] != "disconnect"}); err != nil {
 		return fmt.Errorf("cannot replace network %s: %w", e.name, err)
 	}
 	return nil
@@ -100,7 +134,7 @@ func (e engine) Connect(members map[string]member) (failures error) {
 
 // flags asks for the member's aliases, and for those of its former addresses that the network can still give.
 func (m member) flags(network *podman.Network) []string {
-	flags := common.EachWithFlag("--alias", m.Aliases...)
+	flags := append(common.EachWithFlag("--alias", m.Aliases...), common.TextFlag("--mac-address", m.MAC)...)
 	for _, text := range m.Addresses {
 		address, _ := netip.ParseAddr(text)
 		if !slices.ContainsFunc(network.Subnets, func(s podman.Subnet) bool { return s.Subnet.Contains(address) && s.Gateway != text }) {

@@ -2,6 +2,7 @@ package network
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -40,13 +41,15 @@ func run(call *module.Call, o *options) error {
 	t.replacer = &rollout.Replacer[[]string, member]{Engine: t.engine}
 	call.Result["network"] = common.Facts(nil)
 	if o.State == "quadlet" {
-		return t.WriteQuadlet(quadlet.Network(driverOptionName))
+		return t.RunQuadlet(quadlet.Network(driverOptionName), t.replaceThroughService)
 	}
 	if err := common.ReportVersion(call.Result, t.Client, o.Debug); err != nil {
 		return err
 	}
 	outcome, err := t.Converge(t.plan, t.replacer.Undoer())
-	if o.State == "absent" {
+	if o.State == "absent" && err == nil {
+		return quadlet.Remove(call, "network", call.Args)
+	} else if o.State == "absent" {
 		return err
 	}
 	if outcome.Ran {
@@ -99,27 +102,62 @@ func (t *task) planRemoval(oldFile string) *converge.Change {
 	return change
 }
 
-func (t *task) planReplacement(differences converge.Differences) (*converge.Change, error) {
-	members, err := t.engine.Members()
-	if err != nil {
-		return nil, err
+// errAttached is wrapped by the refusal to replace a network that has containers.
+var errAttached = errors.New("which would cut off the containers")
+
+// describeOld returns what it takes to put the network back. It refuses to replace one with containers, unless the task allows that.
+func (t *task) describeOld(differences converge.Differences) (old savedNetwork, err error) {
+	if old.Members, err = t.engine.Members(); err != nil {
+		return old, err
 	}
-	if len(members) > 0 && !t.Recreate {
-		return nil, fmt.Errorf("network %s must be replaced (%s), which would cut off the containers %s; nothing was changed. "+
+	if len(old.Members) > 0 && !t.Recreate {
+		return old, fmt.Errorf("network %s must be replaced (%s), %w %s; nothing was changed. "+
 			"Set `recreate: true` to replace it and connect them again",
-			t.Name, differences.Reason(), strings.Join(slices.Sorted(maps.Keys(members)), ", "))
+			t.Name, differences.Reason(), errAttached, strings.Join(slices.Sorted(maps.Keys(old.Members)), ", "))
 	}
 	canNameBridge, err := t.Client.AtLeast(4, 5)
+	old.ID, old.Settings = identity(t.network), append(observed(t.network).restoreArgs(t.Name, canNameBridge), t.labelFlags()...)
+	return old, err
+}
+
+// labelFlags keeps the network's labels. No option sets labels, so they are somebody else's.
+func (t *task) labelFlags() []string {
+	return common.EachWithFlag("--label", common.Pairs(t.network.Labels)...)
+}
+
+func (t *task) planReplacement(differences converge.Differences) (*converge.Change, error) {
+	old, err := t.describeOld(differences)
 	if err != nil {
 		return nil, err
 	}
-	// No option sets labels, so those that the network has are somebody else's, and stay.
-	labels := common.EachWithFlag("--label", common.Pairs(t.network.Labels)...)
-	create, restore := append(t.createArgs(), labels...), append(observed(t.network).restoreArgs(t.Name, canNameBridge), labels...)
+	create := append(t.createArgs(), t.labelFlags()...)
 	// With Wanted, the next run finishes the job after a kill, even if its task no longer says `recreate`.
-	step := t.replacer.Replace("recreated "+t.Name, savedNetwork{ID: identity(t.network), Settings: restore, Members: members, Wanted: &create}, create)
+	old.Wanted = &create
+	step := t.replacer.Replace("recreated "+t.Name, old, create)
 	step.Commands = []string{t.Client.Line("network", "rm", t.Name), t.Client.Line(create...)}
 	return &converge.Change{Differences: differences, Steps: []converge.Step{step}}, versions.CheckCommand(t.Client, create, nil)
+}
+
+// replaceThroughService removes a network that differs from its Quadlet file, because the service creates one only if it is missing.
+func (t *task) replaceThroughService(service quadlet.Rollout) error {
+	_, err := t.Converge(func() (*converge.Change, error) {
+		if err := t.observe(); t.network == nil {
+			return nil, err
+		}
+		// Options that we cannot read, such as one with a variable of systemd's in it, are left to the service.
+		differences, _ := t.differences()
+		if differences = service.Decide(differences); len(differences) == 0 {
+			return nil, nil
+		}
+		old, err := t.describeOld(differences)
+		if errors.Is(err, errAttached) {
+			return nil, service.Refuse(t.Call, err)
+		}
+		step := t.replacer.ReplaceBy("recreated "+t.Name, old, func() error { return service.Run(true) })
+		step.Commands = []string{t.Client.Line("network", "rm", t.Name)}
+		return &converge.Change{Steps: []converge.Step{step}}, err
+	}, t.replacer.Undoer())
+	return err
 }
 
 // readFormat1 returns the containers that a killed run of release 0.1 took off the network, and the file that lists them.

@@ -145,3 +145,19 @@ func TestWhatTheFirstReleaseLeft(t *testing.T) {
 		t.Error("the removal kept the list of containers")
 	}
 }
+
+func TestAStoppedMemberKeepsTheAddressThatItsCommandFixes(t *testing.T) {
+	for _, words := range []string{
+		`"--network", "n", "--ip", "10.48.0.60", "--mac-address=02:00:00:00:00:01"`,
+		`"--net=other:ip=10.48.0.9", "--network", "n:alias=db,ip=10.48.0.60,mac=02:00:00:00:00:01"`,
+	} {
+		p := newPodman(t, "5.8.2")
+		p.Changes("{name: n, subnet: 10.48.0.0/24}")
+		p.members["db"] = ""
+		p.Host.Answer("podman container inspect", `{"Name": "db", "NetworkSettings": {"Networks": {"n": {}}}, "Config": {"CreateCommand": [`+words+`]}}`)
+		result := p.Run("{name: n, subnet: 10.48.0.0/24, recreate: true}")
+		if got := result.Get("podman_actions.3").Str; got != "podman network connect n db --mac-address 02:00:00:00:00:01 --ip 10.48.0.60" {
+			t.Error(got)
+		}
+	}
+}

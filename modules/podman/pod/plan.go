@@ -10,6 +10,7 @@ import (
 	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
 	"gopack/internal/host"
+	"gopack/modules/podman/common"
 	"gopack/modules/podman/versions"
 	"gopack/modules/podman/workload"
 )
@@ -92,7 +93,7 @@ func (t *task) needsReplacement(old *podman.Pod) (differences converge.Differenc
 
 // addCreation adds the steps that make the pod, in the place of old if there is one.
 func (t *task) addCreation(change *converge.Change, old *podman.Pod, willStart bool) error {
-	if err := versions.CheckWorkload(t.client, t.wanted, flagTable); err != nil {
+	if err := cmp.Or(common.CheckNoByteOrderMark(t.wanted.Values["label-file"]...), versions.CheckWorkload(t.client, t.wanted, flagTable)); err != nil {
 		return err
 	}
 	if old != nil {

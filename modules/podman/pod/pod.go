@@ -126,6 +126,9 @@ func (t *task) converge() (outcome converge.Outcome, err error) {
 		Kind: "pod", Name: t.Name, Scope: common.Scope("pod"), Plan: t.plan,
 		Undoers: []converge.AnyUndoer{t.trialUndoer(), t.replacementUndoer()},
 	})
+	if err == nil && t.State == "absent" {
+		err = quadlet.Remove(t.call, "pod", t.call.Args)
+	}
 	// Check mode does not plan while a recovery is due, so the pod may not have been looked at.
 	if outcome.Ran || outcome.Changed && t.pod == nil && t.call.Check {
 		var inspectErr error

@@ -86,7 +86,11 @@ func (p *Podman) Run(command host.Command) host.Output {
 	case subcommand == "ps":
 		var ids []string
 		for _, c := range p.Containers {
-			ids = append(ids, c.ID)
+			if suffix, filtered := strings.CutPrefix(last, "name="); !filtered {
+				ids = append(ids, c.ID)
+			} else if strings.HasSuffix(c.Name+"$", suffix) {
+				ids = append(ids, c.Name)
+			}
 		}
 		return host.Output{Stdout: strings.Join(ids, "\n")}
 	case subcommand == "image pull" && p.Registry[last] == "":

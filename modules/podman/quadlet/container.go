@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"gopack/internal/converge"
+	"gopack/internal/engine/podman"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/python/shellwords"
 	"gopack/internal/value"
@@ -24,6 +25,8 @@ type ContainerSource struct {
 	PullFlags []string
 	// Stale gets the description of the running container. It tells whether the image, an env file or a secret has changed.
 	Stale func(container json.RawMessage) (converge.Differences, error)
+	// AwaitHealth fails unless the container of this name becomes healthy.
+	AwaitHealth func(name string) error
 }
 
 // Container returns the kind of a .container file.
@@ -153,8 +156,9 @@ func containerFlags() []optionRow {
 		flagRows("arch authfile attach blkio_weight"),
 		rows{{option: "blkio_weight_device", separator: ":", write: writeFlagsOnOneLine}},
 		flagRows(`cgroupns cgroup_conf cgroup_parent chrootdirs cidfile conmon_pidfile cpus cpuset_cpus cpuset_mems
-			cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares decryption_key device_cgroup_rule
-			device_read_bps device_read_iops device_write_bps device_write_iops`),
+			cpu_period cpu_quota cpu_rt_period cpu_rt_runtime cpu_shares`),
+		rows{{option: "decryption_key", write: writeDecryptionKey}},
+		flagRows("device_cgroup_rule device_read_bps device_read_iops device_write_bps device_write_iops"),
 		rows{
 			{option: "detach_keys", peerLine: peerOmits},
 			{option: "env_merge", freeText: true, peerLine: "PodmanArgs=--env %s"},
@@ -233,6 +237,17 @@ func writeFlagsOnOneLine(r *renderer, row optionRow) {
 	if v := r.args.Value(row.option); v != nil && len(row.items(v)) > 0 {
 		r.both("PodmanArgs=" + r.words(row, common.EachWithFlag(row.flag, row.items(v)...)))
 	}
+}
+
+// writeDecryptionKey leaves the passphrase to a private file, because any user can read a service's command.
+func writeDecryptionKey(r *renderer, row optionRow) {
+	v := r.args.Value(row.option)
+	r.writePeers(row, v)
+	if podman.PassphraseOf(r.options.DecryptionKey) != "" {
+		key, _, _ := strings.Cut(r.options.DecryptionKey, ":")
+		v = key + ":file=" + r.dir + "/" + r.filename + passphraseSuffix
+	}
+	r.writeOurs(row, v)
 }
 
 func writeEntrypoint(r *renderer, row optionRow) {

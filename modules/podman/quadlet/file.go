@@ -8,9 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gopack/internal/converge"
+	"gopack/internal/engine/podman"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/rollout/file"
+	"gopack/modules/podman/common"
 )
 
 const (
@@ -19,7 +21,9 @@ const (
 	markAttribute = "user.gopack"
 	// authFileSuffix follows the name of an .image file, and names the private file that holds its login.
 	authFileSuffix = ".auth.json"
-	newFileMode    = 0o640
+	// passphraseSuffix does the same for the passphrase of a container's `decryption_key`.
+	passphraseSuffix = ".passphrase"
+	newFileMode      = 0o640
 )
 
 // wantedFile is the file that the task's options give.
@@ -74,6 +78,9 @@ func (w *wantedFile) plan() (*converge.Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := w.checkEntryFiles(); err != nil {
+		w.call.Warn("%v.", err)
+	}
 	change := &converge.Change{}
 	for _, authFile := range w.authFiles(c) {
 		writing, err := authFile.Plan(w.call.Host)
@@ -92,6 +99,10 @@ func (w *wantedFile) plan() (*converge.Change, error) {
 	return change, err
 }
 
+func (w *wantedFile) checkEntryFiles() error {
+	return common.CheckNoByteOrderMark(append([]string{w.options.LabelFile}, w.options.EnvFile...)...)
+}
+
 // finish adds the step that marks the file, and prepares the diffs for the user.
 func (w *wantedFile) finish(change *converge.Change, c comparison) {
 	if !c.byPeer && (!c.marked || !c.keepsText()) {
@@ -103,11 +114,9 @@ func (w *wantedFile) finish(change *converge.Change, c comparison) {
 		// The mark waits until nothing can be undone, because an old file that is put back would inherit it.
 		change.Then = func() (*converge.Change, error) { return &converge.Change{Steps: []converge.Step{mark}}, nil }
 	}
+	hideCredentials(change.Diffs)
 	for i := range change.Diffs {
 		diff := &change.Diffs[i]
-		if text, isText := diff.Before.(string); isText {
-			diff.Before = withoutCredentials(text)
-		}
 		// The user knows the file by its own name, also if that is a link.
 		if strings.HasPrefix(diff.AfterHeader, c.old.Path) {
 			diff.BeforeHeader, diff.AfterHeader = w.path, w.path
@@ -115,24 +124,35 @@ func (w *wantedFile) finish(change *converge.Change, c comparison) {
 	}
 }
 
-// withoutCredentials masks the password that the peer puts in an .image file.
-func withoutCredentials(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if strings.HasPrefix(line, "Creds=") {
-			lines[i] = "Creds=" + module.Masked
+// hideCredentials masks the passwords that the peer, or our first release, has put in a file.
+func hideCredentials(diffs []converge.Diff) {
+	for i := range diffs {
+		text, isText := diffs[i].Before.(string)
+		if !isText {
+			continue
 		}
+		lines := strings.Split(text, "\n")
+		for n, line := range lines {
+			// The whole value goes, because the file may spell the password with quotes and escapes.
+			if len(podman.PasswordsIn(lines[n:n+1])) > 0 || n > 0 && strings.HasSuffix(lines[n-1], "--creds") {
+				lines[n] = keyOfLine(line) + "=" + module.Masked
+			}
+		}
+		diffs[i].Before = strings.Join(lines, "\n")
 	}
-	return strings.Join(lines, "\n")
 }
 
-// authFiles returns the login file of an .image file, which is absent if the task has no login. Other kinds have none.
+// authFiles returns the private file beside an .image or a .container file. It is absent if the task has no login or passphrase.
 func (w *wantedFile) authFiles(c comparison) []file.File {
-	if w.kind.name != "image" {
+	private := file.File{Attributes: fileattr.Wanted{Mode: fileattr.ExactMode(0o600)}, DirPerm: 0o755, Secret: true}
+	switch w.kind.name {
+	case "image":
+		private.Path, private.Content = w.path+authFileSuffix, w.kind.authFile
+	case "container":
+		private.Path, private.Content = w.path+passphraseSuffix, []byte(podman.PassphraseOf(w.options.DecryptionKey))
+	default:
 		return nil
 	}
-	return []file.File{{
-		Path: w.path + authFileSuffix, Content: w.kind.authFile, Absent: w.kind.authFile == nil || c.byPeer,
-		Attributes: fileattr.Wanted{Mode: fileattr.ExactMode(0o600)}, DirPerm: 0o755, Secret: true,
-	}}
+	private.Absent = len(private.Content) == 0 || c.byPeer
+	return []file.File{private}
 }

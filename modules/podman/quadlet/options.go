@@ -10,20 +10,31 @@ import (
 	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
+	"gopack/modules/podman/common"
 )
 
 // Table holds the options that every module with `state: quadlet` has.
 var Table = option.Table{
 	{Name: "quadlet_dir", Type: option.Path,
-		Doc: "The folder for the Quadlet file. Unset, it is `/etc/containers/systemd` for root and `~/.config/containers/systemd` for others."},
+		Doc: "The folder for the Quadlet file. Unset, it is `/etc/containers/systemd` for root and `~/.config/containers/systemd` for others. " +
+			"With this or `quadlet_filename`, `state: absent` removes the file and its service too."},
 	{Name: "quadlet_filename", Doc: "The Quadlet file's name, with or without its extension. Unset, it comes from `name`."},
 	{Name: "quadlet_file_mode", Type: option.Raw,
 		Doc: "The Quadlet file's mode, octal or symbolic. Unset, a new file gets `0640` and an existing one keeps its own."},
-	{Name: "quadlet_options", Type: option.List, Elements: option.Str,
+	{Name: "quadlet_options", Type: option.List, Elements: option.Str, SecretsIn: common.PasswordsInArguments,
 		Doc: "Lines to add to the Quadlet file, as they are. They may open sections such as `[Install]`. Quadlet's own keys go in the main section."},
 	{Name: "quadlet_state", Choices: []string{"started", "stopped"},
 		Doc: "With `state: quadlet`, also reload systemd and start or stop the service. A running service is restarted on a change, " +
 			"and the old file is put back if it then fails. Unset, only the file is written."},
+}
+
+// ContainerTable is Table for a container, which can be asked to be healthy.
+func ContainerTable() option.Table {
+	table := slices.Clone(Table)
+	state := table.Find("quadlet_state")
+	state.Choices = []string{"started", "healthy", "stopped"}
+	state.Doc += " `healthy` is `started`, and the container's health check must pass too."
+	return table
 }
 
 // Returns holds the return keys of `state: quadlet`.
@@ -59,9 +70,10 @@ type taskOptions struct {
 	Name, Image, RestartPolicy     string
 	Recreate, ForceRestart, Rootfs bool
 	// Pull is a policy for a container, and a boolean for an image.
-	Pull       any
-	CmdArgs    []string
-	SettleTime *time.Duration
+	Pull                     any
+	CmdArgs, EnvFile         []string
+	LabelFile, DecryptionKey string
+	SettleTime               *time.Duration
 }
 
 // path returns where the task's file belongs.

@@ -3,6 +3,7 @@
 package quadlet
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -22,6 +23,8 @@ type Task struct {
 	Client *podman.Client
 	// CheckFlags is optional. It refuses the flags that Podman is too old for. The client reports the generator's version.
 	CheckFlags func(client *podman.Client, flags map[string][]string) error
+	// Wrap is optional. It is called before a service is started, to make room for what the service creates.
+	Wrap func(Rollout) error
 }
 
 // Text returns the file that the task's options would give on the newest Podman. It starts no program.
@@ -51,7 +54,7 @@ func Converge(call *module.Call, task Task) error {
 	if file.options.QuadletState == "" {
 		outcome, err = call.Converge(converge.Resource{Kind: "Quadlet file", Name: file.path, Plan: file.plan})
 	} else {
-		outcome, err = convergeService(call, task.Client, file)
+		outcome, err = convergeService(call, task, file)
 	}
 	// The peer returns the file's change without --diff too, and plays read it.
 	for _, diff := range outcome.Diffs {
@@ -86,6 +89,9 @@ func (t Task) prepare(call *module.Call) (*wantedFile, error) {
 	}
 	if t.Kind.name == "container" && r.options.Image == "" && !r.options.mentions("Image=", "Rootfs=") {
 		return nil, fmt.Errorf("the Quadlet file of container %s needs `image`", r.options.Name)
+	}
+	if r.options.SettleTime != nil && *r.options.SettleTime < 0 {
+		return nil, errors.New("settle_time must not be negative")
 	}
 	if t.CheckFlags != nil {
 		version := func() string {

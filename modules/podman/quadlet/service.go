@@ -1,7 +1,6 @@
 package quadlet
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"gopack/internal/engine/podman"
 	"gopack/internal/engine/systemd"
 	"gopack/internal/module"
+	rollout "gopack/internal/rollout/container"
 	"gopack/internal/rollout/unit"
 	"gopack/modules/podman/grammar"
 )
@@ -27,6 +27,8 @@ type service struct {
 	target  *unit.Target
 	// found is what the latest plan saw.
 	found observation
+	// mustRestart is set by a wrapper that has removed what the service makes.
+	mustRestart bool
 }
 
 // observation holds what the file's text does not show.
@@ -37,11 +39,9 @@ type observation struct {
 	stale converge.Differences
 	// unmanaged reports a container, or a pod with members, that no service made. Starting the service would remove it.
 	unmanaged bool
-	// restartsSameFile reports a restart with no new text. If that fails, there is no old file to go back to.
-	restartsSameFile bool
 }
 
-func convergeService(call *module.Call, client *podman.Client, file *wantedFile) (outcome converge.Outcome, err error) {
+func convergeService(call *module.Call, task Task, file *wantedFile) (outcome converge.Outcome, err error) {
 	settings := systemd.Settings{Scope: systemd.OwnScope(call.Host), Warn: call.Warn}
 	if file.kind.name == "container" {
 		settings.Settle = defaultSettleTime
@@ -49,7 +49,7 @@ func convergeService(call *module.Call, client *podman.Client, file *wantedFile)
 			settings.Settle = *file.options.SettleTime
 		}
 	}
-	s := &service{wantedFile: file, podman: client}
+	s := &service{wantedFile: file, podman: task.Client}
 	if s.systemd, err = systemd.Open(call.Host, settings); err != nil {
 		return outcome, err
 	}
@@ -60,14 +60,32 @@ func convergeService(call *module.Call, client *podman.Client, file *wantedFile)
 	if s.target, err = unit.Locate(s.systemd, file.filename, file.dir); err != nil {
 		return outcome, err
 	}
-	outcome, err = call.Converge(s.target.Resource(s.plan))
+	run := func(restart bool) (err error) {
+		s.mustRestart = restart
+		outcome, err = call.Converge(s.target.Resource(s.plan))
+		return err
+	}
+	if task.Wrap != nil && s.state() == unit.Started && s.systemd.Online() && !s.isRenamed() {
+		err = s.wrap(task.Wrap, run)
+	} else {
+		err = run(false)
+	}
 	if len(s.found.stale) > 0 {
 		call.Result["reason"] = s.found.stale.Reason()
 	}
-	if err != nil && outcome.Changed && (s.found.restartsSameFile || errors.Is(err, unit.ErrNotRestored)) {
-		err = s.fallBack(err)
-	}
 	return outcome, err
+}
+
+func (s *service) state() unit.State {
+	if s.options.QuadletState == "healthy" {
+		return unit.Started
+	}
+	return unit.State(s.options.QuadletState)
+}
+
+// isRenamed reports that `quadlet_options` has a key such as ContainerName, so what the service makes may not have the task's name.
+func (s *service) isRenamed() bool {
+	return s.options.mentions(strings.Trim(s.kind.section(), "[]") + "Name")
 }
 
 func (s *service) plan() (*converge.Change, error) {
@@ -76,7 +94,7 @@ func (s *service) plan() (*converge.Change, error) {
 		return nil, err
 	}
 	s.found = observation{}
-	state := unit.State(s.options.QuadletState)
+	state := s.state()
 	if state == unit.Started && s.systemd.Online() {
 		if s.found, err = s.observe(c); err != nil {
 			return nil, err
@@ -84,25 +102,43 @@ func (s *service) plan() (*converge.Change, error) {
 	}
 	// Of all kinds, only containers and pods are made anew by a restart.
 	forced := s.kind.restarts && state == unit.Started && (s.options.Recreate || s.options.ForceRestart)
-	restart := forced || len(s.found.stale) > 0
-	planned, err := s.target.Plan(unit.Deployment{Content: &c.text, Mode: c.mode, State: state, Restart: restart, Companions: s.authFiles(c)})
+	restart := forced || s.mustRestart || len(s.found.stale) > 0
+	planned, err := s.target.Plan(unit.Deployment{
+		Content: &c.text, Mode: c.mode, State: state, Restart: restart, Companions: s.authFiles(c), Fallback: s.fallback(),
+	})
 	if err != nil {
 		return nil, err
 	}
 	if s.found.unmanaged && !planned.Unit.Running() && !s.options.Recreate && planned.Interrupted == nil {
-		return nil, fmt.Errorf("%s %s exists and %s does not run it, so starting the service would remove it with all that it holds, "+
-			"which cannot be undone; nothing was changed. Remove it first with `state: absent`, or set `recreate: true` for one run",
+		return nil, fmt.Errorf("%s %s exists and %s does not run it, so starting the service would remove it with all that it holds; "+
+			"nothing was changed. Remove it first with `state: absent`, or set `recreate: true` for one run",
 			s.kind.name, s.options.Name, planned.Unit.Name)
 	}
-	s.found.restartsSameFile = restart && c.keepsText()
+	if err := s.checkEntryFiles(); err != nil && planned.Changed && state == unit.Started {
+		return nil, err
+	} else if err != nil {
+		s.call.Warn("%v.", err)
+	}
 
 	change := &converge.Change{Diffs: slices.Concat(planned.Diffs, s.found.stale.Diffs(planned.Unit.Name)), Interrupted: planned.Interrupted}
 	if planned.Changed && s.canPull() {
 		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: s.pull})
 	}
-	change.Steps = slices.Concat(change.Steps, s.planFallbackRemoval(), planned.Steps)
+	change.Steps = slices.Concat(change.Steps, planned.Steps, s.planHealth(c, planned.Changed))
 	s.finish(change, c)
 	return change, nil
+}
+
+// planHealth returns the wait for the container's health check. If it fails after a change, that change is undone.
+func (s *service) planHealth(c comparison, changed bool) []converge.Step {
+	if s.options.QuadletState != "healthy" || !s.systemd.Online() {
+		if found := s.found.container; !changed && found != nil && found.State.Health.Status == rollout.Unhealthy {
+			s.call.Warn("%s", rollout.UnhealthyWarning(found.Name))
+		}
+		return nil
+	}
+	names := append([]string{s.options.Name}, systemd.Assignments(c.text, "Container", "ContainerName")...)
+	return []converge.Step{{Effect: converge.Passive, Do: func() error { return s.kind.container.AwaitHealth(names[len(names)-1]) }}}
 }
 
 func (s *service) observe(c comparison) (found observation, err error) {
@@ -114,8 +150,7 @@ func (s *service) observe(c comparison) (found observation, err error) {
 			return found, err
 		}
 		byHand := container.Config.Labels[podman.UnitLabel] == ""
-		// With such a key in quadlet_options, the service's container may have another name.
-		found.unmanaged = byHand && !s.options.mentions("ContainerName")
+		found.unmanaged = byHand && !s.isRenamed()
 		if byHand || !container.IsUp() {
 			return found, nil
 		}
@@ -123,7 +158,7 @@ func (s *service) observe(c comparison) (found observation, err error) {
 		if found.stale, err = s.kind.container.Stale(container.Raw); err != nil {
 			s.call.Warn("A changed image, env file or secret would go unseen: %v", err)
 		}
-		if _, has := container.Config.Labels[fallbackLabel]; has {
+		if _, has := container.Config.Labels[unit.FallbackLabel]; has {
 			found.stale.Add("image", "the former one, with its environment", "the task's")
 		}
 	case "pod":
@@ -133,17 +168,8 @@ func (s *service) observe(c comparison) (found observation, err error) {
 		}
 		// Quadlet creates its pods with --replace.
 		command, err := grammar.Parse(pod.CreateCommand)
-		found.unmanaged = len(pod.Members()) > 0 && (err != nil || !command.Pod || !command.On("replace")) && !s.options.mentions("PodName")
+		found.unmanaged = len(pod.Members()) > 0 && (err != nil || !command.Pod || !command.On("replace")) && !s.isRenamed()
 		created = pod.Created
-	case "network", "volume":
-		if c.keepsText() && !s.options.Recreate {
-			return found, nil
-		}
-		existing, err := podman.Inspect[podman.Document](s.podman, s.kind.name, name)
-		if existing != nil {
-			s.call.Warn("The %s %s exists and keeps its settings: Quadlet creates one only when it is missing.", s.kind.name, name)
-		}
-		return found, err
 	default:
 		return found, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/modules/podman/common"
 	"gopack/modules/podman/quadlet"
@@ -49,15 +50,22 @@ func (t Task) Converge(plan converge.Plan, undoers ...converge.AnyUndoer) (conve
 }
 
 // WriteQuadlet serves `state: quadlet`.
-func (t Task) WriteQuadlet(kind quadlet.Kind) error {
+func (t Task) WriteQuadlet(kind quadlet.Kind) error { return t.RunQuadlet(kind, nil) }
+
+// RunQuadlet is WriteQuadlet with a quadlet.Task.Wrap.
+func (t Task) RunQuadlet(kind quadlet.Kind, wrap func(quadlet.Rollout) error) error {
 	common.Report(t.Call.Result, t.Client, converge.Outcome{})
-	return quadlet.Converge(t.Call, quadlet.Task{Kind: kind, Args: t.Call.Args, Client: t.Client, CheckFlags: versions.For(t.kind+" create", nil)})
+	return quadlet.Converge(t.Call, quadlet.Task{
+		Kind: kind, Args: t.Call.Args, Client: t.Client, CheckFlags: versions.For(t.kind+" create", nil), Wrap: wrap,
+	})
 }
 
 // Step returns a step that runs one podman command.
 func (t Task) Step(action string, args ...string) converge.Step {
 	return converge.Step{Action: action, Commands: []string{t.Client.Line(args...)}, Do: func() error {
-		if err := t.Client.Change(args...); err != nil {
+		// If we are killed, the next run waits for these commands. Others might pass the lock on to a process that stays.
+		verb := podman.Verb(args)
+		if _, err := t.Client.Run(host.Command{Argv: args, Changes: true, KeepLocks: verb == "create" || verb == "rm"}); err != nil {
 			return fmt.Errorf("cannot change %s %s: %w", t.kind, t.name, versions.Explain(t.Client, err, args))
 		}
 		return nil

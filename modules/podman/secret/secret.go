@@ -3,6 +3,7 @@ package secret
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
@@ -73,6 +76,8 @@ type task struct {
 	wantedData func() ([]byte, error)
 	// oldData is what the secret held when this task planned to replace it.
 	oldData []byte
+	// reserved holds back room on the disk, for a repair of Podman's store.
+	reserved []*os.File
 }
 
 func run(call *module.Call, o *options) error {
@@ -81,7 +86,8 @@ func run(call *module.Call, o *options) error {
 	if err := common.ReportVersion(call.Result, t.Client, o.Debug); err != nil {
 		return err
 	}
-	_, err := t.Converge(t.plan, t.undoer())
+	defer t.releaseRoom()
+	_, err := t.Converge(t.plan, t.undoer(), t.storeUndoer())
 	return err
 }
 
@@ -98,11 +104,8 @@ func (t *task) plan() (*converge.Change, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case t.State == "absent" && old != nil && strings.HasPrefix(t.Name, "-"):
-		// We make no such secret, but Podman can.
-		return resource.StateChange("present", "absent", t.Step("deleted "+t.Name, "secret", "rm", "--", t.Name)), nil
 	case t.State == "absent" && old != nil:
-		return resource.StateChange("present", "absent", t.Step("deleted "+t.Name, "secret", "rm", t.Name)), nil
+		return t.planRemoval(old)
 	case t.State == "absent", old != nil && t.SkipExisting:
 		return nil, nil
 	}
@@ -113,7 +116,7 @@ func (t *task) plan() (*converge.Change, error) {
 	args := createArgs(t.Name, t.Driver, common.Texts(t.DriverOpts), common.Texts(t.Labels))
 	create := converge.Step{Action: "created " + t.Name, Commands: []string{t.Client.Line(args...)}, Do: func() error { return t.store(args, data) }}
 	if old == nil {
-		return resource.StateChange("absent", "present", create), versions.CheckCommand(t.Client, args, nil)
+		return resource.StateChange("absent", "present", t.guarded(create, nil, len(data))...), versions.CheckCommand(t.Client, args, nil)
 	}
 
 	if t.oldData, err = t.Client.SecretData(old); err != nil && !t.Force {
@@ -123,16 +126,51 @@ func (t *task) plan() (*converge.Change, error) {
 	if len(differences) == 0 {
 		return nil, nil
 	}
-	remove := t.Step("", "secret", "rm", t.Name)
-	remove.Undo, create.Action = t.undoOf(old), "recreated "+t.Name
-	return &converge.Change{Differences: differences, Steps: []converge.Step{remove, create}}, versions.CheckCommand(t.Client, args, nil)
+	if !bytes.Equal(t.oldData, data) {
+		err = t.warnOfUsers("These containers use the secret %s, and keep its old data until they are replaced: %s.")
+	}
+	remove, saved := t.Step("", "secret", "rm", t.Name), &store{}
+	remove.Undo, create.Action = t.undoOf(old, saved), "recreated "+t.Name
+	steps := []converge.Step{t.guard(saved, old, len(data)), remove, create}
+	return &converge.Change{Differences: differences, Steps: steps}, cmp.Or(err, versions.CheckCommand(t.Client, args, nil))
+}
+
+func (t *task) planRemoval(old *podman.Secret) (*converge.Change, error) {
+	remove := t.Step("deleted "+t.Name, "secret", "rm", t.Name)
+	if strings.HasPrefix(t.Name, "-") {
+		// We make no such secret, but Podman can.
+		remove = t.Step("deleted "+t.Name, "secret", "rm", "--", t.Name)
+	}
+	err := t.warnOfUsers("These containers use the secret %s, and cannot be made again without it: %s.")
+	return resource.StateChange("present", "absent", t.guarded(remove, old, 0)...), err
 }
 
 func (t *task) store(args []string, data []byte) error {
-	if _, err := t.Client.Run(host.Command{Argv: args, Stdin: bytes.NewReader(data), Changes: true}); err != nil {
+	input, err := filledPipe(data)
+	if err == nil {
+		defer input.Close()
+		// Another driver's programs may leave an agent behind, which must not get our lock.
+		_, err = t.Client.Run(host.Command{Argv: args, Stdin: input, Changes: true, KeepLocks: cmp.Or(t.Driver, "file") == "file"})
+	}
+	if err != nil {
 		return fmt.Errorf("cannot store secret %s: %w", t.Name, err)
 	}
 	return nil
+}
+
+// filledPipe returns a pipe that already holds the data. If we were killed while writing, Podman would store a part of them.
+func filledPipe(data []byte) (io.ReadCloser, error) {
+	const setPipeSize = 1031 // Linux's F_SETPIPE_SZ
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	if _, err := unix.FcntlInt(writer.Fd(), setPipeSize, len(data)); err != nil {
+		return io.NopCloser(bytes.NewReader(data)), reader.Close()
+	}
+	_, err = writer.Write(data)
+	return reader, err
 }
 
 func (t *task) readWantedData() (data []byte, err error) {

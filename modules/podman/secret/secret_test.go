@@ -15,6 +15,8 @@ import (
 	"gopack/internal/moduletest"
 )
 
+const dataPath = "/store/secrets/filedriver/secretsdata.json"
+
 // fakePodman has at most one secret, s. It refuses the driver `nonesuch`.
 type fakePodman struct {
 	*moduletest.Task
@@ -27,6 +29,9 @@ func newPodman(t *testing.T, version string) *fakePodman {
 	h := hosttest.New(t)
 	p := &fakePodman{Task: moduletest.New(h, Module)}
 	h.Answer("podman --version", "podman version "+version)
+	h.Answer("podman info", h.Path("/store\n"))
+	h.Answer("podman ps", "")
+	h.Write("/store/secrets/secrets.lock", "")
 	h.Script("podman secret create", p.create)
 	h.Script("podman secret rm", func(host.Command) host.Output { p.secret = nil; return host.Output{} })
 	h.Script("podman secret inspect", func(host.Command) host.Output {
@@ -48,7 +53,7 @@ func newPodman(t *testing.T, version string) *fakePodman {
 func (p *fakePodman) create(c host.Command) host.Output {
 	p.serial++
 	secret := &podman.Secret{ID: fmt.Sprint(p.serial), Spec: podman.SecretSpec{Name: "s", Labels: map[string]string{}}}
-	secret.Spec.Driver.Name, secret.Spec.Driver.Options = "file", map[string]string{"path": p.Host.Path("/store")}
+	secret.Spec.Driver.Name, secret.Spec.Driver.Options = "file", map[string]string{"path": p.Host.Path("/store/secrets/filedriver")}
 	for pair := range slices.Chunk(c.Argv[3:], 2) {
 		if key, text, _ := strings.Cut(pair[1], "="); pair[0] == "--label" {
 			secret.Spec.Labels[key] = text
@@ -63,7 +68,7 @@ func (p *fakePodman) create(c host.Command) host.Output {
 	p.secret, p.SecretData = secret, string(data)
 	if secret.Spec.Driver.Name == "file" {
 		store, _ := json.Marshal(map[string][]byte{secret.ID: data})
-		p.Host.Write("/store/secretsdata.json", string(store))
+		p.Host.Write(dataPath, string(store))
 	}
 	return host.Output{}
 }

@@ -12,16 +12,17 @@ import (
 )
 
 func (t *task) createArgs(name string) []string {
-	args := []string{"volume", "create", name}
-	if t.Driver != "" {
-		args = append(args, "--driver", t.Driver)
-	}
-	return slices.Concat(args, common.EachWithFlag("--label", t.labelArgs()...), common.EachWithFlag("--opt", t.DriverOptions...))
+	return t.argsFor(name, t.Driver, common.Texts(t.Label), t.DriverOptions)
+}
+
+func (t *task) argsFor(name, driver string, labels map[string]string, options []string) []string {
+	return slices.Concat([]string{"volume", "create", name}, common.TextFlag("--driver", driver),
+		common.EachWithFlag("--label", t.labelArgs(labels)...), common.EachWithFlag("--opt", options...))
 }
 
 // labelArgs spells the labels. An older Podman reads the flag as CSV, which its help shows as the type `strings`.
-func (t *task) labelArgs() []string {
-	pairs := common.Pairs(common.Texts(t.Label))
+func (t *task) labelArgs(labels map[string]string) []string {
+	pairs := common.Pairs(labels)
 	if !strings.ContainsAny(strings.Join(pairs, ""), ",\"\r\n") {
 		return pairs
 	}

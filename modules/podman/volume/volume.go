@@ -78,13 +78,15 @@ func run(call *module.Call, o *options) error {
 		call.Warn("Podman uses only the last `o=` in options. Join them with commas, as in `o=uid=1000,gid=1000`.")
 	}
 	if o.State == "quadlet" {
-		return t.WriteQuadlet(quadlet.Volume())
+		return t.RunQuadlet(quadlet.Volume(), t.replaceThroughService)
 	}
 	if err := common.ReportVersion(call.Result, t.Client, o.Debug); err != nil {
 		return err
 	}
-	outcome, err := t.Converge(t.plan)
-	if o.State == "absent" {
+	outcome, err := t.Converge(t.plan, t.undoer())
+	if o.State == "absent" && err == nil {
+		return quadlet.Remove(call, "volume", call.Args)
+	} else if o.State == "absent" {
 		return err
 	}
 	if outcome.Ran {
@@ -126,7 +128,12 @@ func (t *task) plan() (*converge.Change, error) {
 		return t.planMount(), nil
 	}
 	if differences := t.differences(); len(differences) > 0 || t.Recreate {
-		return t.planReplacement(differences)
+		create := t.createArgs(t.Name)
+		steps, err := t.replacementSteps(differences, t.Step("recreated "+t.Name, create...))
+		if err != nil {
+			return nil, err
+		}
+		return &converge.Change{Differences: differences, Steps: steps}, versions.CheckCommand(t.Client, create, nil)
 	}
 	return nil, nil
 }

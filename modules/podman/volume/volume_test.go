@@ -140,3 +140,29 @@ func TestAnOlderPodman(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAVolumeThatCannotBeMadeAgainGetsItsOldSettings(t *testing.T) {
+	p := newPodman(t, "5.8.2")
+	p.Changes("{name: v, label: {v: old}}")
+	p.Host.Fail("podman volume create v --label v=new", 125, "no space left")
+	p.Host.Script("podman volume create v --driver local", func(c host.Command) host.Output {
+		c.Argv = slices.Delete(c.Argv, 4, 6)
+		return p.create(c)
+	})
+	if result := p.Fails("{name: v, label: {v: new}}", "back with its old settings"); result.Changed() {
+		t.Error(result.Raw)
+	}
+	p.Host.Write("/data/file", "precious")
+	if result := p.Fails("{name: v, label: {v: new}, recreate: true}", "its data and its containers are gone"); !result.Changed() {
+		t.Error(result.Raw)
+	}
+	p.Unchanged("{name: v, label: {v: old}}")
+}
+
+func TestANewVolumeWhoseMountFailsIsAChange(t *testing.T) {
+	p := newPodman(t, "5.8.2")
+	p.Host.Fail("podman volume mount", 125, "no such device")
+	if result := p.Fails("{name: v, state: mounted}", "no such device"); !result.Changed() {
+		t.Error(result.Raw)
+	}
+}
