@@ -1,3 +1,4 @@
+import collections
 import os
 
 import pytest
@@ -45,3 +46,13 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         shared = item.get_closest_marker("engines") and not OWN_COPY
         item.add_marker(pytest.mark.xdist_group("engines" if shared else item.path.stem))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Adds up the faults that test_faults.py has caused."""
+    total = collections.Counter()
+    for report in terminalreporter.stats.get("", []):
+        if report.when == "teardown":
+            total.update(dict(report.user_properties).get("faults", {}))
+    if total:
+        terminalreporter.write_line("faults: " + ", ".join(f"{count} x {kind}" for kind, count in total.items()))

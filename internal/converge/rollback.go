@@ -63,6 +63,7 @@ func (r *run) rollBack(cause error, before Outcome) error {
 // undoAll works through the journal backwards. shortfall says what is lost for good. After err, entries remain.
 func (r *run) undoAll() (restored []string, shortfall, err error) {
 	for i, entry := range slices.Backward(r.journal.Entries) {
+		r.logStep("undo %s", entry.Kind)
 		loaded, err := r.load(entry)
 		if err != nil {
 			return restored, shortfall, err
@@ -92,6 +93,7 @@ func (r *run) commit() error {
 		if loaded.cleanUp == nil {
 			continue
 		}
+		r.logStep("clean up %s", entry.Kind)
 		// Once the clean-up has begun, there is nothing left to go back to.
 		if !r.journal.Committed {
 			if err := r.journal.Commit(); err != nil {

@@ -51,6 +51,7 @@ type run struct {
 // Run plans the resource and, unless this is check mode, carries the plan out.
 func (r Runner) Run(resource Resource) (Outcome, error) {
 	state := &run{Runner: r, Resource: resource, outcome: Outcome{Actions: []string{}, Commands: []string{}}}
+	defer state.logStep("end")
 	defer state.unlock()
 	earlier := len(r.Host.History())
 	err := state.converge()
@@ -137,7 +138,8 @@ func (r *run) predict(change *Change) {
 func (r *run) perform(change *Change) error {
 	// A rollback returns to where the first step with an Undo began.
 	var beforeUndo *Outcome
-	for _, step := range change.Steps {
+	for i, step := range change.Steps {
+		r.logStep("step %d %s", i+1, step.Action)
 		var err error
 		if step.Undo != nil {
 			if beforeUndo == nil {

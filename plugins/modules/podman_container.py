@@ -165,7 +165,7 @@ options:
     aliases:
       - dns_search_domains
   entrypoint:
-    description: 'Replaces the image''s entry point: one word, or a JSON list of words.'
+    description: 'Replaces the image''s entry point: one word, or a list of words.'
     type: str
   env:
     description: 'Environment variables. Anyone who can inspect the container sees them: use C(secrets) for passwords.'
@@ -303,7 +303,7 @@ options:
     description: How long one start-up check may take.
     type: str
   healthcheck:
-    description: 'The health check: a shell command, a JSON list of words, or C(none).'
+    description: 'The health check: a shell command, a list of words, or C(none).'
     type: str
     aliases:
       - health_cmd
@@ -551,7 +551,7 @@ options:
       - never
       - newer
   quadlet_dir:
-    description: The folder for the Quadlet file. Unset, it is C(/etc/containers/systemd) for root and C(~/.config/containers/systemd) for others.
+    description: 'The folder for the Quadlet file. Unset, it is C(/etc/containers/systemd) for root and C(~/.config/containers/systemd) for others. With this or C(quadlet_filename), C(state: absent) removes the file and its service too.'
     type: path
   quadlet_file_mode:
     description: The Quadlet file's mode, octal or symbolic. Unset, a new file gets C(0640) and an existing one keeps its own.
@@ -564,10 +564,11 @@ options:
     type: list
     elements: str
   quadlet_state:
-    description: 'With C(state: quadlet), also reload systemd and start or stop the service. A running service is restarted on a change, and the old file is put back if it then fails. Unset, only the file is written.'
+    description: 'With C(state: quadlet), also reload systemd and start or stop the service. A running service is restarted on a change, and the old file is put back if it then fails. Unset, only the file is written. C(healthy) is C(started), and the container''s health check must pass too.'
     type: str
     choices:
       - started
+      - healthy
       - stopped
   rdt_class:
     description: The Intel RDT class of service.

@@ -10,7 +10,7 @@ short_description: Start, stop, enable and mask systemd units
 description:
   - Talks to systemd over D-Bus, with or without a dbus-daemon, and uses C(systemctl) where no manager runs, as in a chroot.
   - 'Started means running: the task waits for the job and then watches the unit. A failure carries the unit''s result, its exit status and its last journal lines.'
-  - The order is C(daemon_reload), C(daemon_reexec), C(masked), C(enabled), C(state).
+  - The order is C(daemon_reload), C(daemon_reexec), C(masked), C(enabled), C(state). A unit is disabled before it is masked.
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.

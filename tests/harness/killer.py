@@ -25,7 +25,7 @@ def step_killer(lab):
         # To a file, so that we do not wait for the programs that outlive the kill.
         lab.sh(f"timeout 300 {path} {step} {command} >/dev/null 2>{path}.report", stdin=stdin)
         report = lab.sh(f"cat {path}.report")
-        return int(re.search(r"(?:killed before step|finished in) (\d+)", report)[1])
+        return int(re.search(r"(?:killed before point|finished in) (\d+)", report)[1])
 
     run.path = path
     try:

@@ -161,9 +161,8 @@ def test_a_network_runs_as_a_service(host):
     assert "warnings" not in host.task("network", task, check=True)
     host.settles("network", task)
     assert host.inspect("network", "p2-q")["subnets"][0]["subnet"] == "10.44.1.0/24"
-    assert "keeps its settings" in host.task("network", {**task, "internal": True})["warnings"][0]
-    first_file = {**task, "quadlet_filename": "p2-q2"}
-    assert "keeps its settings" in host.task("network", first_file, check=True)["warnings"][0]
+    host.settles("network", {**task, "internal": True})
+    assert host.inspect("network", "p2-q")["internal"]
 
 
 def test_without_quadlet_state_only_the_file_is_written(host, lab):

@@ -38,6 +38,36 @@ TASKS = [
     ("user", {"name": "marked", "password": f"$6${MARKER}", "generate_ssh_key": True, "ssh_key_passphrase": MARKER}),
     ("user", {"name": "marked", "state": "absent", "remove": True}),
 ]
+# These hold a secret in a part of a value.
+CONTAINER = {"name": "marked", "image": "localhost/bb", "network": "none", "state": "created"}
+QUADLET = {**CONTAINER, "state": "quadlet", "quadlet_dir": f"{DIR}/quadlets"}
+IMAGE_QUADLET = {"name": f"{CLOSED}/marked", "state": "quadlet", "quadlet_dir": f"{DIR}/images"}
+CREDS = f"--creds=u:{MARKER}"
+IN_VALUES = [
+    *[("get_url", {"url": f"http://u:{MARKER}{odd}{MARKER}@{CLOSED}/", "dest": DIR}) for odd in ("", "#", "/", "@")],
+    ("get_url", {"url": WEB["url"], "dest": DIR, "checksum": f"sha1:http://u:{MARKER}@{CLOSED}/"}),
+    ("uri", {"url": f"http://u:{MARKER}@{CLOSED}/", "headers": {"Authorization": f"Bearer {MARKER}"}}),
+    ("docker_volume", {"name": "marked", "docker_host": f"tcp://u:{MARKER}@{CLOSED}"}),
+    ("podman_image", {"name": f"{CLOSED}/marked", "pull_extra_args": CREDS}),
+    (
+        "podman_image",
+        {"name": "localhost/bb", "push": True, "push_args": {"dest": f"{CLOSED}/a/b", "extra_args": CREDS}},
+    ),
+    ("podman_image", {**IMAGE_QUADLET, "pull_extra_args": CREDS}),
+    ("podman_image", {**IMAGE_QUADLET, **LOGIN, "arch": "arm64"}),
+    ("podman_image", IMAGE_QUADLET),
+    ("podman_container", {**CONTAINER, "cmd_args": ["--novel", "--creds", f"u:{MARKER}"]}),
+    ("podman_containers", {"containers": [{"name": "-"}, {**CONTAINER, "cmd_args": [CREDS]}]}),
+    ("podman_container", {**QUADLET, "cmd_args": [CREDS]}),
+    ("podman_container", {**QUADLET, "decryption_key": f"/key:{MARKER}"}),
+    ("podman_container", {**QUADLET, "state": "absent"}),
+    ("podman_secret", {"name": "marked", "data": MARKER}),
+    ("podman_container", {**CONTAINER, "state": "started", "command": "true", "secrets": ["marked,type=env"]}),
+    ("podman_container_info", {"name": "marked"}),
+    ("podman_secret", {"name": "marked", "data": f"{MARKER}2", "driver": "nonesuch"}),
+    ("podman_container", {"name": "marked", "state": "absent"}),
+    ("podman_secret", {"name": "marked", "state": "absent"}),
+]
 ENV = {"LXD_CONF": f"{DIR}/lxd"}
 OURS = ("lxd_", "podman_")
 
@@ -54,6 +84,7 @@ def nothing_is_left(lab):
     patterns = f"{MARKER}\n{TOKEN}\n"
     assert lab.sh("grep -cFf /dev/stdin <(journalctl -b -o export)", stdin=patterns, check=False) == "0"
     places = f"{DIR} /tmp /var/tmp /dev/shm /root/.ansible /root/.config /run/containers/0 /run/user/0"
+    places += " /var/lib/gopack"
     assert lab.sh(f"grep -rlsFf /dev/stdin -D skip {places}", stdin=patterns, check=False) == ""
     lab.sh(f"rm -rf {DIR}")
 
@@ -63,15 +94,20 @@ def secret_options(table):
         yield from [row["Name"]] if row["Secret"] else secret_options(row["Options"])
 
 
-def test_no_program_is_given_a_secret_as_an_argument(lab, modules):
+def test_no_result_program_or_readable_file_gets_a_secret(lab, modules):
     declared = {(name, option) for name, module in modules.items() for option in secret_options(module["Options"])}
     assert declared <= {(name, option) for name, arguments in TASKS for option in arguments}
     # Every command line goes to the folder that is searched for leftovers.
     tracer = f"strace -f -qq -s 9999 -e trace=execve -A -o {DIR}/commands"
-    for name, arguments in TASKS:
-        result = json.dumps(lab.module(name, arguments, diff=True, env=ENV, under=tracer))
-        assert MARKER not in result and TOKEN not in result
-        assert "unknown option" not in result and "missing required" not in result
+    talkative = {"_ansible_verbosity": 4, "_ansible_inject_invocation": True}
+    readable = f"find {DIR} /var/lib/gopack -type f -perm /077 -print0 | xargs -0r grep -lFf /dev/fd/3"
+    for name, arguments in TASKS + IN_VALUES:
+        for check in (True, False):
+            options = {"check": check, "diff": True, "env": ENV, "under": "" if check else tracer}
+            result = json.dumps(lab.module(name, {**arguments, **talkative}, **options))
+            assert MARKER not in result and TOKEN not in result
+            assert "unknown option" not in result and "missing required" not in result
+        assert lab.sh(f"exec 3<&0; {readable}", stdin=MARKER, check=False) == "", name
     assert '"secret", "create"' in lab.sh(f"cat {DIR}/commands")
 
 

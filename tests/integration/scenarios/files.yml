@@ -14,7 +14,7 @@
     - {src: /etc/group, dest: /var/tmp/sc-copy/passwd, remote_src: true}
     - {src: /etc/group, dest: /var/tmp/sc-copy/passwd, remote_src: true, mode: "0600"}
     - {src: /etc/skel, dest: /var/tmp/sc-copy, remote_src: true}
-  observe: find /var/tmp/sc-copy -printf '%p %m %s\n' | sort
+  observe: find /var/tmp/sc-copy -printf '%p %m\n' -type f -exec cksum {} + | sort
   cleanup: rm -rf /var/tmp/sc-copy
 
 - module: ansible.builtin.lineinfile

@@ -3,16 +3,23 @@
   tasks:
     - {name: scenario-n, subnet: 10.43.8.0/24}
     - {name: scenario-n, subnet: 10.43.9.0/24, internal: true}
-    - {name: scenario-n, state: absent}
-  observe: podman network inspect scenario-n
-  cleanup: podman network rm -f scenario-n
+    - {name: scenario-n, state: absent, force: true}
+  observe: >-
+    podman network inspect scenario-n | grep -v network_interface;
+    podman ps --all --filter network=scenario-n --format '{{.Names}}'
+  cleanup: podman rm -fi -t0 scenario-nm; podman network rm -f scenario-n
+  faults:
+    use: podman run -d --name scenario-nm --network scenario-n --stop-signal 9 localhost/bb sleep 1d
+    once: {recreate: true}
+    refused:
+      - {name: scenario-n, driver: nonesuch, recreate: true}
 
 - module: podman_volume
   tasks:
     - {name: scenario-v}
     - {name: scenario-v, label: {tier: data}}
     - {name: scenario-v, state: absent}
-  observe: podman volume inspect scenario-v
+  observe: podman volume inspect scenario-v | grep -v LockNumber; podman volume ls -q | grep scenario-v
   cleanup: podman volume rm -f scenario-v
 
 - module: podman_secret
@@ -20,8 +27,14 @@
     - {name: scenario-s, data: first-word}
     - {name: scenario-s, data: second-word}
     - {name: scenario-s, state: absent}
-  observe: podman secret inspect scenario-s
-  cleanup: podman secret rm scenario-s
+  observe: >-
+    podman secret inspect scenario-s --format '{{.ID}}'; podman secret inspect scenario-s2 --format '{{.Spec.Name}}';
+    grep -so '"[^"]*"' /var/lib/containers/storage/secrets/filedriver/secretsdata.json | grep -v '^"[0-9a-f]*"$' | sort | cut -c-30
+  cleanup: podman secret rm scenario-s; podman secret rm scenario-s2
+  faults:
+    use: seq 5000 | podman secret create scenario-s2 -
+    refused:
+      - {name: scenario-s, data: third-word, driver: nonesuch}
 
 # Check mode cannot know the ID of an image that is yet to be pulled or built, so those diffs differ by design.
 - module: podman_image

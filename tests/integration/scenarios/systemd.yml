@@ -33,3 +33,6 @@
   cleanup: >-
     systemctl disable --now scenario-u; rm -rf /etc/systemd/system/scenario-u.* /var/lib/gopack/units/scenario-u.*;
     systemctl daemon-reload
+  faults:
+    refused:
+      - {name: scenario-u, content: "[Service]\nExecStart=/bin/false\n", dropins: [{name: nice, content: "[Service]\nNice=4\n"}]}
