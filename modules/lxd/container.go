@@ -126,6 +126,7 @@ func newInstanceTask(call *module.Call, name, project string) *task {
 
 func convergeInstance(call *module.Call, o *instanceOptions) error {
 	t := &instanceTask{task: newInstanceTask(call, o.Name, o.Project), options: o}
+	hideSecrets(call, o.config)
 	err := t.runToState(&o.serverOptions, o.State, t.plan)
 	if t.addresses != nil {
 		call.Result["addresses"] = t.addresses

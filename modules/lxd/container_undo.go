@@ -48,8 +48,12 @@ func (s savedSettings) takeBack(instance api.InstancePut) api.InstancePut {
 func (t *task) settingsUndoer() converge.Undoer[savedSettings] {
 	return converge.Undoer[savedSettings]{Kind: "lxd-instance-settings", Undo: t.restoreSettings, Worked: func(saved savedSettings) (bool, error) {
 		instance, _, err := t.settledInstance()
-		state := stateOf(instance)
-		return (state == started || state == frozen) && !instance.LastUsedAt.Equal(saved.LastStart), err
+		// An instance that is stopping after a failed start does not count, nor does one that an undo has started.
+		if instance == nil || (instance.StatusCode != api.Running && instance.StatusCode != api.Frozen) {
+			return false, err
+		}
+		hasChange := !sameInstance(saved.takeBack(instance.Writable()), instance.Writable())
+		return hasChange && !instance.LastUsedAt.Equal(saved.LastStart), nil
 	}}
 }
 

@@ -125,12 +125,21 @@ func (t *imageTask) sourceOrigin(old *api.Image) (origin imageOrigin, err error)
 	case old.UpdateSource == nil:
 		// The server does not know where the image came from, so only asking the source tells.
 		origin.mayBeOld = true
-	case old.UpdateSource.Alias == alias && (server == "" || old.UpdateSource.Server == "" || lxd.SameAddress(old.UpdateSource.Server, server)):
+	case source.isOrigin(old.UpdateSource):
 		if origin.mayBeOld = o.Refresh; !o.Refresh {
 			origin.fingerprint = old.Fingerprint
 		}
 	}
 	return origin, nil
+}
+
+// isOrigin reports whether an image was copied from this source. LXD 6.10 records a registry in place of an address.
+func (s *source) isOrigin(recorded *api.ImageSource) bool {
+	address := recorded.Server //nolint:staticcheck // Incus and older LXD have no registries.
+	if registry := s.text("image_registry"); registry != "" && registry != recorded.ImageRegistry {
+		return false
+	}
+	return recorded.Alias == s.text("alias") && (address == "" || s.text("server") == "" || lxd.SameAddress(address, s.text("server")))
 }
 
 func (t *imageTask) instanceOrigin() (origin imageOrigin, err error) {

@@ -1,6 +1,7 @@
 package lxd
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -137,4 +138,15 @@ func TestAServerIsFoundByRemoteOrURLAndVerified(t *testing.T) {
 		t.Errorf("got %s", result.Raw)
 	}
 	f.profile.Unchanged(withPassword)
+}
+
+func TestAnEndlessAnswerIsRefused(t *testing.T) {
+	f := newFixture(t)
+	f.Routes["GET profiles/p"] = func(w http.ResponseWriter, _ *http.Request) {
+		blanks := bytes.Repeat([]byte(" "), 1<<20)
+		for _, err := w.Write([]byte(`{"metadata": "`)); err == nil; {
+			_, err = w.Write(blanks)
+		}
+	}
+	f.profile.Fails("{name: p}", "limit of 128 MiB")
 }

@@ -153,3 +153,10 @@ func TestAnImageServerIsAskedOnlyWhenTheSourceChanges(t *testing.T) {
 	}
 	f.holds("images/aliases/a", "target", `"old"`)
 }
+
+func TestAShortCredentialGarblesNoResult(t *testing.T) {
+	f := newFixture(t)
+	if result := f.changes(f.profile, "{name: p, config: {user.key: e}}", "create"); result.Get(`diff.after.config.user\.key`).Str != "********" {
+		t.Errorf("got %s", result.Raw)
+	}
+}

@@ -119,7 +119,8 @@ func masked(all settings) settings {
 // hideSecrets keeps a task's credentials out of the result, where the server's errors might repeat them.
 func hideSecrets(call *module.Call, given settings) {
 	for key, text := range given {
-		if isSecret(key) && text != "true" && text != "false" {
+		// A short value would also be masked inside other words, such as the result's own.
+		if isSecret(key) && len(text) >= 8 {
 			call.Hide(text)
 		}
 	}

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import lxd
+from harness.killer import kill_when
 from harness.lab import ADDRESS, KEY, SSH_OPTIONS
 from harness.lxd import settles
 
@@ -115,6 +116,17 @@ def test_settings_that_do_not_start_are_taken_back(lab):
         after = instance(lab)
         assert (after["status"], after["config"]["user.a"], after["config"].get("raw.lxc")) == (status, "1", None)
         container(lab, state="stopped", force_stop=True)
+
+
+@pytest.mark.long
+def test_a_run_that_is_killed_with_such_settings_in_place_is_undone(lab):
+    assert container(lab)["changed"]
+    task = {"name": NAME, "state": "restarted", "force_stop": True, "config": {"raw.lxc": "lxc.init.cmd=/none"}}
+    kill_when(lab, "lxd_container", task, f"{lxd.CLIENT} config get {NAME} raw.lxc </dev/null | grep none")
+    result = container(lab)
+    assert result["actions"] == [f"recovered {NAME}"] and "undone" in str(result["warnings"]), result
+    after = instance(lab)
+    assert (after["status"], after["config"].get("raw.lxc")) == ("Running", None)
 
 
 @pytest.mark.versions

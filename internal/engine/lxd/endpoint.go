@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -23,6 +24,8 @@ const (
 	// connectTimeout is how long a server may take over its first answer, and responseTimeout over a later one.
 	connectTimeout  = 30 * time.Second
 	responseTimeout = 5 * time.Minute
+	// largestAnswer has room for a list of about 10,000 instances with their state.
+	largestAnswer = 128 << 20
 )
 
 // Endpoint is all that it takes to reach a server.
@@ -66,6 +69,25 @@ type transport struct {
 }
 
 func (t transport) Transport() *http.Transport { return t.base }
+
+func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(r)
+	if err == nil {
+		response.Body = limitedBody{http.MaxBytesReader(nil, response.Body, largestAnswer)}
+	}
+	return response, err
+}
+
+// limitedBody names the limit, since the library holds a whole answer in memory.
+type limitedBody struct{ io.ReadCloser }
+
+func (b limitedBody) Read(buffer []byte) (int, error) {
+	size, err := b.ReadCloser.Read(buffer)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = fmt.Errorf("the server's answer is larger than the limit of %d MiB", largestAnswer>>20)
+	}
+	return size, err
+}
 
 // adapt makes the library reuse connections, and accept only the pinned certificate.
 // By itself, the library would also accept any certificate that an authority has signed.
