@@ -6,7 +6,7 @@
 # `-e estate_image_file=PATH` imports an image from the controller, for a server with no route out.
 # `--skip-tags drill` leaves out the last play, which breaks an instance and restores it on every run.
 - name: Open the server to this controller
-  hosts: "{{ estate_server }}"
+  hosts: "{{ estate_server | default('estate_server') }}"
   gather_facts: false
   vars:
     estate_address: "{{ hostvars[inventory_hostname].ansible_host | default(inventory_hostname) }}:{{ estate_port | default(8443) }}"
