@@ -33,8 +33,12 @@ action_groups:
     - podman_logout
     - podman_network
     - podman_network_info
+    - podman_play
     - podman_pod
     - podman_pod_info
+    - podman_quadlet
+    - podman_quadlet_build
+    - podman_quadlet_info
     - podman_secret
     - podman_secret_info
     - podman_volume
@@ -102,9 +106,17 @@ plugin_routing:
       action_plugin: gopack.core.module
     podman_network_info:
       action_plugin: gopack.core.module
+    podman_play:
+      action_plugin: gopack.core.module
     podman_pod:
       action_plugin: gopack.core.module
     podman_pod_info:
+      action_plugin: gopack.core.module
+    podman_quadlet:
+      action_plugin: gopack.core.module
+    podman_quadlet_build:
+      action_plugin: gopack.core.module
+    podman_quadlet_info:
       action_plugin: gopack.core.module
     podman_secret:
       action_plugin: gopack.core.module

@@ -17,10 +17,12 @@ import (
 	"gopack/modules/podman/generate"
 	"gopack/modules/podman/image"
 	"gopack/modules/podman/info"
+	"gopack/modules/podman/kube"
 	"gopack/modules/podman/login"
 	"gopack/modules/podman/network"
 	"gopack/modules/podman/pod"
 	"gopack/modules/podman/secret"
+	"gopack/modules/podman/stack"
 	"gopack/modules/podman/volume"
 	"gopack/modules/system"
 	"gopack/modules/systemd"
@@ -57,6 +59,13 @@ var registry = module.Registry{
 	info.Image,
 
 	// LXD and Incus
+	// Podman: whole stacks
+	stack.Module,
+	stack.Info,
+	stack.Build,
+	kube.Play,
+
+	// LXD
 	lxd.Remote,
 	lxd.Trust,
 	lxd.Container,

@@ -80,7 +80,7 @@ func echo(table option.Table, args option.Args) map[string]any {
 		if v == nil {
 			continue
 		}
-		if row.Secret {
+		if row.Secret || row.Private {
 			v = Masked
 		}
 		echoed[row.Name] = v

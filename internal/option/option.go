@@ -40,6 +40,8 @@ type Option struct {
 	SecretsIn func(given any) []string `json:"-"`
 	// FromList is optional. It spells a list that is given to an option of text, in place of Python's text for it.
 	FromList func(items []string) string `json:"-"`
+	// Private values may hold a secret. They are masked where the arguments are echoed, and the module keeps them out of the rest.
+	Private bool
 	// Forwarded marks an option that a table hands to an engine, so the module's struct needs no field for it.
 	Forwarded bool
 	// Doc is one or more sentences, with `backticks` around literal text.

@@ -35,6 +35,8 @@ const (
 type Client struct {
 	Host       *host.Host
 	Executable string
+	// GlobalArgs is optional. It goes before each subcommand.
+	GlobalArgs []string
 	// LastOutput is what the latest change printed.
 	LastOutput host.Output
 
@@ -102,7 +104,7 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 			return host.Output{}, err
 		}
 	}
-	command.Argv, command.Env = slices.Concat([]string{c.Executable}, command.Argv), slices.Concat(c.env, command.Env)
+	command.Argv, command.Env = slices.Concat([]string{c.Executable}, c.GlobalArgs, command.Argv), slices.Concat(c.env, command.Env)
 	command.Dir, command.Timeout = cmp.Or(command.Dir, c.dir), cmp.Or(command.Timeout, c.timeoutOf(command.Changes, args))
 	if command.Timeout == host.NoTimeout && command.IdleTimeout == 0 {
 		command.IdleTimeout, command.IsHelper = c.idleTimeoutOf(Verb(args)), helperOf(args)

@@ -13,6 +13,7 @@ import (
 	"gopack/internal/module"
 	"gopack/internal/rollout/file"
 	"gopack/modules/podman/common"
+	"gopack/modules/podman/common"
 )
 
 const (
@@ -117,6 +118,9 @@ func (w *wantedFile) finish(change *converge.Change, c comparison) {
 	hideCredentials(change.Diffs)
 	for i := range change.Diffs {
 		diff := &change.Diffs[i]
+		if w.kind.name == "build" {
+			common.MaskQuadletDiff(diff)
+		}
 		// The user knows the file by its own name, also if that is a link.
 		if strings.HasPrefix(diff.AfterHeader, c.old.Path) {
 			diff.BeforeHeader, diff.AfterHeader = w.path, w.path
@@ -142,11 +146,11 @@ func hideCredentials(diffs []converge.Diff) {
 	}
 }
 
-// authFiles returns the private file beside an .image or a .container file. It is absent if the task has no login or passphrase.
+// authFiles returns the private file beside an .image, .build, .kube or .container file. It is absent if the task has no login or passphrase.
 func (w *wantedFile) authFiles(c comparison) []file.File {
 	private := file.File{Attributes: fileattr.Wanted{Mode: fileattr.ExactMode(0o600)}, DirPerm: 0o755, Secret: true}
 	switch w.kind.name {
-	case "image":
+	case "image", "build", "kube":
 		private.Path, private.Content = w.path+authFileSuffix, w.kind.authFile
 	case "container":
 		private.Path, private.Content = w.path+passphraseSuffix, []byte(podman.PassphraseOf(w.options.DecryptionKey))

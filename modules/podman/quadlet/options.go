@@ -85,7 +85,7 @@ func (o *taskOptions) path(h *host.Host, kind string) (string, error) {
 		dir = h.ExpandPath("~/.config/containers/systemd")
 	}
 	name := o.Name
-	if kind == "image" {
+	if kind == "image" || kind == "build" {
 		name, _, _ = strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
 		name, _, _ = strings.Cut(name, "@")
 	}

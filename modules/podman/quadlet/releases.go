@@ -73,6 +73,22 @@ var keysByRelease = map[string]map[podmanRelease]string{
 
 		newestQuadlet: "Policy Retry RetryDelay",
 	},
+	"kube": {
+		404: "ConfigMap Network PublishPort RemapGid RemapUid RemapUidSize RemapUsers Yaml",
+		405: "LogDriver UserNS",
+		406: "ExitCodePropagation PodmanArgs",
+		407: "AutoUpdate SetWorkingDirectory",
+		408: "ContainersConfModule GlobalArgs KubeDownForce",
+		502: "LogOpt",
+		503: "ServiceName",
+	},
+	"build": {
+		502: `Annotation Arch AuthFile ContainersConfModule DNS DNSOption DNSSearch Environment File ForceRM GlobalArgs GroupAdd
+			ImageTag Label Network PodmanArgs Pull Secret SetWorkingDirectory Target TLSVerify Variant Volume`,
+		503: "ServiceName",
+		505: "Retry RetryDelay",
+		507: "BuildArg IgnoreFile",
+	},
 }
 
 // releases lists, oldest first, the releases that changed what a kind of file may hold.

@@ -1,0 +1,152 @@
+package stack
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"gopack/internal/engine/podman"
+	"gopack/internal/engine/systemd"
+)
+
+const (
+	healthPoll = 500 * time.Millisecond
+	// mostAtOnce limits the starts that run side by side, since each is a Podman process.
+	mostAtOnce = 8
+)
+
+// service is a unit to start. The journal stores it.
+type service struct {
+	Name string `json:"name"`
+	// Containers reports that it runs containers, which have to stay up and get healthy.
+	Containers bool `json:"containers,omitempty"`
+	// Notifies reports that systemd itself waits for the health check.
+	Notifies bool `json:"notifies,omitempty"`
+}
+
+func (r *rollout) services(names []string) (services []service) {
+	for _, name := range names {
+		s := service{Name: name}
+		if q, ours := r.instances[name]; ours {
+			s.Containers, s.Notifies = q.runsContainers() && !isJob(q.text), q.value("Notify") == "healthy"
+		}
+		services = append(services, s)
+	}
+	return services
+}
+
+// startWave starts services that do not wait for each other, and returns when all are up and healthy or have failed.
+func (f *Folder) startWave(wave []service) error {
+	failures := make([]error, len(wave))
+	warnings := make([][]string, len(wave))
+	slots := make(chan struct{}, mostAtOnce)
+	var group sync.WaitGroup
+	for i, s := range wave {
+		slots <- struct{}{}
+		group.Go(func() {
+			defer func() { <-slots }()
+			failures[i] = f.start(s, func(format string, args ...any) { warnings[i] = append(warnings[i], fmt.Sprintf(format, args...)) })
+		})
+	}
+	group.Wait()
+	for _, list := range warnings {
+		for _, warning := range list {
+			f.Systemd.Warn("%s", warning)
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func (f *Folder) start(s service, warn func(string, ...any)) error {
+	settings := systemd.Settings{Scope: f.Systemd.Scope, Warn: warn}
+	if s.Containers {
+		settings.Settle = f.Settle
+	}
+	if s.Notifies {
+		settings.Timeout = f.HealthTimeout
+	}
+	// A manager follows one job at a time, so each start has its own.
+	m, err := systemd.Open(f.Systemd.Host, settings)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	// Earlier failures came from other files, and must not count towards the start limit.
+	m.ResetFailed(s.Name)
+	if s.Notifies {
+		return f.startNotifying(m, s.Name)
+	}
+	if err := m.Run(systemd.Start, s.Name); err != nil || !s.Containers {
+		return err
+	}
+	return f.awaitHealth(s.Name)
+}
+
+// startNotifying gives up as soon as the container is unhealthy. systemd would wait until its own time is up.
+func (f *Folder) startNotifying(m *systemd.Manager, name string) error {
+	done := make(chan error, 1)
+	go func() { done <- m.Run(systemd.Start, name) }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(healthPoll):
+		}
+		// A failure to look is no failure of the service: the job's own result follows.
+		containers, _ := f.checkedContainers(name)
+		for _, c := range containers {
+			if c.State.Health.Status != "unhealthy" {
+				f.Podman.CheckHealthIfDue(c)
+				continue
+			}
+			failure := f.unhealthy(name, c, "is unhealthy")
+			if other, err := systemd.Open(f.Systemd.Host, systemd.Settings{Scope: m.Scope}); err == nil {
+				_ = other.Run(systemd.Stop, name)
+				other.Close()
+			}
+			<-done
+			return failure
+		}
+	}
+}
+
+// checkedContainers returns those of a service's running containers that have a health check.
+func (f *Folder) checkedContainers(name string) (checked []*podman.Container, err error) {
+	ids, err := f.Podman.Query("ps", "--quiet", "--no-trunc", "--filter", "label="+podman.UnitLabel+"="+name)
+	if err != nil {
+		return nil, err
+	}
+	containers, err := podman.InspectMany[podman.Container](f.Podman, "container", strings.Fields(ids)...)
+	for _, c := range containers {
+		if c.HasHealthCheck() {
+			checked = append(checked, c)
+		}
+	}
+	return checked, err
+}
+
+func (f *Folder) awaitHealth(name string) error {
+	containers, err := f.checkedContainers(name)
+	for i := 0; err == nil && i < len(containers); i++ {
+		var fault string
+		if containers[i], fault, err = f.Podman.AwaitHealth(containers[i], f.HealthTimeout); fault != "" {
+			return f.unhealthy(name, containers[i], fault)
+		}
+	}
+	return err
+}
+
+func (f *Folder) unhealthy(name string, c *podman.Container, fault string) error {
+	message := fmt.Sprintf("%s did not come up: its container %s %s", name, c.Name, fault)
+	output := f.Podman.LastWords(c)
+	if !strings.Contains(output, "no such container") && output != "" {
+		return fmt.Errorf("%s\nOutput of its container:%s", message, systemd.Indented(strings.Split(output, "\n")))
+	}
+	// The container has removed itself.
+	if lines := f.Systemd.JournalSince(name, c.Created); len(lines) > 0 {
+		message += "\nJournal of " + name + ":" + systemd.Indented(lines)
+	}
+	return errors.New(message)
+}

@@ -1,0 +1,60 @@
+---
+- module: podman_quadlet
+  tasks:
+    - &stack
+      name: sc-stack
+      executable: $PODMAN5
+      quadlet_state: started
+      settle_time: 0
+      content: &files
+        sc-stack.volume: "[Volume]"
+        sc-stack.env: A=1
+        sc-stack-db.container: |
+          [Container]
+          Image=localhost/bb
+          Exec=sleep 1d
+          StopTimeout=0
+          Network=none
+          Volume=sc-stack.volume:/data
+          EnvironmentFile=sc-stack.env
+        sc-stack-app.container: |
+          [Unit]
+          Requires=sc-stack-db.service
+          After=sc-stack-db.service
+          [Container]
+          Image=localhost/bb
+          Exec=sleep 1d
+          StopTimeout=0
+          Network=none
+    - {<<: *stack, content: {<<: *files, sc-stack.env: A=2}}
+    - {name: sc-stack, executable: $PODMAN5, state: absent}
+  observe: >-
+    cd /etc/containers/systemd; ls -A | grep sc-stack; cat sc-stack*;
+    systemctl is-active sc-stack-volume sc-stack-db sc-stack-app; $PODMAN5 exec systemd-sc-stack-db sh -c 'echo $A'
+  cleanup: >-
+    systemctl stop 'sc-stack*'; rm -f /etc/containers/systemd/{,.}sc-stack*; systemctl daemon-reload;
+    systemctl reset-failed 'sc-stack*'; $PODMAN5 volume rm systemd-sc-stack
+
+- module: podman_quadlet_build
+  tasks:
+    - &build {name: "localhost/sc-build:1", file: /srv/Containerfile, quadlet_dir: /tmp/sc-build}
+    - {<<: *build, build_args: {TOKEN: a b}, username: a, password: hidden, name: "localhost/sc-build:2"}
+  observe: cat /tmp/sc-build/*
+  cleanup: rm -rf /tmp/sc-build
+
+- module: podman_play
+  tasks:
+    - &play
+      state: started
+      settle_time: 0
+      kube_file_content: |
+        kind: Pod
+        apiVersion: v1
+        metadata: {name: sc-play}
+        spec:
+          hostNetwork: true
+          containers: [{name: c, image: localhost/bb, command: [sh, -c, "trap exit TERM; sleep 1d & wait"]}]
+    - {<<: *play, annotation: {release: two}}
+    - {<<: *play, state: absent}
+  observe: podman inspect -f '{{.State.Status}} {{index .Config.Annotations "release"}}' sc-play-c
+  cleanup: podman pod rm -f -t0 sc-play
