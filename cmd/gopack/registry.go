@@ -7,12 +7,19 @@ import (
 	"gopack/modules/archives"
 	"gopack/modules/command"
 	"gopack/modules/docker"
+	"gopack/modules/docker/compose"
+	dockerexec "gopack/modules/docker/exec"
+	dockerimage "gopack/modules/docker/image"
+	dockerinfo "gopack/modules/docker/info"
+	dockerlogin "gopack/modules/docker/login"
+	dockerprune "gopack/modules/docker/prune"
 	"gopack/modules/facts"
 	"gopack/modules/files"
 	"gopack/modules/lxd"
 	"gopack/modules/packages"
 	"gopack/modules/packages/debian"
 	"gopack/modules/packages/rpm"
+	"gopack/modules/podman/archive"
 	"gopack/modules/podman/container"
 	"gopack/modules/podman/generate"
 	"gopack/modules/podman/image"
@@ -21,8 +28,10 @@ import (
 	"gopack/modules/podman/login"
 	"gopack/modules/podman/network"
 	"gopack/modules/podman/pod"
+	"gopack/modules/podman/prune"
 	"gopack/modules/podman/secret"
 	"gopack/modules/podman/stack"
+	"gopack/modules/podman/tools"
 	"gopack/modules/podman/volume"
 	"gopack/modules/system"
 	"gopack/modules/systemd"
@@ -65,6 +74,21 @@ var registry = module.Registry{
 	stack.Build,
 	kube.Play,
 
+	// Podman: archives and upkeep
+	archive.Save,
+	archive.Load,
+	archive.Export,
+	archive.Import,
+	prune.Module,
+	tools.Tag,
+	tools.Copy,
+	tools.RunLabel,
+	tools.Search,
+	tools.LoginInfo,
+	tools.SystemInfo,
+	tools.Connection,
+	tools.ConnectionInfo,
+
 	// LXD
 	lxd.Remote,
 	lxd.Trust,
@@ -86,6 +110,18 @@ var registry = module.Registry{
 	docker.ContainerInfo,
 	docker.Network,
 	docker.Volume,
+	dockerimage.Module,
+	dockerimage.Pull,
+	dockerimage.Build,
+	dockerimage.Tag,
+	dockerimage.Info,
+	dockerlogin.Module,
+	compose.Module,
+	dockerexec.Module,
+	dockerprune.Module,
+	dockerinfo.Network,
+	dockerinfo.Volume,
+	dockerinfo.Host,
 
 	// Packages
 	debian.Apt,

@@ -94,7 +94,8 @@ def test_images_builds_and_probes(host, lab):
 def test_pods_that_others_made(host):
     host.sh("kube play -", stdin=manifest())
     host.sh("exec kp-web-c sh -c 'echo kept >/data/file'")
-    assert "former pods are back" in host.play(manifest(script="false"))["msg"]
+    result = host.play(manifest(script="false"))
+    assert result["failed"] and "former pods are back" in result["msg"], result
     assert shown(host) == f"one {SECRET} kept"
     result = host.play(manifest())
     assert not result["changed"] and "another tool" in result["warnings"][0], result

@@ -28,3 +28,10 @@ func BaseImages(containerfile string) (images []string) {
 	}
 	return images
 }
+
+// IsNameOf reports whether a name as a user gives it can stand for a full name with a tag.
+func IsNameOf(given, full string) bool {
+	return slices.ContainsFunc([]string{given, given + ":latest"}, func(name string) bool {
+		return full == name || (RegistryOf(given) == "" && strings.HasSuffix(full, "/"+name))
+	})
+}

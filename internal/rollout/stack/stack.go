@@ -189,7 +189,7 @@ func (r *rollout) steps() []converge.Step {
 	started, stopped := slices.Concat(r.starts...), slices.Concat(r.stops...)
 	// The services stop first, while systemd and Podman still have the files that they were started with.
 	for _, name := range slices.Backward(stopped) {
-		step := converge.Step{Do: func() error { return r.Systemd.Run(systemd.Stop, name) }}
+		step := converge.Step{Do: func() error { return r.stop(name) }}
 		if !slices.Contains(started, name) {
 			step.Action = "stopped " + name
 		}

@@ -9,6 +9,7 @@ import (
 
 	"gopack/internal/engine/podman"
 	"gopack/internal/engine/systemd"
+	"gopack/internal/host"
 )
 
 const (
@@ -78,16 +79,74 @@ func (f *Folder) start(s service, warn func(string, ...any)) error {
 	if s.Notifies {
 		return f.startNotifying(m, s.Name)
 	}
-	if err := m.Run(systemd.Start, s.Name); err != nil || !s.Containers {
+	if err := joinOrStart(m, s.Name); err != nil || !s.Containers {
 		return err
 	}
 	return f.awaitHealth(s.Name)
 }
 
+// joinOrStart starts a unit, or follows the start that another has begun, as a pod does for its containers.
+// A second request would run the jobs that the unit requires once more.
+func joinOrStart(m *systemd.Manager, name string) error {
+	h := m.Host
+	u, err := m.Unit(name)
+	if err != nil {
+		return err
+	} else if !u.Active() && m.QueuedVerb(u) != systemd.Start {
+		return m.Run(systemd.Start, name)
+	}
+	began := h.Now()
+	for ; err == nil && u.HasJob(); u, err = m.Unit(name) {
+		if m.Timeout > 0 && h.Since(began) > m.Timeout {
+			return fmt.Errorf("%s did not start in %s%s", name, m.Timeout, journalOf(m, name, began))
+		}
+		h.Sleep(healthPoll / 10)
+	}
+	if err != nil {
+		return err
+	}
+	if u.Active() {
+		h.Sleep(m.Settle)
+	}
+	if now, err := m.Unit(name); err != nil || (now.Active() && now.InvocationID == u.InvocationID) {
+		return err
+	}
+	return fmt.Errorf("%s did not start, or did not stay up%s", name, journalOf(m, name, began.Add(-time.Minute)))
+}
+
+func journalOf(m *systemd.Manager, name string, since time.Time) string {
+	if lines := m.JournalSince(name, since); len(lines) > 0 {
+		return "\nJournal of " + name + ":" + systemd.Indented(lines)
+	}
+	return ""
+}
+
+// stop stops a unit. One that is still starting only passes systemd's signal on to its container, which may ignore it for minutes.
+// So Podman is asked to stop that container.
+func (f *Folder) stop(name string) error {
+	m, err := systemd.Open(f.Systemd.Host, systemd.Settings{Scope: f.Systemd.Scope, NoBlock: true})
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	if u, err := m.Unit(name); err == nil && u.ActiveState == "activating" && m.Run(systemd.Stop, name) == nil {
+		if ids, _ := f.containersOf(name); len(ids) > 0 {
+			_, _ = f.Podman.Run(host.Command{Argv: append([]string{"stop", "--ignore"}, ids...), Timeout: host.DefaultTimeout})
+		}
+	}
+	m.NoBlock = false
+	return m.Run(systemd.Stop, name)
+}
+
+func (f *Folder) containersOf(name string) ([]string, error) {
+	ids, err := f.Podman.Query("ps", "--quiet", "--no-trunc", "--filter", "label="+podman.UnitLabel+"="+name)
+	return strings.Fields(ids), err
+}
+
 // startNotifying gives up as soon as the container is unhealthy. systemd would wait until its own time is up.
 func (f *Folder) startNotifying(m *systemd.Manager, name string) error {
 	done := make(chan error, 1)
-	go func() { done <- m.Run(systemd.Start, name) }()
+	go func() { done <- joinOrStart(m, name) }()
 	for {
 		select {
 		case err := <-done:
@@ -102,23 +161,22 @@ func (f *Folder) startNotifying(m *systemd.Manager, name string) error {
 				continue
 			}
 			failure := f.unhealthy(name, c, "is unhealthy")
-			if other, err := systemd.Open(f.Systemd.Host, systemd.Settings{Scope: m.Scope}); err == nil {
-				_ = other.Run(systemd.Stop, name)
-				other.Close()
+			err := f.stop(name)
+			if err == nil {
+				<-done
 			}
-			<-done
-			return failure
+			return errors.Join(failure, err)
 		}
 	}
 }
 
 // checkedContainers returns those of a service's running containers that have a health check.
 func (f *Folder) checkedContainers(name string) (checked []*podman.Container, err error) {
-	ids, err := f.Podman.Query("ps", "--quiet", "--no-trunc", "--filter", "label="+podman.UnitLabel+"="+name)
+	ids, err := f.containersOf(name)
 	if err != nil {
 		return nil, err
 	}
-	containers, err := podman.InspectMany[podman.Container](f.Podman, "container", strings.Fields(ids)...)
+	containers, err := podman.InspectMany[podman.Container](f.Podman, "container", ids...)
 	for _, c := range containers {
 		if c.HasHealthCheck() {
 			checked = append(checked, c)
@@ -145,8 +203,5 @@ func (f *Folder) unhealthy(name string, c *podman.Container, fault string) error
 		return fmt.Errorf("%s\nOutput of its container:%s", message, systemd.Indented(strings.Split(output, "\n")))
 	}
 	// The container has removed itself.
-	if lines := f.Systemd.JournalSince(name, c.Created); len(lines) > 0 {
-		message += "\nJournal of " + name + ":" + systemd.Indented(lines)
-	}
-	return errors.New(message)
+	return errors.New(message + journalOf(f.Systemd, name, c.Created))
 }

@@ -98,7 +98,7 @@ func (f *Folder) undo(old *backup) error {
 	for _, name := range slices.Backward(old.Starting) {
 		u, err := m.Unit(name)
 		if err == nil && (!u.Down() || u.HasJob()) && (!u.Active() || u.InvocationID != old.Invocations[name]) {
-			err = m.Run(systemd.Stop, name)
+			err = f.stop(name)
 		}
 		failures = append(failures, err)
 		m.ResetFailed(name)

@@ -192,13 +192,13 @@ func (t *task) compareVisible(r *running) (differences converge.Differences) {
 		}
 		_ = json.Unmarshal(c.Raw, &process)
 		have, want := append([]string{process.Path}, process.Args...), slices.Concat(spec.Command, spec.Args)
-		// The image may put an entry point before the words, and $(NAME) stands for a variable.
-		if !slices.Equal(have[max(len(have)-len(want), 0):], want) && !strings.Contains(strings.Join(want, ""), "$") {
+		// The image may put an entry point before the words.
+		if !slices.Equal(have[max(len(have)-len(want), 0):], want) && !isExpanded(strings.Join(want, " ")) {
 			differences.Add("command of "+spec.Name, have, want)
 		}
 		var variables []string
 		for _, variable := range spec.Env {
-			if variable.Value != nil && !strings.Contains(*variable.Value, "$") && !slices.Contains(c.Config.Env, variable.Name+"="+*variable.Value) {
+			if variable.Value != nil && !isExpanded(*variable.Value) && !slices.Contains(c.Config.Env, variable.Name+"="+*variable.Value) {
 				variables = append(variables, variable.Name)
 			}
 		}
@@ -210,6 +210,11 @@ func (t *task) compareVisible(r *running) (differences converge.Differences) {
 		}
 	}
 	return differences
+}
+
+// isExpanded reports text in which Kubernetes replaces $(NAME) or $$.
+func isExpanded(text string) bool {
+	return strings.Contains(text, "$(") || strings.Contains(text, "$$")
 }
 
 // storedSecret is one of Podman's secrets as it was. The journal stores it.
