@@ -13,7 +13,7 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(containers.podman.podman_play) where gopack is the host's interpreter.
+  - Serves C(containers.podman.podman_play) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.podman).
 options:
   annotation:
@@ -90,7 +90,7 @@ options:
     description: That user's password. It never stands on a command line. Never shown in results.
     type: str
   quadlet_dir:
-    description: The folder for the Quadlet file. Unset, it is C(/etc/containers/systemd) for root and C(~/.config/containers/systemd) for others.
+    description: 'The folder for the Quadlet file. Unset, it is C(/etc/containers/systemd) for root and C(~/.config/containers/systemd) for others. With this or C(quadlet_filename), C(state: absent) removes the file and its service too.'
     type: path
   quadlet_file_mode:
     description: The Quadlet file's mode, octal or symbolic. Unset, a new file gets C(0640) and an existing one keeps its own.

@@ -13,7 +13,7 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(containers.podman.podman_quadlet) where gopack is the host's interpreter.
+  - Serves C(containers.podman.podman_quadlet) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.podman).
 options:
   all:

@@ -12,7 +12,7 @@ description:
 author: The gopack.core maintainers
 notes:
   - Needs no Python on the host.
-  - Serves C(containers.podman.podman_quadlet_info) where gopack is the host's interpreter.
+  - Serves C(containers.podman.podman_quadlet_info) through gopack's connections and its interpreter.
   - Takes C(module_defaults) from C(group/gopack.core.podman).
 options:
   cmd_args:

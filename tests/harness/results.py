@@ -8,4 +8,6 @@ def missing_keys(theirs: object, ours: object, path: str = "") -> list[str]:
     if not isinstance(theirs, dict) or not isinstance(ours, dict) or path.endswith((".Containers", ".invocation")):
         return []
     lacking = [f"{path}.{key}" for key in theirs.keys() - ours.keys()]
-    return lacking + [key for name in theirs.keys() & ours.keys() for key in missing_keys(theirs[name], ours[name], f"{path}.{name}")]
+    return lacking + [
+        key for name in theirs.keys() & ours.keys() for key in missing_keys(theirs[name], ours[name], f"{path}.{name}")
+    ]

@@ -14,7 +14,8 @@ TOKEN = "a-build-token"
 
 def clean(lab):
     lab.sh(
-        "docker ps -aq -f name=di- | xargs -r docker rm -f; docker volume ls -q -f name=di- | xargs -r docker volume rm;"
+        "docker ps -aq -f name=di- | xargs -r docker rm -f;"
+        "docker volume ls -q -f name=di- | xargs -r docker volume rm;"
         "docker network ls -q -f name=di- | xargs -r docker network rm;"
         "docker images --format '{{.Repository}}:{{.Tag}}' | grep di- | xargs -r docker rmi;"
         f"docker image prune -f; rm -rf {FILES}"
@@ -108,7 +109,13 @@ def test_buildx(lab, docker):
     script = "RUN --mount=type=secret,id=key test $(cat /run/secrets/key) = a-build-secret && echo got $TOKEN"
     lab.put(f"{FILES}/app/Dockerfile", f"FROM localhost/bb\nARG TOKEN\n{script}\n")
     secret = {"id": "key", "type": "value", "value": "a-build-secret"}
-    build = {"name": "di-buildx", "path": f"{FILES}/app", "args": {"TOKEN": TOKEN}, "network": "none", "rebuild": "always"}
+    build = {
+        "name": "di-buildx",
+        "path": f"{FILES}/app",
+        "args": {"TOKEN": TOKEN},
+        "network": "none",
+        "rebuild": "always",
+    }
     failed = docker("image_build", build)
     assert f"{FILES}/app/Dockerfile" in failed["msg"] and "exit code" in failed["msg"].splitlines()[0]
     runs = [docker("image_build", {**build, "secrets": [secret]}) for _ in range(2)]
@@ -122,13 +129,16 @@ def test_compose_foretells_each_change(lab, docker):
     web = {"image": "localhost/bb", "command": "sleep 1d"}
     lab.put(f"{FILES}/app/Dockerfile", "FROM localhost/bb\nENV COMPOSE=1\n")
 
-    def compose(services, check=False, **more):
-        lab.put(f"{FILES}/compose.yaml", json.dumps({"name": "di-shop", "services": services}))
+    def compose(defined, check=False, **more):
+        lab.put(f"{FILES}/compose.yaml", json.dumps({"name": "di-shop", "services": defined}))
         return docker("compose_v2", {"project_src": FILES, "timeout": 0, **more}, check=check)
 
-    def settles(services, **more):
-        foretold, result = compose(services, check=True, **more), compose(services, **more)
-        assert changes(foretold, result, compose(services, check=True, **more), compose(services, **more)) == [True] * 2 + [False] * 2
+    def settles(defined, **more):
+        foretold, result = compose(defined, check=True, **more), compose(defined, **more)
+        assert (
+            changes(foretold, result, compose(defined, check=True, **more), compose(defined, **more))
+            == [True] * 2 + [False] * 2
+        )
         assert foretold["actions"] == result["actions"]
         return [f"{action['status']} {action['id']}" for action in result["actions"]]
 
@@ -146,7 +156,10 @@ def test_compose_foretells_each_change(lab, docker):
     assert changes(compose({"web": after_job, "job": {**web, "command": "true"}}, check=True)) == [True]
 
     lab.put(f"{FILES}/app/Dockerfile", "FROM localhost/bb\nCOPY missing /\n")
-    for result, cause in [(compose({"web": {"colour": "red"}}), "colour"), (compose(services, build="always"), "missing")]:
+    for result, cause in [
+        (compose({"web": {"colour": "red"}}), "colour"),
+        (compose(services, build="always"), "missing"),
+    ]:
         assert cause in result["msg"] and FILES in result["msg"] and not result["changed"], result
     assert "Removing di-shop_default" in settles({"web": web}, state="absent")
 
@@ -172,18 +185,24 @@ PLAY = f"""
 - docker_image_pull: {{name: "{IMAGE}x"}}
 - docker_image_build: &buildx {{name: di-buildx, path: {FILES}}}
 - docker_image_build: *buildx
-- docker_compose_v2: &up {{project_name: di-shop, timeout: 0, definition: {{services: {{web: {{image: di-tag, command: sleep 1d}}}}}}}}
+- docker_compose_v2: &up
+    {{project_name: di-shop, timeout: 0, definition: {{services: {{web: {{image: di-tag, command: sleep 1d}}}}}}}}
 - docker_compose_v2: *up
-- docker_container_exec: {{container: di-shop-web-1, command: sh -c 'cat; echo $A $PWD >&2', stdin: in, env: {{A: b}}, chdir: /tmp}}
+- docker_container_exec:
+    {{container: di-shop-web-1, command: sh -c 'cat; echo $A $PWD >&2', stdin: in, env: {{A: b}}, chdir: /tmp}}
 - docker_container_exec: {{container: di-shop-web-1, argv: [sh, -c, "echo a; echo b; exit 3"], tty: true}}
 - docker_container_exec: {{container: di-shop-web-1, command: "true", detach: true}}
 - docker_container_exec: {{container: di-missing, command: "true"}}
 - docker_network_info: {{name: di-shop_default}}
 - docker_volume_info: {{name: di-missing}}
-- docker_host_info: {{containers: true, images: true, networks: true, volumes: true, disk_usage: true, images_filters: {{reference: di-tag}}}}
+- docker_host_info:
+    {{containers: true, images: true, networks: true, volumes: true, disk_usage: true,
+     images_filters: {{reference: di-tag}}}}
 - docker_compose_v2: {{<<: *up, state: restarted}}
 - docker_compose_v2: {{<<: *up, state: stopped}}
-- docker_prune: {{containers: true, networks: true, builder_cache: true, containers_filters: {{label: com.docker.compose.project=di-shop}}}}
+- docker_prune:
+    {{containers: true, networks: true, builder_cache: true,
+     containers_filters: {{label: com.docker.compose.project=di-shop}}}}
 - docker_compose_v2: {{<<: *up, state: absent}}
 - docker_login: {{registry: "{ADDRESS}", state: absent}}
 """
@@ -204,4 +223,6 @@ def test_a_play_goes_as_with_the_python_modules(lab, docker):
         if not theirs["failed"]:
             assert missing_keys(theirs, ours) == [], theirs["_task"]
         if "exec" in theirs["_task"]:
-            assert [theirs.get(key) for key in ("stdout", "stderr", "rc")] == [ours.get(key) for key in ("stdout", "stderr", "rc")]
+            assert [theirs.get(key) for key in ("stdout", "stderr", "rc")] == [
+                ours.get(key) for key in ("stdout", "stderr", "rc")
+            ]

@@ -9,7 +9,9 @@ pytestmark = pytest.mark.engines
 SECRET = "a-kube-password"
 
 
-@pytest.fixture(params=[PODMAN4, pytest.param("podman5", marks=pytest.mark.long), pytest.param("rootless", marks=pytest.mark.long)])
+@pytest.fixture(
+    params=[PODMAN4, pytest.param("podman5", marks=pytest.mark.long), pytest.param("rootless", marks=pytest.mark.long)]
+)
 def host(lab, request):
     podman = Podman(lab, request.param, prefix="kp-")
     podman.files = lab.sh("mkdir -p ~/kp && echo ~/kp", podman.user)
@@ -39,7 +41,9 @@ def manifest(word="one", password=SECRET, script="sleep 1d", image="localhost/bb
         ("PersistentVolumeClaim", "kp-data", {}),
         (kind, "kp-web", {"spec": spec if kind == "Pod" else {"template": {"spec": spec}}}),
     ]
-    return yaml.safe_dump_all({"apiVersion": "v1", "kind": k, "metadata": {"name": n}, **rest} for k, n, rest in objects)
+    return yaml.safe_dump_all(
+        {"apiVersion": "v1", "kind": k, "metadata": {"name": n}, **rest} for k, n, rest in objects
+    )
 
 
 def shown(host):
@@ -67,7 +71,11 @@ def test_a_pod_follows_its_yaml_and_comes_back(host):
         assert cause in host.play(text)["msg"]
         assert host.inspect("pod", "kp-web")["Id"] == before
     assert [host.play(manifest(), state="absent")["changed"] for _ in range(2)] == [True, False]
-    assert (host.has("pod", "kp-web"), host.has("secret", "kp-secret"), host.has("volume", "kp-data")) == (False, False, True)
+    assert (host.has("pod", "kp-web"), host.has("secret", "kp-secret"), host.has("volume", "kp-data")) == (
+        False,
+        False,
+        True,
+    )
 
 
 @pytest.mark.long

@@ -20,7 +20,9 @@ def host(lab):
         "quadlet", {"name": "qs", "content": content, "quadlet_state": "started", "settle_time": 0.2, **more}, diff=True
     )
     yield podman
-    lab.sh(f"systemctl stop 'qs-*'; rm -rf {DIR}/qs-* {DIR}/.qs* /tmp/qs; systemctl daemon-reload; systemctl reset-failed")
+    lab.sh(
+        f"systemctl stop 'qs-*'; rm -rf {DIR}/qs-* {DIR}/.qs* /tmp/qs; systemctl daemon-reload; systemctl reset-failed"
+    )
     podman.clean("network", "volume")
     podman.sh("secret rm qs-secret; true")
     podman.sh("rmi localhost/qs-image; true")

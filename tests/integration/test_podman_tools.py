@@ -53,7 +53,10 @@ def test_a_prune_spares_what_a_rollback_needs(host, lab):
     )
     args = {"container": True, "container_filters": {"label": "pt"}, "volume": True, "volume_filters": {"label": "pt"}}
     result = host.task("prune", args, check=True)
-    assert (result["containers"], sorted(result["volumes"])) == ([host.inspect("container", "pt-a")["Id"]], ["pt-a", "pt-c"])
+    assert (result["containers"], sorted(result["volumes"])) == (
+        [host.inspect("container", "pt-a")["Id"]],
+        ["pt-a", "pt-c"],
+    )
 
     # While a stack rolls out, its containers are gone and its volumes look unused.
     journal = "/var/lib/gopack/journal/pt.undo"

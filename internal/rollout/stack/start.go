@@ -163,7 +163,8 @@ func (f *Folder) startNotifying(m *systemd.Manager, name string) error {
 			failure := f.unhealthy(name, c, "is unhealthy")
 			err := f.stop(name)
 			if err == nil {
-				<-done
+				// The start has been cancelled, and says no more than that.
+				_ = <-done //nolint:staticcheck // errcheck wants the assignment.
 			}
 			return errors.Join(failure, err)
 		}

@@ -37,7 +37,7 @@ func parseName(text, tag string) (name, error) {
 	} else if at := strings.LastIndex(text, ":"); at > strings.LastIndex(text, "/") {
 		n = name{text[:at], text[at+1:]}
 	}
-	if _, err := reference.ParseNormalizedNamed(n.String()); err != nil {
+	if _, err := reference.ParseNormalizedNamed(text); err != nil {
 		return n, fmt.Errorf("%q is not an image's name: %w", text, err)
 	}
 	return n, nil

@@ -86,7 +86,7 @@ func (m Manifest) add(node *yaml.Node) (_ Manifest, err error) {
 	}
 	var head struct{ Kind string }
 	if node.Kind != yaml.MappingNode || node.Decode(&head) != nil || head.Kind == "" {
-		return nil, fmt.Errorf("the document at line %d has no `kind`", node.Line)
+		return nil, fmt.Errorf("the document at line %d has no kind", node.Line)
 	}
 	o := &object{Kind: head.Kind, node: node}
 	if !o.isWorkload() && !slices.Contains([]string{"List", "Secret", "ConfigMap", "PersistentVolumeClaim"}, o.Kind) {
@@ -138,7 +138,7 @@ func (o *object) podName() string {
 // makes reports whether a pod is the workload's. Before Podman 4.4 a Deployment's pods have numbers.
 func (o *object) makes(pod string) bool {
 	number, numbered := strings.CutPrefix(pod, o.podName()+"-")
-	return pod == o.podName() || (o.Kind == "Deployment" && numbered && strings.Trim(number, "0123456789") == "")
+	return pod == o.podName() || (o.Kind == "Deployment" && numbered && number != "" && strings.Trim(number, "0123456789") == "")
 }
 
 func (m Manifest) find(kind, name string) *object {

@@ -13,7 +13,6 @@ import (
 	"gopack/internal/module"
 	"gopack/internal/rollout/file"
 	"gopack/modules/podman/common"
-	"gopack/modules/podman/common"
 )
 
 const (

@@ -63,8 +63,9 @@ func (t *task) release(s *source) (stack.Release, error) {
 	t.reportDebug(s, list, installed)
 
 	for _, f := range s.files {
-		if !slices.Contains(installed, f.name) {
-			if err := t.checkFree(f, all); err != nil {
+		others := slices.DeleteFunc(all.owners(f.name), func(owner string) bool { return owner == list })
+		if f.name != s.main && (len(others) > 0 || !slices.Contains(installed, f.name)) {
+			if err := t.checkFree(f, others); err != nil {
 				return release, err
 			}
 		}
@@ -95,14 +96,14 @@ func (s *source) list(all lists) (name string, files []string) {
 	return assetList(s.main), s.names()[1:]
 }
 
-// checkFree refuses a new file of the set that would replace somebody else's. One that is the same already joins the set.
-func (t *task) checkFree(f sourceFile, all lists) error {
+// checkFree refuses to replace a file that is somebody else's, or that other sets have too. One that is the same already joins the set.
+func (t *task) checkFree(f sourceFile, owners []string) error {
 	old, err := file.Read(fileattr.Follow(t.path(f.name)))
 	if err != nil || !old.Exists {
 		return err
 	}
 	same := bytes.Equal(old.Content, f.content)
-	if owners := all.owners(f.name); len(owners) > 0 && !same {
+	if len(owners) > 0 && !same {
 		return fmt.Errorf("%s already exists and belongs to %s, refusing to overwrite it; give one of the two another name", t.path(f.name), setName(owners[0]))
 	}
 	if !same {

@@ -30,7 +30,22 @@
     - {name: sc-stack, executable: $PODMAN5, state: absent}
   observe: >-
     cd /etc/containers/systemd; ls -A | grep sc-stack; cat sc-stack*;
-    systemctl is-active sc-stack-volume sc-stack-db sc-stack-app; $PODMAN5 exec systemd-sc-stack-db sh -c 'echo $A'
+    systemctl is-active sc-stack-db sc-stack-app | sed s/failed/inactive/;
+    $PODMAN5 exec systemd-sc-stack-db sh -c 'echo $A; cat /data/*'
+  faults:
+    use: $PODMAN5 exec systemd-sc-stack-db sh -c 'echo kept >/data/file; sync'
+    refused:
+      - <<: *stack
+        content:
+          <<: *files
+          sc-stack.env: A=3
+          sc-stack-bad.container: |
+            [Unit]
+            After=sc-stack-app.service
+            [Container]
+            Image=localhost/bb
+            Exec=/nowhere
+            Network=none
   cleanup: >-
     systemctl stop 'sc-stack*'; rm -f /etc/containers/systemd/{,.}sc-stack*; systemctl daemon-reload;
     systemctl reset-failed 'sc-stack*'; $PODMAN5 volume rm systemd-sc-stack
@@ -57,4 +72,12 @@
     - {<<: *play, annotation: {release: two}}
     - {<<: *play, state: absent}
   observe: podman inspect -f '{{.State.Status}} {{index .Config.Annotations "release"}}' sc-play-c
+  faults:
+    refused:
+      - <<: *play
+        kube_file_content: |
+          kind: Pod
+          apiVersion: v1
+          metadata: {name: sc-play}
+          spec: {hostNetwork: true, containers: [{name: c, image: localhost/bb, command: [/nowhere]}]}
   cleanup: podman pod rm -f -t0 sc-play

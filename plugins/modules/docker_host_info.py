@@ -1,0 +1,162 @@
+#!/usr/bin/python
+# Generated from the Go registry by `make generate`. Do not edit.
+# GNU General Public License v3.0 or later (see LICENSE)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: docker_host_info
+short_description: Describe a Docker daemon, and list what it has
+description:
+  - Returns what C(docker info) shows and, on request, the lists of containers, images, networks and volumes.
+author: The gopack.core maintainers
+notes:
+  - Needs no Python on the host.
+  - Serves C(community.docker.docker_host_info) through gopack's connections and its interpreter.
+  - Takes C(module_defaults) from C(group/gopack.core.docker).
+options:
+  api_version:
+    description: The version of the Engine API to speak. C(auto) takes the newest that both sides know. Unset, it is read from C(DOCKER_API_VERSION).
+    type: str
+    default: auto
+    aliases:
+      - docker_api_version
+  ca_path:
+    description: The authority that signed the daemon's certificate. Unset, C(ca.pem) in C($DOCKER_CERT_PATH).
+    type: path
+    aliases:
+      - ca_cert
+      - tls_ca_cert
+      - cacert_path
+  client_cert:
+    description: The certificate to show the daemon. Unset, C(cert.pem) in C($DOCKER_CERT_PATH).
+    type: path
+    aliases:
+      - tls_client_cert
+      - cert_path
+  client_key:
+    description: The key of C(client_cert). Unset, C(key.pem) in C($DOCKER_CERT_PATH).
+    type: path
+    aliases:
+      - tls_client_key
+      - key_path
+  containers:
+    description: List the containers.
+    type: bool
+    default: false
+  containers_all:
+    description: List the containers that do not run too.
+    type: bool
+    default: false
+  containers_filters:
+    description: Docker's filters for that list. A value may be a list.
+    type: dict
+  debug:
+    description: Also return C(api_version), the version that was agreed with the daemon.
+    type: bool
+    default: false
+  disk_usage:
+    description: Return C(disk_usage).
+    type: bool
+    default: false
+  docker_host:
+    description: 'The daemon''s address: C(unix://PATH), C(tcp://HOST:PORT) or C(ssh://[USER@]HOST[:PORT]). Unset, it is read from C(DOCKER_HOST).'
+    type: str
+    default: unix:///var/run/docker.sock
+    aliases:
+      - docker_url
+  images:
+    description: List the images.
+    type: bool
+    default: false
+  images_filters:
+    description: Docker's filters for that list. A value may be a list.
+    type: dict
+  networks:
+    description: List the networks.
+    type: bool
+    default: false
+  networks_filters:
+    description: Docker's filters for that list. A value may be a list.
+    type: dict
+  timeout:
+    description: Seconds to wait for an answer from the daemon. Unset, it is read from C(DOCKER_TIMEOUT).
+    type: int
+    default: 60
+  tls:
+    description: Encrypt a TCP connection. Without C(validate_certs) the daemon's certificate is not checked. Unset, it is read from C(DOCKER_TLS).
+    type: bool
+    default: false
+  tls_hostname:
+    description: The name that the daemon's certificate must carry, if not the one in C(docker_host). Unset, it is read from C(DOCKER_TLS_HOSTNAME).
+    type: str
+  use_ssh_client:
+    description: Asks for the C(ssh) program to reach an C(ssh://) address, which is how it is reached in any case.
+    type: bool
+    default: false
+  validate_certs:
+    description: Encrypt a TCP connection and check the daemon's certificate. Unset, it is read from C(DOCKER_TLS_VERIFY).
+    type: bool
+    default: false
+    aliases:
+      - tls_verify
+  verbose_output:
+    description: Return all that the daemon says of each item, and not only the main fields.
+    type: bool
+    default: false
+  volumes:
+    description: List the volumes.
+    type: bool
+    default: false
+  volumes_filters:
+    description: Docker's filters for that list. A value may be a list.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: List the running containers
+  gopack.core.docker_host_info:
+    containers: true
+  register: found
+"""
+
+RETURN = r"""
+can_talk_to_docker:
+  description: Whether the daemon answered. A task that fails has it too.
+  type: bool
+  returned: always
+containers:
+  description: One mapping for each.
+  type: list
+  returned: with `containers`
+disk_usage:
+  description: The size of all layers as C(LayersSize), or all that C(docker system df) knows.
+  type: dict
+  returned: with `disk_usage`
+host_info:
+  description: What C(docker info) shows.
+  type: dict
+  returned: always
+images:
+  description: One mapping for each.
+  type: list
+  returned: with `images`
+networks:
+  description: One mapping for each.
+  type: list
+  returned: with `networks`
+volumes:
+  description: One mapping for each.
+  type: list
+  returned: with `volumes`
+"""
+
+if __name__ == "__main__":
+    import json
+
+    MESSAGE = (
+        "This file only documents gopack.core.docker_host_info, which runs through the collection's action plugin. "
+        "Call it as a task by that name, with ansible-core 2.14 or later."
+    )
+    print(json.dumps({"failed": True, "msg": MESSAGE}))
+    raise SystemExit(1)
