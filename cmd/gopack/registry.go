@@ -6,6 +6,7 @@ import (
 	"gopack/modules/accounts"
 	"gopack/modules/archives"
 	"gopack/modules/command"
+	"gopack/modules/configfiles"
 	"gopack/modules/docker"
 	"gopack/modules/docker/compose"
 	dockerexec "gopack/modules/docker/exec"
@@ -15,6 +16,7 @@ import (
 	dockerprune "gopack/modules/docker/prune"
 	"gopack/modules/facts"
 	"gopack/modules/files"
+	"gopack/modules/git"
 	"gopack/modules/lxd"
 	"gopack/modules/packages"
 	"gopack/modules/packages/debian"
@@ -160,8 +162,12 @@ var registry = module.Registry{
 	files.BlockInFile,
 	files.Replace,
 
-	// Archives
+	// Archives, repositories and configuration files
 	archives.Unarchive,
+	archives.Archive,
+	git.Git,
+	configfiles.Assemble,
+	configfiles.INIFile,
 
 	// System settings
 	system.Sysctl,
@@ -169,10 +175,20 @@ var registry = module.Registry{
 	system.LocaleGen,
 	system.Cron,
 	system.Iptables,
+	system.Mount,
+	system.Hostname,
+	system.Modprobe,
+	system.Alternatives,
+	system.PAMLimits,
+	system.SELinux,
+	system.SEBoolean,
 
 	// Access
 	access.AuthorizedKey,
 	access.Sudoers,
+	access.KnownHosts,
+	access.ACL,
+	access.Capabilities,
 
 	// Builtins: facts and the web
 	facts.Setup,

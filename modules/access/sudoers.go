@@ -1,4 +1,4 @@
-// Package access stands in for the modules that decide who may log in and who may use sudo.
+// Package access stands in for the modules that decide who may log in, use sudo or reach a file, and whom a host trusts.
 package access
 
 import (

@@ -1,7 +1,7 @@
 package system
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,7 +71,7 @@ type iptablesTask struct {
 func manageIptables(call *module.Call, t *iptablesTask) error {
 	t.call = call
 	programs := map[string][]string{"ipv4": {"iptables"}, "ipv6": {"ip6tables"}, "both": {"iptables", "ip6tables"}}[t.IPVersion]
-	if err := errors.Join(checkRule(call.Args), call.Require(programs...)); err != nil {
+	if err := cmp.Or(checkRule(call.Args), call.Require(programs...)); err != nil {
 		return err
 	}
 	for _, name := range []string{"table", "chain", "state", "ip_version", "flush", "chain_management", "wait"} {

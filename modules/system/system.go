@@ -53,3 +53,9 @@ func assigned(line string) string {
 	text, _, _ = strings.Cut(text, "#")
 	return strings.Trim(strings.TrimSpace(text), `"'`)
 }
+
+// isPlainSetting reports a line that is neither empty nor a comment.
+func isPlainSetting(line string) bool {
+	line = strings.TrimSpace(line)
+	return line != "" && line[0] != '#'
+}

@@ -177,8 +177,7 @@ func (t *timezoneTask) planZoneFile(change *converge.Change) error {
 	if err != nil {
 		return err
 	}
-	isZone := func(line string) bool { return strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") }
-	zoneOf, line := strings.TrimSpace, *t.Name
+	isZone, zoneOf, line := isPlainSetting, strings.TrimSpace, *t.Name
 	if sysconfig {
 		key := "ZONE"
 		if conf.Index(assigns("TIMEZONE")) >= 0 {

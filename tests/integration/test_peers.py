@@ -11,6 +11,7 @@ from harness.tools import NEWEST, ROOT, core_bin, need_peers, peer_collections
 # Handled by the builtin's action plugin, on the controller.
 ACTION_OPTIONS = {
     "unarchive": {"copy", "decrypt"},
+    "assemble": {"decrypt"},
     "copy": {"decrypt", "local_follow"},
     "uri": {"remote_src"},
     "service": {"use"},

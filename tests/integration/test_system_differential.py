@@ -6,6 +6,7 @@ Each file in system/ has these keys. Scripts run in a work folder, whose path is
     observe         a script that prints the host's state
     setup, cleanup  optional scripts for each case. `once` and `finally` run before and after all cases
     ignore          optional: keys of the result that are not compared
+    excused         optional: as in a case, for all of them
     cases           each with `args` and what it `does`: changed, ok or failed. It may have a `setup` and a `user`.
                     `says` is a part of both failures' messages. `excused` names what docs/differences.md lists
                     as different, such as `again.changed`. A `long` case is left out of CI.
@@ -73,6 +74,8 @@ def comparable(result, ignore):
     kept = {key: item for key, item in result.items() if key not in [*NOT_COMPARED, *ignore]}
     if "backup_file" in kept:
         kept["backup_file"] = bool(kept["backup_file"])
+    for key in {"archived", "expanded_paths"} & kept.keys():
+        kept[key] = sorted(kept[key])  # Python lists them in the order of the folder's entries.
     if "diff" in kept:
         entries = kept["diff"] if isinstance(kept["diff"], list) else [kept["diff"]]
         kept["diff"] = [(e.get("before"), e.get("after")) for e in entries if e.get("before") != e.get("after")]
@@ -130,7 +133,7 @@ def test_same_state_and_result(lab, home, suite):
     for case, seen in zip(suite["cases"], observed, strict=True):
         found = list(faults(case, seen["ours"]))
         for name, description in disagreements(suite, case, **seen):
-            if not any(fnmatch(name, pattern) for pattern in case.get("excused", [])):
+            if not any(fnmatch(name, pattern) for pattern in suite.get("excused", []) + case.get("excused", [])):
                 found.append(f"{name}: {description}")
         if found:
             report += [str(case), *(f"    {line}" for line in found)]

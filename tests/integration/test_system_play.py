@@ -8,7 +8,7 @@ import pytest
 import yaml
 from harness.lab import ADDRESS, SSH_OPTIONS
 
-CLEANUP = """userdel -r sy-deploy; rm -rf /srv/sy /etc/sudoers.d/sy /etc/sysctl.d/sy.conf /etc/cron.d/sy
+CLEANUP = """userdel -r sy-deploy; umount /srv/sy/disk; rm -rf /srv/sy /etc/sudoers.d/sy /etc/sysctl.d/sy.conf /etc/cron.d/sy
 sysctl net.ipv4.tcp_fin_timeout=60; iptables -D INPUT -p tcp --dport 8099 -j DROP"""
 
 PLAY = """
@@ -54,3 +54,33 @@ def test_a_play_sets_a_host_up_and_then_changes_nothing(host):
         host.sh("sysctl -n net.ipv4.tcp_fin_timeout; cat /etc/cron.d/sy") == "33\n#Ansible: sy\n@yearly sy-deploy true"
     )
     assert host.succeeds("iptables -C INPUT -p tcp --dport 8099 -j DROP")
+
+
+MORE = """
+- mount: {path: /srv/sy/disk, src: tmpfs, fstype: tmpfs, state: mounted, fstab: /srv/sy/fstab}
+- ini_file: {path: /srv/sy/disk/parts/1.ini, section: s, option: a, value: "1"}
+- pam_limits: {dest: /srv/sy/disk/parts/2.conf, domain: sy, limit_type: soft, limit_item: core, value: 0}
+- known_hosts: {path: /srv/sy/disk/parts/3.hosts, name: sy, key: sy ssh-rsa AAAA}
+- assemble: {src: /srv/sy/disk/parts, dest: /srv/sy/disk/whole}
+- assemble: {src: sy-parts, dest: /srv/sy/disk/sent, remote_src: false}
+- acl: {path: /srv/sy/disk/whole, entry: "user:sy-deploy:rw", state: present}
+- community.general.archive: {path: /srv/sy/disk/parts, dest: /srv/sy/parts.zip, format: zip}
+- capabilities: {path: /srv/sy/parts.zip, capability: cap_net_raw+ep}
+- git: {repo: /srv/sy/repo, dest: /srv/sy/disk/clone}
+- hostname: {name: lab}
+"""
+
+
+def test_the_other_modules_answer_to_their_short_names(host):
+    host.sh(
+        "git init -q /srv/sy/repo && git -C /srv/sy/repo -c user.name=t -c user.email=t@t commit --allow-empty -m 1"
+    )
+    (host.scratch / "sy-parts").mkdir(exist_ok=True)
+    (host.scratch / "sy-parts/one").write_text("sent")
+    tasks = yaml.safe_load(MORE)
+    tasks.append({"ansible.builtin.assert": {"that": "ansible_facts.nodename == 'lab'"}})
+
+    run = host.play([{"block": tasks}, {"block": tasks}], interpreter="gopack")
+
+    assert run.outcomes == ["changed"] * 10 + ["ok"] * 14
+    assert host.sh("cat /srv/sy/disk/{whole,sent}") == "[s]\na = 1\nsy\tsoft\tcore\t0\nsy ssh-rsa AAAA\nsent"
