@@ -3,12 +3,14 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
 
 import pytest
 from harness import lxd
+from harness.lab import ADDRESS, KEY, SSH_OPTIONS
 from harness.tools import NEWEST, ROOT, core_bin, unavailable
 
 pytestmark = [pytest.mark.engines, pytest.mark.plain_ssh]
@@ -133,6 +135,32 @@ def test_the_example_runs(lab, installs, controller_cache, origin, core, pipelin
     assert removed.outcomes == ["changed"] * 6
     assert not lab.succeeds(f"podman network exists example || systemctl is-active example || {client} list example:")
     assert "example" not in [entry["name"] for entry in lxd.trusted(lab).values()]
+
+
+@pytest.mark.parametrize("origin", ["artifact", "git"])
+def test_getting_started_works_word_for_word(lab, source, artifact, controller_cache, tmp_path, origin):
+    _, *steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guides/getting-started.md").read_text(), re.S)
+    lab.sh("useradd -m newcomer && cp -r /root/.ssh /home/newcomer/ && chown -R newcomer: /home/newcomer")
+    env = {
+        **controller_cache,
+        "COLLECTION": str(artifact) if origin == "artifact" else f"git+file://{source}",
+        "HOST": f"newcomer@{ADDRESS}",
+        "HOME": str(tmp_path),
+        "GOPATH": run("go", "env", "GOPATH").strip(),
+        "PATH": lab.ansible_env()["PATH"],
+        "ANSIBLE_SSH_CONTROL_PATH_DIR": str(lab.scratch / "cp"),
+        "ANSIBLE_PRIVATE_KEY_FILE": str(KEY),
+        "ANSIBLE_SSH_COMMON_ARGS": " ".join(SSH_OPTIONS),
+    }
+    try:
+        ran = lab.controller(["sh", "-ec", "".join(steps)], env, cwd=tmp_path, text=True)
+        left = lab.sh("find /home/newcomer -name hello -o -name gopack")
+    finally:
+        lab.sh("pkill -9 -u newcomer; for try in 1 2 3 4 5; do userdel -rf newcomer && break; sleep 1; done")
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    assert '"ping": "pong"' in ran.stdout and "Verdict: Runs with no Python on the host" in ran.stdout
+    assert re.findall(r"myhost +: ok=\d+ +changed=(\d+)", ran.stdout) == ["2", "0", "1"]
+    assert left == ""
 
 
 def test_a_build_from_git_is_the_shipped_binary(lab, installs, controller_cache, tmp_path):
