@@ -61,10 +61,21 @@ lint_shell() {
   find . -name '*.sh' -not -path './.ansible/*' -print0 | xargs -0 shellcheck -x .ci/run
 }
 
+# It is built here because a release made with an older Go refuses this module.
+build_golangci() {
+  [[ -x $golangci/golangci-lint ]] || GOBIN=$golangci go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+}
+
+# Go fills its cache while the installs wait for the network and the disk. A later stage meets any failure again.
+compile_ahead() {
+  go build ./...
+  build_golangci
+  GOARCH=arm64 go build ./...
+  GOOS=darwin GOARCH=arm64 go build ./...
+} >/dev/null 2>&1 </dev/null
+
 lint() {
-  # Built here because a release made with an older Go refuses this module.
-  [[ -x $golangci/golangci-lint ]] || GOBIN=$golangci step "Building golangci-lint" \
-    go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
+  step "Building golangci-lint" build_golangci
   with golangci-lint golangci-lint golangci-lint run --allow-parallel-runners
   with ruff "ruff check" ruff check --no-cache
   with ruff "ruff format" ruff format --no-cache --check
@@ -91,17 +102,26 @@ integration() {
 suite=${LAB_SUITE:-bookworm}
 case ${1:-} in
   test)
+    compile_ahead &
     install_cores 2.20 2.19 2.17
+    start_lab forky && LAB_SUITE=forky tests/lab/lab.sh down
     start_lab bookworm
+    wait
     lint
     stage "unit tests" go test ./...
-    stage "cross-compiling" make --no-print-directory cross
+    stage "compiling for macOS" make --no-print-directory cross-darwin-arm64
     integration bookworm
-    start_lab forky && integration forky -m 'not long and (versions or only_on)'
+    integration forky -m 'not long and (versions or only_on)'
     ;;
   long)
     install_cores 2.20 2.19 2.17 2.16 2.15
-    for suite in bookworm forky; do start_lab "$suite" && integration "$suite" -m ''; done
+    stage "cross-compiling" make --no-print-directory cross
+    for suite in bookworm forky; do
+      start_lab "$suite" || continue
+      integration "$suite" -m ''
+      LAB_CORE=2.14 integration "$suite"
+    done
+    LAB_CONNECTION=ssh integration bookworm
     ;;
   lint)
     install_cores 2.20
