@@ -3,11 +3,10 @@ package collection
 import "gopack/internal/module"
 
 type route struct {
-	ActionPlugin string `yaml:"action_plugin,omitempty"`
-	Redirect     string `yaml:"redirect,omitempty"`
+	Redirect string `yaml:"redirect"`
 }
 
-// actionStub makes our action plugin available under a module's name too. Ansible loads such an action before it forks.
+// actionStub makes our one action plugin available under a module's name. Ansible loads such an action before it forks.
 // It compiles any other action again for each task, which takes a tenth of the time of a task with a cached binary.
 const actionStub = "# " + notice + `
 from .module import ActionModule
@@ -22,14 +21,13 @@ def main() -> None:
     check(__name__)
 `
 
-// routing sends every module to the one action plugin.
+// routing holds the aliases and the groups. Keep it short: Ansible parses it again in most tasks that take our connections.
 func routing(modules []*module.Module) string {
 	routes, groups := map[string]route{}, map[string][]string{}
 	for _, m := range modules {
 		if m.InterpreterOnly {
 			continue
 		}
-		routes[m.Name] = route{ActionPlugin: fullName("module")}
 		for _, alias := range m.Aliases {
 			routes[alias] = route{Redirect: fullName(m.Name)}
 		}
@@ -40,6 +38,6 @@ func routing(modules []*module.Module) string {
 	return "---\n# " + notice + "\n" + toYAML(map[string]any{
 		"requires_ansible": ">=2.14.0",
 		"action_groups":    groups,
-		"plugin_routing":   map[string]any{"modules": routes},
+		"plugin_routing":   map[string]any{"modules": routes, "action": routes},
 	})
 }

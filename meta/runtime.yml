@@ -203,8 +203,10 @@ plugin_routing:
       action_plugin: gopack.core.module
     systemd:
       action_plugin: gopack.core.module
+  action:
     systemd_service:
       redirect: gopack.core.systemd
-    systemd_unit:
-      action_plugin: gopack.core.module
+  modules:
+    systemd_service:
+      redirect: gopack.core.systemd
 requires_ansible: '>=2.14.0'

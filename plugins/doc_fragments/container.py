@@ -2,38 +2,14 @@
 
 from __future__ import annotations
 
+import json
+
+from ..plugin_utils.resident.options import OPTIONS
+
 
 class ModuleDocFragment:
     # The ssh connection has these too.
-    SERVING = """
-options:
-  serve_modules:
-    description: With C(false), modules go to the host's Python, as over any other connection.
-    type: bool
-    default: true
-    env: [{name: GOPACK_SERVE_MODULES}]
-    ini: [{section: gopack, key: serve_modules}]
-    vars: [{name: gopack_serve_modules}]
-  fallback:
-    description: What happens to a task that gopack does not serve. It goes to Python, with a warning too, or it fails.
-    type: str
-    choices: [allow, warn, never]
-    default: allow
-    env: [{name: GOPACK_FALLBACK}]
-    ini: [{section: gopack, key: fallback}]
-    vars: [{name: gopack_fallback}]
-  progress:
-    description: Whether a task that takes long says what it is doing, on standard error.
-    type: bool
-    default: true
-    env: [{name: GOPACK_PROGRESS}]
-    ini: [{section: gopack, key: progress}]
-    vars: [{name: gopack_progress}]
-  cache_dir:
-    description: Where to keep the gopack binary, if the usual places will not do.
-    type: str
-    vars: [{name: gopack_cache_dir}]
-"""
+    SERVING = "options:\n" + "".join(f"  {name}: {json.dumps(option)}\n" for name, option in OPTIONS.items())
 
     REACHING = """
   connect_timeout:

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 from ansible import constants, context, release
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
-from ansible.module_utils.common.yaml import yaml_load
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
 from ansible.plugins.loader import connection_loader
@@ -221,21 +220,22 @@ def becomes(login_user: str | None, become_user: str | None) -> bool:
     return bool(constants.BECOME_ALLOW_SAME_USER) or become_user != login_user or not login_user
 
 
-def builtin_ssh(module_name: str, documentation: str) -> Any:
-    """Returns the class of Ansible's ssh connection, and gives our plugin its options, besides those documented.
+def builtin_ssh() -> Any:
+    """The class of Ansible's ssh connection."""
+    base = connection_loader.get("ssh", class_only=True)
+    require(base, {"_build_command": (4,)})
+    return base
+
+
+def declare_ssh_options(plugin_name: str, ours: dict[str, Any]) -> None:
+    """Gives our plugin the options of Ansible's ssh connection, besides ours.
 
     So we take just the options of the ansible-core that runs, and do not parse their text again for every task.
     """
     names = {"config.get_configuration_definitions": (2,), "config.initialize_plugin_configuration_definitions": (3,)}
     require(constants, dict(names))
-    base = connection_loader.get("ssh", class_only=True)
-    require(base, {"_build_command": (4,)})
-    options = {
-        **constants.config.get_configuration_definitions("connection", "ssh"),
-        **yaml_load(documentation)["options"],
-    }
-    constants.config.initialize_plugin_configuration_definitions("connection", module_name, options)
-    return base
+    theirs = constants.config.get_configuration_definitions("connection", "ssh")
+    constants.config.initialize_plugin_configuration_definitions("connection", plugin_name, {**theirs, **ours})
 
 
 class RoutingConnection(ConnectionBase):  # type: ignore[misc]
