@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import tempfile
@@ -146,7 +147,7 @@ class Lab:
         """Runs tasks (a list, or YAML text) as one play. Give `ignore_errors` to those that should fail.
 
         interpreter: None, "gopack" for the binary under test, or "python" for the peers' Python.
-        A play that names the peers' Python, or has an inventory of its own, takes plain ssh. Others take `connection`.
+        A play that names a Python, or has an inventory of its own, takes plain ssh. Others take `connection`.
         play: more keys for the play, such as become or vars. args: more arguments, such as --check or --diff.
         options: core, pipelining, env and must_pass, as for playbook().
         """
@@ -154,8 +155,8 @@ class Lab:
         body = {"hosts": host, "gather_facts": False, **(play or {}), "tasks": tasks}
         if any(peer in str(tasks) for peer in ("containers.podman.", "community.")):
             need_peers()
-        wants_python = interpreter == "python" or "-i" in args or PEER_PYTHON in str([body, args, options])
-        if self.connection != "ssh" and not wants_python:
+        names_one = re.search(f"{PEER_PYTHON}|(?i:ansible_python_interpreter)", str([body, args, options]))
+        if self.connection != "ssh" and interpreter != "python" and "-i" not in args and not names_one:
             options["env"] = {"ANSIBLE_TRANSPORT": self.connection, **(options.get("env") or {})}
         elif interpreter:
             path = {"gopack": self.binary, "python": PEER_PYTHON}[interpreter]

@@ -17,7 +17,8 @@ class CallbackModule(CallbackBase):
             getattr(outcome, n, None) or getattr(outcome, f"_{n}") for n in ("result", "task", "host")
         )
         entry = {"changed": False, "failed": False, **result, **flags, "_task": task.get_name(), "_host": host.name}
-        entry["_path"] = task.get_path()
+        if "gopack_fell_back" in entry:
+            entry["_path"] = task.get_path()
         with open(os.environ["GOPACK_TEST_RECORD"], "a", encoding="utf-8") as record:
             print(json.dumps(entry, default=str), file=record)
 
