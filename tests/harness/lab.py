@@ -158,7 +158,7 @@ class Lab:
         names_one = re.search(f"{PEER_PYTHON}|(?i:ansible_python_interpreter)", str([body, args, options]))
         if self.connection != "ssh" and interpreter != "python" and "-i" not in args and not names_one:
             options["env"] = {"ANSIBLE_TRANSPORT": self.connection, **(options.get("env") or {})}
-        elif interpreter:
+        if interpreter:
             path = {"gopack": self.binary, "python": PEER_PYTHON}[interpreter]
             body["vars"] = {"ansible_python_interpreter": path, **body.get("vars", {})}
         return self.playbook(self.write_playbook([body]), *args, **options)
