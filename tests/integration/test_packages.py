@@ -1,8 +1,8 @@
 """The package modules against the real package managers, on the repositories that tests/lab/extras builds.
 
-Each file in packages/ is a story: `reset` and `cleanup` commands, an `observe` command that prints the host's state, and
-`steps`, each of which goes on from the one before. $WEB is a server of /srv/packages, $SIGNER and $OTHER are
-the fingerprints of its keys, and $KEY_TEXT is the first key itself. A step has these keys:
+Each file in packages/ is a story: `reset` and `cleanup` commands, an `observe` command that prints the host's state,
+and `steps`, each of which goes on from the one before. $WEB is a server of /srv/packages, $SIGNER and $OTHER are the
+fingerprints of its keys, and $KEY_TEXT is the first key itself. A step has these keys:
 
     do       the arguments, for the story's `module` or the step's own
     is       ok, changed or failed. Check mode runs first and must say the same, unless `check` gives another word
@@ -10,7 +10,7 @@ the fingerprints of its keys, and $KEY_TEXT is the first key itself. A step has 
     before   optional: a shell command to run first
     says     optional: a part of the message
     gives    optional: return keys and their values
-    differs  optional: how the Python module differs, as docs/differences.md lists. Its run then takes ours for this step
+    differs  optional: how the Python module differs. Its run then takes our module for this step
 
 The story or a step may list return keys in `not_compared`.
 """
@@ -190,12 +190,12 @@ def test_a_task_with_nothing_to_do_starts_no_resolver(repositories):
         assert "dpkg-query" in programs and not {"apt-get", "apt-cache", "apt-mark"} & set(programs)
 
 
-def hold(lab, path, seconds):
-    """Holds a lock of the kind that package managers take, and returns once it is held."""
-    script = f"import fcntl, time; f = open('{path}', 'w'); fcntl.lockf(f, fcntl.LOCK_EX); print(flush=True); time.sleep({seconds})"
-    return lab.sh(
-        f'rm -f /run/pk-held; mkfifo /run/pk-held; {PEER_PYTHON} -c "{script}" >/run/pk-held 2>&1 & read </run/pk-held _; echo $!'
-    )
+def hold(lab, path):
+    """Holds a lock of the kind that package managers take. Once it is held, returns the holder's process ID."""
+    script = f"import fcntl, time; f = open('{path}', 'w'); fcntl.lockf(f, fcntl.LOCK_EX)"
+    script += "; print(flush=True); time.sleep(600)"
+    lab.sh("mkfifo /run/pk-held")
+    return lab.sh(f'{PEER_PYTHON} -c "{script}" >/run/pk-held 2>&1 & read </run/pk-held _; echo $!')
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def hold(lab, path, seconds):
 def test_a_held_lock_is_named_and_waited_for(repositories, module, arguments, path, cause):
     lab, module = repositories, f"ansible.builtin.{module}"
     lab.sh("mkdir -p /var/lib/dnf")
-    holder = hold(lab, path, 600)
+    holder = hold(lab, path)
     try:
         result = lab.module(module, {**arguments, "lock_timeout": 0})
         assert result["failed"] and not result["changed"] and cause in result["msg"]

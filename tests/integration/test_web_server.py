@@ -1,4 +1,4 @@
-"""examples/web-server.yml, on a fresh Debian that has only sshd added: a container of the lab, with a network of its own."""
+"""examples/web-server.yml, on a fresh Debian with only sshd added. That is a container, with its own network."""
 
 import json
 import shlex
@@ -14,6 +14,7 @@ PREPARE = """
 until systemctl is-system-running 2>&1 | grep -qE '^(running|degraded)'; do sleep 0.2; done
 mkdir -p /root/.ssh && cat >/root/.ssh/authorized_keys
 echo 'deb [signed-by=/srv/packages/signer.asc] file:/srv/packages/web/debian bookworm debian' >/etc/apt/sources.list
+echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/fast
 apt-get update -qq
 DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends openssh-server
 rm /var/lib/apt/lists/*_*
@@ -28,8 +29,8 @@ def fresh(lab):
     need_peers()
     lab.sh(REMOVE, check=False)
     lab.sh(
-        "podman run -d --name web-server --systemd=always --cap-add NET_ADMIN,NET_RAW,AUDIT_WRITE --security-opt unmask=/proc/sys"
-        " -v /srv/packages:/srv/packages:ro localhost/deb /sbin/init"
+        "podman run -d --name web-server --systemd=always --cap-add NET_ADMIN,NET_RAW,AUDIT_WRITE"
+        " --security-opt unmask=/proc/sys -v /srv/packages:/srv/packages:ro localhost/deb /sbin/init"
     )
     try:
         lab.sh("busybox httpd -f -p 8472 -h /srv/packages >/dev/null 2>&1 & echo $! >/run/web-server.pid")

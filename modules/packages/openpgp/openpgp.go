@@ -80,10 +80,10 @@ func ReadRing(content []byte) ([]Key, error) {
 	}
 	var packets []byte
 	for _, text := range strings.Split(string(content), blockStart)[1:] {
-		// A key that was pasted into a playbook may be indented.
+		// A key that was pasted into a playbook may be indented. One from a .sources file has a dot for its empty line.
 		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 		for i := range lines {
-			lines[i] = strings.TrimSpace(lines[i])
+			lines[i] = strings.TrimPrefix(strings.TrimSpace(lines[i]), ".")
 		}
 		block, err := armor.Decode(strings.NewReader(blockStart + strings.Join(lines, "\n") + "\n"))
 		if err != nil || !strings.Contains(text, "-----END "+blockType) {

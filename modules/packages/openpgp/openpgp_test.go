@@ -44,6 +44,7 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 		"no last newline": strings.TrimSpace(text),
 		"indented":        "Our key:\n  " + strings.ReplaceAll(text, "\n", " \n  "),
 		"a header":        strings.Replace(text, "-\n", "-\nVersion: 1\n", 1),
+		"from deb822":     strings.Replace(text, "\n\n", "\n .\n", 1),
 		"binary":          string(Write([]Key{key}, false)),
 		"written by us":   string(Write([]Key{key}, true)),
 	} {

@@ -54,7 +54,7 @@ echo '<comps><group><id>pk-tools</id><name>Small Tools</name><packagelist><packa
   <packagereq type="default">pk-lib</packagereq></packagelist></group></comps>' >comps.xml
 createrepo_c -q -g "$work/comps.xml" $top/rpm/now
 createrepo_c -q $top/rpm/next
-for suite in now next; do gpg --armor --detach-sign -u signer@example.org $top/rpm/$suite/repodata/repomd.xml; done
+for part in now next; do gpg --armor --detach-sign -u signer@example.org $top/rpm/$part/repodata/repomd.xml; done
 gpgconf --kill all
 truncate -s 300 $top/rpm/now/pk-cut-1.0.rpm
 
