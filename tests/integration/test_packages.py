@@ -54,6 +54,8 @@ class Story:
         self.lab.sh(f"{SERVE}; {self.story['reset']}")
         try:
             play = {"environment": self.story.get("environment", {}).get(interpreter, {})}
+            # The lab's pkg_mgr is apt, so Ansible cannot tell which dnf it has.
+            play["module_defaults"] = {"ansible.builtin.dnf": {"use_backend": "dnf4"}}
             return self.lab.play(list(self.tasks(interpreter)), interpreter=interpreter, play=play)
         finally:
             self.lab.sh(f"pkill -F /run/pk.pid; rm /run/pk.pid; {self.story['cleanup']}")

@@ -10,6 +10,7 @@ import (
 	"gopack/internal/converge"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
+	"gopack/internal/module/fileoption"
 	"gopack/internal/option"
 	"gopack/internal/rollout/file"
 	"gopack/internal/value"
@@ -75,11 +76,11 @@ var Deb822 = &module.Module{
     components: main
     signed_by: https://packages.example.org/key.asc
 `,
-	Returns: []module.Return{
+	Returns: fileoption.WithReturns([]module.Return{
 		{Name: "repo", Type: option.Str, Doc: "The file's content."},
 		{Name: "dest", Type: option.Str, Doc: "The file's path."},
 		{Name: "key_filename", Type: option.Str, Doc: "The path of the key, if it is in a file."},
-	},
+	}),
 	Logic: module.Converges(runDeb822),
 }
 
@@ -139,6 +140,7 @@ func runDeb822(call *module.Call, t *deb822Task) (err error) {
 		}
 		return change, nil
 	}))
+	fileoption.Describe(call.Host, call.Result, path)
 	return err
 }
 

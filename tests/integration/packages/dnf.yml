@@ -32,7 +32,7 @@ steps:
   - {do: {autoremove: true}, is: changed, state: ""}
   - {do: {name: [pk-app, pk-a-*]}, is: changed, state: pk-a-name-that-is-far-too-long-for-one-line-of-a-table=1.0 pk-app=1.0 pk-extra=1.0 pk-lib=1.0}
   - {do: {list: pk-extra}, is: ok}
-  - {do: {list: repos}, is: ok, gives: {results: [{repoid: now, state: enabled}]}}
+  - {do: {list: repos}, is: ok, gives: {results: [{repoid: now, state: enabled}]}, differs: dnf5 lists @System too}
   - {do: {update_cache: true}, is: ok, says: Cache updated}
   - {before: /srv/packages/use-rpm, do: {name: pk-app, install_weak_deps: false}, is: changed, state: pk-app=1.0 pk-lib=1.0}
   - {do: {name: /srv/packages/rpm/loose/pk-unsigned-1.0.rpm, disable_gpg_check: true}, is: changed, state: pk-app=1.0 pk-lib=1.0 pk-unsigned=1.0, not_compared: [results]}

@@ -2,7 +2,7 @@
 module: community.general.pacman
 reset: /srv/packages/use-pacman off
 cleanup: /srv/packages/use-pacman off
-observe: pacman -Q 2>/dev/null | tr ' ' =; pacman -Qdq 2>/dev/null | sed 's/^/dependency:/'
+observe: pacman -Q 2>/dev/null | grep pk- | tr ' ' =; pacman -Qdq 2>/dev/null | sed -n 's/^pk-/dependency:&/p'
 not_compared: [stdout, stderr]
 steps:
   - {do: {update_cache: true}, is: changed, differs: cannot list a database that is missing}

@@ -84,6 +84,8 @@ pacman_() {
     SHA256SUM "$(sha256sum "$top/pacman/$file" | cut -d' ' -f1)" ${3:+DEPENDS "$3"} ${4:+GROUPS "$4"} >"db/$1-$2/desc"
 }
 pacman_ pk-one 1.0-1
+pacman_ base 1-1 '' system
+pacman_ base-lib 1-1
 rm -r db
 pacman_ pk-one 2.0-1
 pacman_ pk-lib 1.0-1
@@ -97,6 +99,9 @@ install -m 755 /dev/stdin $top/use-pacman <<'SCRIPT'
 rm -rf /opt/pk /var/lib/pacman /var/cache/pacman/pkg/*
 mkdir /var/lib/pacman
 printf '[options]\nSigLevel = Never\nDisableSandbox\n[pk]\nServer = file:///srv/packages/pacman\n' >/etc/pacman.conf
+# The Python module fails unless there is a package, a dependency and a group.
+pacman --upgrade --dbonly --noconfirm /srv/packages/pacman/base-* >/dev/null 2>&1
+pacman --database --asdeps base-lib >/dev/null 2>&1
 [[ $1 == off ]] || pacman --sync --refresh >/dev/null
 SCRIPT
 
