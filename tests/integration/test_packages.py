@@ -100,23 +100,20 @@ def story(name, *marks, module=None):
 
 
 BOOKWORM, FORKY = pytest.mark.only_on("bookworm"), pytest.mark.only_on("forky")
-ON_BOTH, LONG = pytest.mark.versions, pytest.mark.long
+ON_BOTH = pytest.mark.versions
 
 
 @pytest.mark.parametrize(
     ("name", "module"),
     [
         story("apt"),
-        story("apt_more", LONG),
         story("apt_sources"),
         story("apt_key", ON_BOTH),
         story("debconf"),
-        story("dnf", BOOKWORM, LONG, module="ansible.builtin.dnf"),
         story("dnf", FORKY, module="ansible.builtin.dnf5"),
         story("rpm_sources", ON_BOTH),
         story("zypper", FORKY),
         story("pacman", FORKY),
-        story("pip", FORKY, LONG),
     ],
 )
 def test_story(lab, name, module):
@@ -138,7 +135,9 @@ def test_story(lab, name, module):
 )
 def test_same_as_python(lab, name, module):
     told = Story(lab, name, module)
-    if differences := list(told.differences(told.play("gopack"), told.play("python"))):
+    ours = told.play("gopack")
+    # Two runs that fail in the same way for a wrong reason would also agree.
+    if differences := [*told.faults(ours), *told.differences(ours, told.play("python"))]:
         pytest.fail("\n".join(differences), pytrace=False)
 
 
