@@ -41,7 +41,7 @@
 
 - module: lxd_container
   name: lxd_container_started
-  setup: >-
+  setup: &make_image >-
     set -e; mkdir /tmp/scenario-image; cd /tmp/scenario-image; cp -a /srv/bb rootfs; mkdir rootfs/sbin rootfs/proc rootfs/sys rootfs/dev;
     printf '#!/bin/sh\nexec sleep 100000\n' >rootfs/sbin/init; chmod +x rootfs/sbin/init;
     cp /srv/metadata.yaml .; tar cf image.tar metadata.yaml rootfs; $LXC image import image.tar --alias scenario-s </dev/null >/dev/null
@@ -50,7 +50,22 @@
     - {name: scenario-s, state: started, config: {user.a: 1}}
     - {name: scenario-s, state: absent, force_stop: true}
   observe: $LXC list scenario-s -f csv -c ns,user.a </dev/null
-  cleanup: $LXC delete -f scenario-s </dev/null; $LXC image delete scenario-s </dev/null; rm -rf /tmp/scenario-image
+  cleanup: &remove_instance $LXC delete -f scenario-s </dev/null; $LXC image delete scenario-s </dev/null; rm -rf /tmp/scenario-image
+
+- module: lxd_container
+  name: lxd_container_restarted
+  setup: *make_image
+  tasks:
+    - {name: scenario-s, source: {alias: scenario-s}, devices: {eth0: {type: none}}, force_stop: true}
+    - {name: scenario-s, config: {user.a: 1}, force_stop: true}
+  observe: exec </dev/null; $LXC list scenario-s -f csv -c ns,user.a,raw.lxc; $LXC exec scenario-s cat /data
+  cleanup: *remove_instance
+  faults:
+    only: true
+    use: $LXC exec scenario-s -- sh -c 'echo kept >/data' </dev/null
+    once: {state: restarted}
+    refused:
+      - {name: scenario-s, state: restarted, force_stop: true, config: {raw.lxc: lxc.init.cmd=/none}}
 
 - module: lxd_server
   tasks:
