@@ -32,6 +32,10 @@ func (h *Host) UserDir(variable, fallback string) (string, error) {
 
 // StateDir returns the folder in which the running user's gopack keeps what must outlast a reboot.
 func (h *Host) StateDir() (string, error) {
+	if home := h.Getenv("HOME"); h.Getenv("_CONTAINERS_ROOTLESS_UID") != "" && home != "" {
+		// Under `podman unshare` the user only seems to be root.
+		return filepath.Join(cmp.Or(h.Getenv("XDG_STATE_HOME"), home+"/.local/state"), "gopack"), nil
+	}
 	if h.UID == 0 {
 		return h.Path("/var/lib/gopack"), nil
 	}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness.registry import ADDRESS, PASSWORD, USER, registry
-from harness.results import missing_keys
+from harness.results import differences
 
 FILES = "/tmp/di"
 IMAGE = f"{ADDRESS}/di-image:1"
@@ -218,11 +218,4 @@ def test_a_play_goes_as_with_the_python_modules(lab, docker):
         with registry(lab):
             tasks = PLAY.replace("- docker_", "- community.docker.docker_")
             runs.append(lab.play(tasks, interpreter=interpreter, play={"ignore_errors": True}))
-    assert runs[0].outcomes == runs[1].outcomes
-    for theirs, ours in zip(*runs):
-        if not theirs["failed"]:
-            assert missing_keys(theirs, ours) == [], theirs["_task"]
-        if "exec" in theirs["_task"]:
-            assert [theirs.get(key) for key in ("stdout", "stderr", "rc")] == [
-                ours.get(key) for key in ("stdout", "stderr", "rc")
-            ]
+    assert differences(*runs, same={"docker_container_exec": ["stdout", "stderr", "rc"]}) == []

@@ -74,7 +74,7 @@ def test_the_example_rolls_out_and_back(lab):
 
 @pytest.mark.versions
 def test_a_set_that_cannot_work_changes_nothing(host, lab):
-    good = {"qs-a.container": ALONE}
+    good = {"qs-a.container": ALONE + "Volume=/scratch\n"}
     assert services(host.roll(good)) == ["started qs-a.service"]
     host.sh("create --name systemd-qs-own --network none localhost/bb")
     before = state(lab)
@@ -90,6 +90,8 @@ def test_a_set_that_cannot_work_changes_nothing(host, lab):
         assert result["failed"] and not result["changed"], result
         assert name in result["msg"] and cause in result["msg"], result["msg"]
     assert "would remove it" in host.roll({**good, "qs-own.container": ALONE})["msg"]
+    foretold = host.task("quadlet", {"name": "qs", "state": "absent"}, check=True)
+    assert "anonymous volume at /scratch" in foretold["warnings"][0]
     assert state(lab) == before
 
 

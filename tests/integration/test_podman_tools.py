@@ -5,7 +5,7 @@ import json
 import pytest
 from harness.podman import SYSTEM_ENGINE, Podman
 from harness.registry import ADDRESS, PASSWORD, USER, registry
-from harness.results import missing_keys
+from harness.results import differences
 
 pytestmark = pytest.mark.engines
 
@@ -121,11 +121,11 @@ PLAY = f"""
 - podman_save: *folder
 - podman_save: {{<<: *folder, format: docker-dir, compress: true}}
 - podman_save: *folder
-- command: podman rmi pt-tag
+- shell: podman rmi pt-tag
 - podman_load: {{input: {FILES}/image.tar}}
-- command: podman rmi pt-tag
+- shell: podman rmi pt-tag
 - podman_load: {{input: {FILES}/folder}}
-- command: podman create --name pt-box --network none localhost/bb true
+- shell: podman create --name pt-box --network none localhost/bb true
 - podman_container_copy: {{container: pt-box, src: /etc/hostname, dest: /copied}}
 - podman_container_copy: {{container: pt-box, src: /copied, dest: {FILES}/back, from_container: true}}
 - podman_container_copy: {{container: pt-box, src: /none, dest: {FILES}/back, from_container: true}}
@@ -166,13 +166,13 @@ def test_a_play_goes_as_with_the_python_modules(host, lab):
         with registry(lab):
             tasks = PLAY.replace("- podman_", "- containers.podman.podman_")
             runs.append(lab.play(tasks, interpreter=interpreter, play={"ignore_errors": True}))
-    assert runs[0].outcomes == runs[1].outcomes
-    for theirs, ours in zip(*runs):
-        if not theirs["failed"]:
-            assert missing_keys(theirs, ours) in ([], [".diff"]), theirs["_task"]
-        for key in {"login", "images", "connection", "connections"} & theirs.keys():
-            assert theirs[key] == ours[key]
-        if "runlabel" in theirs["_task"] or "cat" in theirs.get("cmd", ""):
-            assert theirs["stdout"] == ours["stdout"] != ""
-        if "podman_load" in theirs["_task"]:
-            assert theirs["image"]["RepoTags"] == ours["image"]["RepoTags"]
+    same = {
+        "podman_login_info": ["login"],
+        "podman_search": ["images"],
+        "podman_system_connection": ["connection"],
+        "podman_system_connection_info": ["connections"],
+        "podman_runlabel": ["stdout"],
+        "podman_load": ["image.RepoTags"],
+        "command": ["stdout"],
+    }
+    assert differences(*runs, same=same) == []

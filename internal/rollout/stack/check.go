@@ -138,6 +138,25 @@ func (r *rollout) lacksNetwork(q quadlet, name string) bool {
 	})
 }
 
+// warnOfLostData names the anonymous volumes that go with the containers of the services that stop.
+func (r *rollout) warnOfLostData() {
+	var names []string
+	for _, name := range slices.Concat(r.stops...) {
+		if q := r.instances[name]; q.kind == "container" {
+			_, container := r.units[name].Container()
+			names = append(names, container)
+		}
+	}
+	// A warning is no reason to fail, so a container that cannot be inspected has none.
+	containers, _ := podman.InspectMany[podman.Container](r.Podman, "container", slices.DeleteFunc(names, func(name string) bool { return name == "" })...)
+	for _, c := range containers {
+		for _, mount := range c.AnonymousVolumes() {
+			r.Systemd.Warn("The container %s has an anonymous volume at %s. Its data are deleted when its service stops, "+
+				"and a rollback does not bring them back. To keep the data, give %[2]s a named volume.", c.Name, mount.Destination)
+		}
+	}
+}
+
 // isPlain reports that nothing in the file changes how Podman finds images and networks.
 func (q quadlet) isPlain() bool {
 	return len(slices.Concat(

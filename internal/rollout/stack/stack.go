@@ -121,6 +121,7 @@ func (f *Folder) Plan(release Release) (*Planned, error) {
 	for _, name := range slices.Sorted(maps.Keys(r.reasons)) {
 		planned.Diffs = append(planned.Diffs, r.reasons[name].Diffs(name)...)
 	}
+	r.warnOfLostData()
 	planned.Steps = r.steps()
 	return planned, nil
 }

@@ -190,6 +190,8 @@ func (t *task) planPush() (*converge.Change, error) {
 	image, err := inspect(t.daemon, t.target)
 	remote := t.daemon.RemoteDigest(t.target.String())
 	if err != nil || (image.HasDigest(remote) && !t.pending) {
+		// Plays read the digest from the status, so it has the form that a push gives it.
+		t.pushStatus = t.target.tag + ": digest: " + remote
 		return nil, err
 	}
 	change := &converge.Change{}

@@ -19,6 +19,8 @@ each_place() {
 private() {
   real=$(cd -P "$1" 2>/dev/null && pwd) || return 1
   path=$real${2:+/$2}
+  # Under `podman unshare`, root shows as the user 65534. So does every other user, so it counts only above the folder.
+  outsider=${_CONTAINERS_ROOTLESS_UID:+65534} own=$#
   set -- /
   while [ "${#path}" -gt 1 ]; do
     set -- "$@" "$path"
@@ -27,7 +29,7 @@ private() {
   # shellcheck disable=SC2012
   LC_ALL=C BLOCK_SIZE=1 LS_BLOCK_SIZE=1 ls -ldn "$@" | {
     while read -r mode _ owner _ bytes _; do
-      case $owner in 0 | "$uid") ;; *) exit 1 ;; esac
+      case $owner in 0 | "$uid") ;; "$outsider") [ $# -gt "$own" ] || exit 1 ;; *) exit 1 ;; esac
       case $mode in d????????[tT]*) ;; ?????w* | ????????w*) exit 1 ;; -*) [ "$bytes" = "$size" ] || exit 1 ;; esac
       shift
     done
