@@ -18,7 +18,7 @@ def identify_machine() -> str:
         f"{'|'.join(map(shlex.quote, binaries.PLATFORMS[platform]))}) digest={binary.digest} size={binary.size};; "
         for platform, binary in binaries.available().items()
     )
-    return f"machine=$(LC_ALL=C uname -sm); case $machine in {known}*) digest=;; esac; "
+    return f"machine=$(LC_ALL=C uname -sm); case ${{machine}} in {known}*) digest=;; esac; "
 
 
 # These are read on import. That happens before Ansible forks, so they are read once for all tasks.
@@ -36,7 +36,7 @@ class Launcher:
 
     def call(self, arguments: Sequence[str], stdin: bytes = b"", environment: str = "") -> Output:
         """Runs the binary, in one exec when it is cached. `environment` is quoted NAME=value words."""
-        action = f'{environment} "$found" {shlex.join(arguments)}'
+        action = f'{environment} "${{found}}" {shlex.join(arguments)}'
         output = self._with_binary(action, stdin)
         # A task always exits with 0 or 1. Any other status is a crash, which may mean that the file is damaged.
         if output.status not in (0, 1) and self._with_binary(script("discard") + ":", b"").reports("discarded"):
@@ -45,7 +45,7 @@ class Launcher:
 
     def command(self, arguments: Sequence[str]) -> str:
         """A shell command for a caller that streams. If it reports that the binary is missing, call `locate`."""
-        return f'{{ {self._find()}}} </dev/null; exec "$found" {shlex.join(arguments)}'
+        return f'{{ {self._find()}}} </dev/null; exec "${{found}}" {shlex.join(arguments)}'
 
     def locate(self) -> str:
         """Installs the binary on the host if it is missing, and returns its path."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from typing import Callable, NamedTuple
 
@@ -25,7 +26,8 @@ Run = Callable[[str, bytes], Output]
 def script(name: str, **variables: str) -> str:
     """One of the scripts in shell/, as a single line that first sets the variables."""
     with open(os.path.join(os.path.dirname(__file__), "shell", name + ".sh"), encoding="ascii") as source:
-        lines = [line.strip() for line in source]
+        # `sudo -i` passes a command through a login shell, which expands $name too early, but leaves ${name} alone.
+        lines = [re.sub(r"\$([A-Za-z_]\w*|[\d$])", r"${\1}", line.strip()) for line in source]
     continued = ("{", " do", " then", "&&", "||", "|")
     return "".join(f"{key}={shlex.quote(text)}; " for key, text in variables.items()) + "".join(
         line + (" " if line == "else" or line.endswith(continued) else "; ")
