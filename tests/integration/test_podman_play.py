@@ -1,5 +1,7 @@
 """podman_play: Kubernetes YAML that is played only when it differs, and is undone when it fails."""
 
+import base64
+
 import pytest
 import yaml
 from harness.podman import PODMAN4, Podman
@@ -28,15 +30,16 @@ def manifest(word="one", password=SECRET, script="sleep 1d", image="localhost/bb
         "name": "c",
         "image": image,
         "command": ["sh", "-c", f"trap exit TERM; {script} & wait $!"],
-        "env": [{"name": "PASSWORD", "valueFrom": {"secretKeyRef": {"name": "kp-secret", "key": "password"}}}],
         "envFrom": [{"configMapRef": {"name": "kp-map"}}],
-        "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+        "volumeMounts": [{"name": "data", "mountPath": "/data"}, {"name": "secret", "mountPath": "/secret"}],
         **container,
     }
     volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "kp-data"}}]
+    # Podman 4.3 cannot put a Secret of the YAML in a variable.
+    volumes += [{"name": "secret", "secret": {"secretName": "kp-secret"}}]
     spec = {"hostNetwork": True, "containers": [container], "volumes": volumes}
     objects = [
-        ("Secret", "kp-secret", {"stringData": {"password": password}}),
+        ("Secret", "kp-secret", {"data": {"password": base64.b64encode(password.encode()).decode()}}),
         ("ConfigMap", "kp-map", {"data": {"WORD": word}}),
         ("PersistentVolumeClaim", "kp-data", {}),
         (kind, "kp-web", {"spec": spec if kind == "Pod" else {"template": {"spec": spec}}}),
@@ -47,7 +50,7 @@ def manifest(word="one", password=SECRET, script="sleep 1d", image="localhost/bb
 
 
 def shown(host):
-    return host.sh("exec kp-web-c sh -c 'echo $WORD $PASSWORD $(cat /data/file)'")
+    return host.sh("exec kp-web-c sh -c 'echo $WORD $(cat /secret/password) $(cat /data/file)'")
 
 
 def test_a_pod_follows_its_yaml_and_comes_back(host):
@@ -60,7 +63,7 @@ def test_a_pod_follows_its_yaml_and_comes_back(host):
     assert "WORD: one" in result["diff"]["before"] and "WORD: two" in result["diff"]["after"]
     assert shown(host) == f"two {SECRET} kept"
 
-    result = host.play(manifest("three", "another-password", "(echo no $PASSWORD; exit 3)"))
+    result = host.play(manifest("three", "another-password", "(echo no `cat /secret/password`; exit 3)"))
     assert result["failed"] and not result["changed"], result
     assert "kp-web-c" in result["msg"] and "no ********" in result["msg"] and "another-password" not in str(result)
     assert shown(host) == f"two {SECRET} kept"
