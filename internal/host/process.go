@@ -38,6 +38,9 @@ func (processes) Run(ctx context.Context, c Command) (Output, error) {
 	if c.Stderr == nil {
 		cmd.Stderr = cancellingWriter{stderr, cancel}
 	}
+	if c.ShowOutput {
+		cmd.Stdout, cmd.Stderr = io.MultiWriter(cmd.Stdout, c.activity), io.MultiWriter(cmd.Stderr, c.activity)
+	}
 	// A daemon that the program leaves behind may hold its pipes for ever.
 	cmd.WaitDelay = cmp.Or(c.WaitDelay, time.Second)
 	var printed atomic.Int64

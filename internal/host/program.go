@@ -47,6 +47,8 @@ type Command struct {
 	Stdin io.Reader
 	// Stdout and Stderr are optional. They take the program's output in place of Output.
 	Stdout, Stderr io.Writer
+	// ShowOutput lets the latest line that the program printed be shown as progress. The user's own programs may print secrets.
+	ShowOutput bool
 	// Env holds NAME=value entries that are added to the host's environment.
 	Env []string
 	// Dir is optional. The default is the host's working directory.
@@ -60,6 +62,8 @@ type Command struct {
 	KeepLocks bool
 	// Attributes is optional. It sets the program's user, session or terminal.
 	Attributes *syscall.SysProcAttr
+
+	activity *Activity
 }
 
 // String returns the command's words with spaces between them, for people to read.
@@ -68,10 +72,13 @@ func (c Command) String() string { return strings.Join(c.Argv, " ") }
 // title names the program and its subcommand. Other arguments may be private, as may any of the user's own programs.
 func (c Command) title() string {
 	name := filepath.Base(c.Argv[0])
-	if c.Timeout == NoTimeout || len(c.Argv) == 1 || strings.ContainsFunc(c.Argv[1], func(r rune) bool { return r < 'a' || r > 'z' }) {
-		return name
+	for _, word := range c.Argv[1:min(len(c.Argv), 3)] {
+		if c.Timeout == NoTimeout && !c.ShowOutput || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
+			break
+		}
+		name += " " + word
 	}
-	return name + " " + c.Argv[1]
+	return name
 }
 
 // Output is what a program left.
@@ -150,7 +157,8 @@ func (h *Host) Run(c Command) (Output, error) {
 		defer cancel()
 	}
 	began := h.Now()
-	defer h.Begin("%s", c.title()).End()
+	c.activity = h.Begin("%s", c.title())
+	defer c.activity.End()
 	output, err := h.Programs.Run(ctx, c)
 	run.Status, run.Took = output.Status, h.Since(began)
 	h.Traced(began, strings.Join(run.Argv, " "), output.Status)

@@ -63,6 +63,7 @@ type Call struct {
 	invocation        map[string]any
 	changed           bool
 	diffs             []converge.Diff
+	differences       converge.Differences
 	// started reports that the host may have been touched, so the task can no longer go to Python.
 	started bool
 }

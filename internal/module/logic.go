@@ -63,6 +63,6 @@ func (c *Call) Converge(resource converge.Resource) (converge.Outcome, error) {
 	defer c.Host.SetReadOnly(c.Host.SetReadOnly(c.Check))
 	outcome, err := converge.Runner{Host: c.Host, Check: c.Check, Warn: c.Warn}.Run(resource)
 	c.changed, c.started = c.changed || outcome.Changed, c.started || outcome.Ran
-	c.diffs = append(c.diffs, outcome.Diffs...)
+	c.diffs, c.differences = append(c.diffs, outcome.Diffs...), append(c.differences, outcome.Differences...)
 	return outcome, err
 }

@@ -57,7 +57,12 @@ func (r Registry) run(call *Call) error {
 		call.invocation = map[string]any{"module_args": echo(m.Options, args)}
 	}
 	defer call.showProgress()()
-	return m.Logic.run(call)
+	err = m.Logic.run(call)
+	// The builtins keep to the keys that Ansible's have.
+	if _, said := call.Result["reason"]; !said && call.changed && len(call.differences) > 0 && m.Group != "" && !strings.HasPrefix(call.Name, "ansible.") {
+		call.Result["reason"] = call.differences.Reason()
+	}
+	return err
 }
 
 // declined returns the first of Declines that the task has, or "".
@@ -99,7 +104,7 @@ func (c *Call) report(failure error) Result {
 		result["changed"] = c.changed
 	}
 	if failure != nil {
-		result["failed"], result["msg"] = true, failure.Error()
+		result["failed"], result["msg"] = true, message(failure)
 	} else if c.Diff && len(c.diffs) == 1 {
 		result["diff"] = c.diffs[0]
 	} else if c.Diff && len(c.diffs) > 1 {
@@ -115,6 +120,20 @@ func (c *Call) report(failure error) Result {
 		result["gopack_trace"] = c.Host.Trace()
 	}
 	return mask(result, c.secrets)
+}
+
+// advised is an error that knows what the user could try.
+type advised interface {
+	error
+	Advice() string
+}
+
+// message has the cause first, then what the runner has restored, and the advice last.
+func message(failure error) string {
+	if cause, is := errors.AsType[advised](failure); is {
+		return failure.Error() + "\n" + cause.Advice()
+	}
+	return failure.Error()
 }
 
 // Failure is the result for a request that never reached a module.

@@ -46,19 +46,18 @@ var ACL = &module.Module{
 		{Name: "acl", Type: option.List, Doc: "The entries after the task."},
 		{Name: "msg", Type: option.Str, Doc: "What holds now."},
 	},
-	Logic: module.Converges(manageACL),
+	Declines: []string{"use_nfsv4_acls"},
+	Logic:    module.Converges(manageACL),
 }
 
 type aclTask struct {
 	Path, State, EType, Entity, Permissions, Entry, RecalculateMask string
-	Default, Recursive, Follow, UseNFSv4ACLs                        bool
+	Default, Recursive, Follow                                      bool
 }
 
 func (t *aclTask) Validate() error {
 	query, absent := t.State == "query", t.State == "absent"
 	switch {
-	case t.UseNFSv4ACLs:
-		return module.NotServed("gopack does not support use_nfsv4_acls")
 	case query && (t.Recursive || t.RecalculateMask != "default" || t.Entry != ""):
 		return errors.New("'recursive', 'recalculate_mask' and 'entry' MUST NOT be set when 'state=query'")
 	case query:

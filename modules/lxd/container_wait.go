@@ -45,6 +45,7 @@ func (t *instanceTask) planWaiting(from string) (*converge.Change, error) {
 
 func (t *instanceTask) waitForAddresses() error {
 	timeout := time.Duration(t.options.Timeout) * time.Second
+	defer t.Host.Begin("waiting for the instance's addresses").End()
 	for began := t.Host.Now(); ; t.Host.Sleep(200 * time.Millisecond) {
 		lacking, err := t.readAddresses()
 		if err != nil || lacking == "" {

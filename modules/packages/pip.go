@@ -153,6 +153,7 @@ func (t *pipTask) run(changes bool, argv ...string) (host.Output, error) {
 		// The umask belongs to a whole process, so a shell sets it for pip alone.
 		command.Argv = append([]string{"sh", "-c", `umask "$0" && exec "$@"`, t.Umask}, argv...)
 	}
+	command.ShowOutput = changes
 	command.Changes, command.Timeout, command.Dir = changes, host.NoTimeout, cmp.Or(t.Chdir, h.TempDir())
 	command.Env = slices.Concat(command.Env, manager.When(t.BreakSystemPackages, "PIP_BREAK_SYSTEM_PACKAGES=1"),
 		manager.When(t.Virtualenv != "", "PATH="+t.Virtualenv+"/bin:"+h.Getenv("PATH")))

@@ -58,7 +58,7 @@ func (c *CLI) Run(command host.Command) (host.Output, error) {
 	subcommand := command.Argv[0]
 	command.Argv, command.Env = c.Argv(command.Argv...), slices.Concat(c.env, command.Env)
 	if command.Changes {
-		command.Timeout = host.NoTimeout
+		command.Timeout, command.ShowOutput = host.NoTimeout, true
 	}
 	output, err := c.host.Run(command)
 	switch {

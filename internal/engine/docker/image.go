@@ -87,6 +87,8 @@ func (c *Client) Pull(name string, platform Platform) error {
 	defer cancel(nil)
 	watchdog := time.AfterFunc(limit, func() { cancel(fmt.Errorf("the daemon reported nothing for %s", limit)) })
 	defer watchdog.Stop()
+	activity := c.host.Begin("pulling %s", name)
+	defer activity.End()
 	progress, err := c.API.ImagePull(ctx, named.String(), options)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
@@ -99,6 +101,9 @@ func (c *Client) Pull(name string, platform Platform) error {
 			return errors.New(message.Error.Message)
 		}
 		watchdog.Reset(limit)
+		if message.Progress != nil && message.Progress.Total > 0 {
+			activity.Report(fmt.Sprintf("%s %s, %d%%", message.Status, message.ID, 100*message.Progress.Current/message.Progress.Total))
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"time"
 
 	"github.com/moby/moby/client"
@@ -49,7 +50,7 @@ func (c *Client) open(ctx context.Context, r Request, read func(io.Reader) error
 		request.Header = r.Header
 	}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return c.API.Dialer()(ctx) }
-	response, err := (&http.Transport{DialContext: dial, DisableKeepAlives: true}).RoundTrip(request)
+	response, err := c.host.RoundTrip(&http.Transport{DialContext: dial, DisableKeepAlives: true}, request)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -71,6 +72,8 @@ func (c *Client) follow(r Request, silence time.Duration, each func(gjson.Result
 	silence = cmp.Or(silence, 1<<62)
 	watchdog := time.AfterFunc(silence, func() { cancel(fmt.Errorf("the daemon reported nothing for %s", silence)) })
 	defer watchdog.Stop()
+	activity := c.host.Begin("Docker %s", path.Base(r.Path))
+	defer activity.End()
 	return c.open(ctx, r, func(body io.Reader) error {
 		for decoder := json.NewDecoder(body); ; watchdog.Reset(silence) {
 			var raw json.RawMessage
@@ -83,6 +86,7 @@ func (c *Client) follow(r Request, silence time.Duration, each func(gjson.Result
 			if failure := cmp.Or(message.Get("errorDetail.message").Str, message.Get("error").Str); failure != "" {
 				return errors.New(failure)
 			}
+			activity.Report(cmp.Or(message.Get("stream").Str, message.Get("status").Str+" "+message.Get("progress").Str))
 			each(message)
 		}
 	})

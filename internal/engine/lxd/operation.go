@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/canonical/lxd/shared/api"
 )
@@ -25,14 +26,16 @@ func (c *Client) wait(id string) error {
 	return err
 }
 
-// outcome is wait that also returns the operation's metadata. It asks every 30 seconds, to notice a server that hangs.
+// outcome is wait that also returns the operation's metadata. It asks every four seconds, to show progress and to notice a server that hangs.
 func (c *Client) outcome(id string) (map[string]any, error) {
+	waiting := c.host.Begin("waiting for the server")
+	defer waiting.End()
 	for {
 		var operation api.Operation
-		_, err := c.get(c.operations().With("timeout", "30").path(id, "wait"), &operation)
+		_, err := c.get(c.operations().With("timeout", "4").path(id, "wait"), &operation)
 		switch {
-		case err != nil && err.Error() == "context deadline exceeded" && c.hasNotFailed(id):
-			// Some releases give this error when the 30 seconds are over.
+		case err != nil && err.Error() == "context deadline exceeded" && c.hasNotFailed(id, &operation):
+			// Some releases give this error when the four seconds are over.
 		case err != nil:
 			return nil, err
 		case operation.Err != "":
@@ -42,10 +45,21 @@ func (c *Client) outcome(id string) (map[string]any, error) {
 		case operation.StatusCode.IsFinal():
 			return nil, fmt.Errorf("the operation ended as %s", operation.Status)
 		}
+		waiting.Report(progressOf(operation))
 	}
 }
 
-func (c *Client) hasNotFailed(id string) bool {
-	operation, _, err := c.operations().Get(id)
+// hasNotFailed reads the operation again.
+func (c *Client) hasNotFailed(id string, operation *api.Operation) bool {
+	_, err := c.get(c.operations().path(id), operation)
 	return err == nil && operation.Err == ""
+}
+
+func progressOf(operation api.Operation) string {
+	for key, item := range operation.Metadata {
+		if strings.HasSuffix(key, "_progress") {
+			return fmt.Sprint(operation.Description, ", ", item)
+		}
+	}
+	return operation.Description
 }

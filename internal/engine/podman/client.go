@@ -113,6 +113,7 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 		// In a session of its own, Podman finishes a short change even if our terminal closes or Ctrl-C is pressed.
 		command.Attributes = &syscall.SysProcAttr{Setsid: true}
 	}
+	command.ShowOutput = slices.Contains([]string{"pull", "push", "build", "load"}, Verb(args))
 	output, err := c.Host.Run(command)
 	if command.Changes {
 		c.LastOutput = output

@@ -44,6 +44,7 @@ func (c *Client) LastWords(container *Container) string {
 // last is the container as it was last seen. A timeout of zero is no limit.
 func (c *Client) AwaitHealth(container *Container, timeout time.Duration) (last *Container, fault string, err error) {
 	const poll = 250 * time.Millisecond
+	defer c.Host.Begin("waiting for %s to become healthy", container.Name).End()
 	for began := c.Host.Now(); container.HasHealthCheck() && container.State.Health.Status != "healthy"; {
 		switch {
 		case container.State.Health.Status == "unhealthy":

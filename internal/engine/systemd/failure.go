@@ -25,6 +25,11 @@ type Failure struct {
 	summary string
 }
 
+// Advice says what the user could try.
+func (f *Failure) Advice() string {
+	return "Run `journalctl -u " + f.Unit + "` on the host for the whole log, with --user for a user's unit."
+}
+
 func (f *Failure) Error() string {
 	text := f.summary
 	if len(f.printed) > 0 {

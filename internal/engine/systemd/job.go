@@ -50,6 +50,7 @@ func (m *Manager) Run(verb Verb, name string) error {
 		return nil
 	}
 	defer func() { j.logs.close() }()
+	defer m.Host.Begin("waiting for %s to %s", name, verb).End()
 	result, err := j.wait()
 	switch {
 	case err != nil:

@@ -1,7 +1,6 @@
 package container
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -38,6 +37,8 @@ func (t Trial) Watch(h *host.Host, engine Engine, c *Container) error {
 	if t.Settle <= 0 && !t.Healthy {
 		return nil
 	}
+	waiting := h.Begin("watching the new container %s", c.Name)
+	defer waiting.End()
 	for began := h.Now(); ; {
 		h.Sleep(t.pause(h.Since(began)))
 		now, err := engine.Inspect(c.ID)
@@ -53,6 +54,9 @@ func (t Trial) Watch(h *host.Host, engine Engine, c *Container) error {
 		}
 		if passed {
 			return nil
+		}
+		if t.Healthy && now.Health == Starting {
+			waiting.Report("its health check has not passed yet")
 		}
 		if prober, ok := engine.(HealthProber); ok && t.Healthy && now.Health == Starting {
 			prober.ProbeHealth(now)
@@ -102,5 +106,13 @@ func failure(engine Engine, c *Container, fault string) error {
 	if output := strings.TrimSpace(engine.Output(c)); output != "" {
 		message += ". Its output:\n" + output
 	}
-	return errors.New(message)
+	return trialError(message)
+}
+
+type trialError string
+
+func (e trialError) Error() string { return string(e) }
+
+func (trialError) Advice() string {
+	return "Check the container's command, settings and health check. `--check --diff` shows what the task changes."
 }

@@ -27,7 +27,7 @@ func Query(h *host.Host, argv ...string) (host.Output, error) { return h.Run(Com
 // Change runs a program that changes the host. It has no deadline, because a package manager that is killed leaves a mess.
 func Change(h *host.Host, argv ...string) (host.Output, error) {
 	command := Command(argv...)
-	command.Changes, command.Timeout = true, host.NoTimeout
+	command.Changes, command.ShowOutput, command.Timeout = true, true, host.NoTimeout
 	return h.Run(command)
 }
 

@@ -84,6 +84,7 @@ func (t *task) pullStep(image *podman.Image) converge.Step {
 		step.Effect = converge.MayChange
 	}
 	step.Do = func() error {
+		defer t.call.Host.Begin("pulling %s", t.Image).End()
 		err := t.client.Change(args...)
 		if err != nil && before != "" && t.wanted.Last("pull") == "newer" {
 			t.call.Warn("Cannot look for a newer %s, so the present one is used: %v", t.Image, err)

@@ -68,7 +68,7 @@ func (t *task) changeFor(old *podman.Pod) (*converge.Change, error) {
 	}
 	if old == nil && len(change.Steps) > 0 {
 		change.Differences.Add("state", "absent", t.State)
-	} else if len(verbs) > 0 {
+	} else if len(verbsFor(t.State, old)) > 0 {
 		change.Differences.Add("state", strings.ToLower(old.State), t.State)
 	}
 	// In check mode there is no changed pod from which units could be generated.

@@ -69,6 +69,11 @@ func TestStates(t *testing.T) {
 	equal(t, task.Run("{name: p, state: restarted}").Strings("actions"), []string{"restarted p"})
 }
 
+func TestTheDiffOfARunningPodThatIsReplacedHasNoState(t *testing.T) {
+	task, _ := setUp(t)
+	equal(t, task.Check(changed).Get("diff.after.@keys").Raw, `["hostname","publish"]`)
+}
+
 func TestANameAndAStateNeverReplaceAPodWithMembers(t *testing.T) {
 	task, _ := setUp(t)
 	task.Unchanged("{name: p, state: started}")
