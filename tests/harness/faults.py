@@ -38,7 +38,7 @@ def comparable(state):
 
 @dataclass
 class Change:
-    """One task of a scenario. Tasks are known by their index, since they may hold a value that each set-up makes anew."""
+    """One task of a scenario. It is known by its index, since it may hold a value that each set-up makes anew."""
 
     earlier: list  # the tasks that lead to the state in which it begins
     task: int  # among the scenario's tasks, or among those that are refused
@@ -159,7 +159,7 @@ class Faults:
 
 @contextlib.contextmanager
 def small_disk(lab):
-    """Puts SMALL_FOLDERS on one file system that FILL can fill. What is written to them meanwhile is dropped at the end."""
+    """Puts SMALL_FOLDERS on one file system that FILL can fill. What is written there is dropped at the end."""
     lab.sh(
         f"set -e; mkdir -p {DISK} {SMALL_FOLDERS}; size=$(du -smc {SMALL_FOLDERS} | tail -n1 | cut -f1)"
         f"; mount -t tmpfs -o size=$((size + 24))m small {DISK}; cp -a --parents {SMALL_FOLDERS} {DISK}"
