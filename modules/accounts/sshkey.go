@@ -37,7 +37,7 @@ func (t *userTask) generateKey(user host.User) error {
 	case sameContent(draft, path):
 		// A run was killed after it installed the private key, and before the public one.
 	case (fileattr.Taken(path) || fileattr.Taken(path+".pub")) && !t.Force:
-		if fileattr.Taken(draft) {
+		if fileattr.Taken(draft) || fileattr.Taken(draft+".pub") {
 			t.addStep(func() error { return removePair(draft) })
 		}
 		return nil

@@ -5,6 +5,7 @@ The points come from the runner's steps, and the changes from the scenario, so n
 
 import collections
 import contextlib
+import difflib
 import json
 import random
 import re
@@ -55,7 +56,7 @@ class Faults:
     def __init__(self, scenario, killer, seed):
         self.scenario, self.lab, self.killer = scenario, scenario.lab, killer
         self.module, self.extra = scenario.description["module"], scenario.description.get("faults", {})
-        self.random, self.count = random.Random(seed), collections.Counter()
+        self.random, self.count, self.bad = random.Random(seed), collections.Counter(), []
         # The change whose first state the host is in, if that is known.
         self.ready = None
 
@@ -80,13 +81,18 @@ class Faults:
     def observe(self):
         return comparable(self.scenario.observe())
 
+    def expect(self, state, complaint):
+        difference = list(difflib.unified_diff(state.split("\n"), self.observe().split("\n"), lineterm="", n=1))
+        assert not difference, "\n".join([complaint, *difference[2:]])
+
     def run(self, change, point, flags=""):
         """Returns the task's result, or None if it was killed, and the points that it reached."""
         request = json.dumps({**self.arguments(change), "_ansible_module_name": self.module})
         stem = "/run/killer"
         command = f"timeout 300 {self.killer} -steps {stem}.steps {flags} {point} {self.lab.binary} --task"
+        show = f'echo "$(<{stem}.out)"; echo "$(<{stem}.err)" >&2'
         # To files, so that we do not wait for the programs that outlive the kill.
-        ran = self.lab.run(f"{command} >{stem}.out 2>{stem}.err; cat {stem}.out; cat {stem}.err >&2", stdin=request)
+        ran = self.lab.run(f"{command} >{stem}.out 2>{stem}.err; {show}", stdin=request)
         ending = re.search(r"^(killed before|finished in) ", ran.stderr, re.MULTILINE)
         assert ending, f"the task hung, or the fault could not be caused: {ran.stderr}"
         result = {"failed": False, **json.loads(ran.stdout)} if ending[1] == "finished in" else None
@@ -114,8 +120,15 @@ class Faults:
         return sorted(self.random.sample(points, min(size, len(points))))
 
     def strike(self, change, point, fault):
-        """Causes one fault, and checks that the next runs lose nothing and leave nothing."""
-        print(f"{fault} at point {point} of {len(change.points)}, {change.points[point - 1]}: {self.arguments(change)}")
+        """Causes one fault, and checks the host and the next runs. A bad outcome goes in `bad`."""
+        try:
+            self.cause(change, point, fault)
+        except AssertionError as error:
+            where = f"point {point}, {change.points[point - 1]}, of {self.arguments(change)}"
+            self.bad.append(f"{fault} at {where}: {error}")
+            self.lab.sh(f"rm -f {DISK}/filler /var/lib/gopack/journal/*")
+
+    def cause(self, change, point, fault):
         flags = {
             HANGUP: f"-hangup -delay {self.random.randrange(200)}ms",
             FULL_DISK: f"-run {shlex.quote(FILL)}",
@@ -137,9 +150,9 @@ class Faults:
     def check_report(self, change, result):
         """A task that lived to answer has told the truth."""
         if not result["failed"]:
-            assert self.observe() == change.after, f"it reported success: {result}"
+            self.expect(change.after, "it reported success")
         elif not result["changed"]:
-            assert self.observe() == change.before, f"it reported no change: {result['msg']}"
+            self.expect(change.before, f"it reported no change: {result['msg']}")
 
     def check_recovery(self, change, disturbed):
         arguments = self.arguments(change)
@@ -147,13 +160,14 @@ class Faults:
             # The user either tries again first, or goes straight back to the task that worked.
             if self.random.random() < 0.5:
                 assert self.lab.module(self.module, arguments)["failed"], "the task that cannot work has worked"
-                assert disturbed or self.observe() == change.before, "the old resource is not back"
+                if not disturbed:
+                    self.expect(change.before, "the old resource is not back")
             arguments = self.scenario.tasks[0]
         self.scenario.run(arguments)
-        assert self.observe() == change.after, "the host is not as a run with no fault leaves it"
+        self.expect(change.after, "the host is not as a run with no fault leaves it")
         settled = self.scenario.tasks[0 if change.refused else change.task]
         assert not self.scenario.run(settled)["changed"], "the task has not converged"
-        assert not self.lab.sh("find /var/lib/gopack/journal -type f 2>/dev/null; true"), "a journal is left"
+        assert not self.lab.sh("compgen -G '/var/lib/gopack/journal/*'", check=False), "a journal is left"
         self.ready = change if change.refused else None
 
 
@@ -172,7 +186,8 @@ def small_disk(lab):
 
 
 def reboot(lab):
-    """Kills every container, powers the lab off with no orderly shutdown, and boots it."""
+    """Kills every container, powers the lab off with no orderly shutdown, and boots it. `lab` is a ShellLab."""
+    lab.close()
     for socket in lab.scratch.glob("cp/*"):
         subprocess.run(["timeout", "10", "ssh", "-Oexit", f"-S{socket}", ADDRESS], capture_output=True, check=False)
     for verb in ("down", "up"):

@@ -1,11 +1,13 @@
 """Whatever cuts a change off, the next run converges, loses nothing and leaves nothing. See harness/faults.py."""
 
+import contextlib
 import os
 
 import pytest
 from harness.faults import ENGINE_RESTART, FULL_DISK, HANGUP, KILL, REBOOT, Faults, small_disk
 from harness.killer import step_killer
 from harness.scenarios import Scenario, scenarios
+from harness.shell import ShellLab
 
 SEED = os.environ.get("FAULT_SEED", "1")
 # A change with more points than this, such as one that polls or writes many files, gets a sample of them.
@@ -23,18 +25,22 @@ def killer(lab):
 
 @pytest.fixture
 def faults(lab, killer, description, request, record_property):
-    with Scenario(lab, description) as scenario:
+    with contextlib.closing(ShellLab(lab)) as shell, Scenario(shell, description) as scenario:
         found = Faults(scenario, killer, f"{SEED} {request.node.name}")
         yield found
         record_property("faults", dict(found.count))
 
 
 def rehearsed(faults, destructive=False):
-    """Yields the changes. The destructive ones are the second task and those that are refused."""
+    """Yields the changes. The destructive ones are the second task and those that are refused.
+
+    At the end it fails if a fault had a bad outcome, so that one run shows them all.
+    """
     for change in faults.changes():
         if not destructive or change.earlier == [0]:
             faults.rehearse(change)
             yield change
+    assert not faults.bad, "\n\n".join(faults.bad)
 
 
 @pytest.mark.only_on("bookworm")
@@ -44,6 +50,7 @@ def test_a_sample_of_kills(faults):
     faults.rehearse(change)
     for point in faults.sample(change, 1):
         faults.strike(change, point, KILL)
+    assert not faults.bad, faults.bad[0]
 
 
 @pytest.mark.long
