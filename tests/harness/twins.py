@@ -32,5 +32,7 @@ class Twins:
             pytest.fail(f"only one failed\nPython: {theirs}\ngopack: {ours}")
         keys = {"changed", *on_failure} if ours["failed"] else {*theirs, *ours} - NOT_COMPARED
         keys = {key for key in keys if not key.startswith("_")} - set(ignore)
-        assert {key: ours.get(key, "absent") for key in keys} == {key: theirs.get(key, "absent") for key in keys}
+        pairs = {key: (ours.get(key, "absent"), theirs.get(key, "absent")) for key in keys}
+        different = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+        assert not different, f"gopack's and Python's differ: {different}"
         assert self.state(name) == self.state(name, "python")

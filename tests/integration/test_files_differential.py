@@ -97,6 +97,8 @@ def test_same_results_and_files(observed):
     assert len(observed) == len(CASES)
     report = []
     for case, seen in zip(CASES, observed):
-        if found := [line for line in disagreements(**seen) if line.split(":")[0] not in case["excused"]]:
+        # Python shows no diff for a copy on the host.
+        excused = case["excused"] + ["check.diff", "run.diff"] * bool(case["args"].get("remote_src"))
+        if found := [line for line in disagreements(**seen) if line.split(":")[0] not in excused]:
             report += [str(case), *(f"    {line}" for line in found)]
     assert not report, "\n".join(report)
