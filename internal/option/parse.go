@@ -110,6 +110,10 @@ func (p *Parser) read(row *Option, v any, path string) (any, error) {
 	}
 	if row.SecretsIn != nil {
 		p.Secrets = append(p.Secrets, row.SecretsIn(v)...)
+	} else if mayBeURL(row.Name) {
+		for _, text := range Texts(v) {
+			p.Secrets = append(p.Secrets, PasswordsInURL(text)...)
+		}
 	}
 	if _, isList := v.([]any); isList && row.FromList != nil {
 		v = row.FromList(Texts(v))

@@ -26,7 +26,7 @@ var GetURL = &module.Module{
 		"A file that matches `checksum` is not fetched again. Without one, the server is asked whether it has a newer version.",
 	},
 	Options: withClientOptions("username", option.Table{
-		{Name: "url", Required: true, SecretsIn: option.PasswordsInURL, Doc: "What to download."},
+		{Name: "url", Required: true, Doc: "What to download."},
 		{Name: "dest", Type: option.Path, Required: true, Doc: "The file to write. In a folder, the name comes from the server or the URL."},
 		{Name: "checksum", Default: "", SecretsIn: option.PasswordsInURL, Doc: "`ALGORITHM:DIGEST`, or `ALGORITHM:URL` of a checksum list, that the file must match."},
 		{Name: "force", Type: option.Bool, Default: false, Doc: "Download on every run. The file is still replaced only if it differs."},

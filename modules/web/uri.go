@@ -33,7 +33,7 @@ var URI = &module.Module{
 		"It is skipped in check mode, and reports a change only for `dest`.",
 	},
 	Options: withClientOptions("user", option.Table{
-		{Name: "url", Required: true, SecretsIn: option.PasswordsInURL, Doc: "Where to send the request."},
+		{Name: "url", Required: true, Doc: "Where to send the request."},
 		{Name: "method", Default: "GET", Doc: "The HTTP method."},
 		{Name: "body", Type: option.Raw, Doc: "The request's body: text, or data that `body_format` encodes."},
 		{Name: "body_format", Default: "raw", Choices: []string{"form-urlencoded", "json", "raw", "form-multipart"},
@@ -72,8 +72,8 @@ var URI = &module.Module{
 		{Name: "elapsed", Type: option.Int, Doc: "Seconds until the answer came."},
 		{Name: "content", Type: option.Str, When: "`return_content` is set", Doc: "The response's body."},
 		{Name: "json", Type: option.Raw, When: "the response is JSON", Doc: "The response's body, decoded."},
-		{Name: "cookies", Type: option.Dict, When: "the status is below 400", Doc: "The cookies that were set."},
-		{Name: "cookies_string", Type: option.Str, When: "the status is below 400", Doc: "The same, as a `Cookie` header."},
+		{Name: "cookies", Type: option.Dict, When: "the status is 2xx, or a redirect sets one", Doc: "The cookies that were set."},
+		{Name: "cookies_string", Type: option.Str, When: "the status is 2xx, or a redirect sets one", Doc: "The same, as a `Cookie` header."},
 		{Name: "path", Type: option.Str, When: "`dest` is set", Doc: "The file that was written."},
 	}),
 	Logic: module.Plans(planURI),
@@ -191,7 +191,8 @@ func (e *exchange) reportHeaders(response *http.Response) {
 			result[key] = strings.Join(values, ", ")
 		}
 	}
-	if response.StatusCode >= http.StatusBadRequest {
+	// A login often answers with a redirect that sets a cookie.
+	if !succeeded(response) && (response.StatusCode >= http.StatusBadRequest || e.client.Cookies.Len() == 0) {
 		return
 	}
 	asked := *e.request.URL

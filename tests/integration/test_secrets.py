@@ -47,6 +47,9 @@ IN_VALUES = [
     *[("get_url", {"url": f"http://u:{MARKER}{odd}{MARKER}@{CLOSED}/", "dest": DIR}) for odd in ("", "#", "/", "@")],
     ("get_url", {"url": WEB["url"], "dest": DIR, "checksum": f"sha1:http://u:{MARKER}@{CLOSED}/"}),
     ("uri", {"url": f"http://u:{MARKER}@{CLOSED}/", "headers": {"Authorization": f"Bearer {MARKER}"}}),
+    ("unarchive", {"src": f"http://u:{MARKER}@{CLOSED}/a.tar", "dest": DIR, "remote_src": True}),
+    ("authorized_key", {"user": "root", "key": f"http://u:{MARKER}@{CLOSED}/keys", "path": f"{DIR}/keys"}),
+    ("apt_key", {"url": f"http://u:{MARKER}@{CLOSED}/key"}),
     ("docker_volume", {"name": "marked", "docker_host": f"tcp://u:{MARKER}@{CLOSED}"}),
     ("podman_image", {"name": f"{CLOSED}/marked", "pull_extra_args": CREDS}),
     (
