@@ -71,6 +71,26 @@ IN_VALUES = [
     ("podman_container", {"name": "marked", "state": "absent"}),
     ("podman_secret", {"name": "marked", "state": "absent"}),
 ]
+BUILD = {"name": "marked", "quadlet_dir": f"{DIR}/builds", "set_working_directory": DIR}
+KUBE = "{kind: Pod, metadata: {name: marked}, spec: {containers: [{name: c, image: '" + CLOSED + "/marked'}]}}"
+# These run through the binary alone, since the ways in do not differ between modules.
+MORE_MODULES = [
+    ("docker_image_build", {"name": "a", "path": DIR, "secrets": [{"id": "a", "type": "value", "value": MARKER}]}),
+    ("docker_login", {"registry_url": CLOSED, "config_path": f"{DIR}/docker.json", **LOGIN}),
+    ("lxd_image", {"alias": "marked", "state": "absent", **LXD}),
+    ("lxd_info", LXD),
+    ("lxd_network", {"name": "marked", "state": "absent", **LXD}),
+    ("lxd_server", LXD),
+    ("lxd_snapshot", {"instance": "marked", "name": "marked", "state": "absent", **LXD}),
+    ("lxd_storage_pool", {"name": "marked", "state": "absent", **LXD}),
+    ("lxd_storage_pool_info", LXD),
+    ("lxd_storage_volume", {"name": "marked", "pool": "default", "state": "absent", **LXD}),
+    ("lxd_storage_volume_info", {"pool": "default", **LXD}),
+    ("podman_play", {"state": "created", "kube_file_content": KUBE, **LOGIN}),
+    ("podman_quadlet_build", {**BUILD, **LOGIN}),
+    ("podman_quadlet_build", BUILD),
+    ("yum_repository", {"name": "marked", "state": "absent", "reposdir": DIR, "proxy_password": MARKER, **LOGIN}),
+]
 ENV = {"LXD_CONF": f"{DIR}/lxd"}
 OURS = ("lxd_", "podman_")
 
@@ -97,18 +117,24 @@ def secret_options(table):
         yield from [row["Name"]] if row["Secret"] else secret_options(row["Options"])
 
 
+def gives(task, module, option):
+    return task[0] == module and f'"{option}":' in json.dumps(task[1])
+
+
 def test_no_result_program_or_readable_file_gets_a_secret(lab, modules):
     declared = {(name, option) for name, module in modules.items() for option in secret_options(module["Options"])}
-    assert declared <= {(name, option) for name, arguments in TASKS for option in arguments}
+    tasks = TASKS + IN_VALUES + MORE_MODULES
+    missing = {(name, option) for name, option in declared if not any(gives(task, name, option) for task in tasks)}
+    assert not missing, "add a task for each of these secret options"
     # Every command line goes to the folder that is searched for leftovers.
     tracer = f"strace -f -qq -s 9999 -e trace=execve -A -o {DIR}/commands"
     talkative = {"_ansible_verbosity": 4, "_ansible_inject_invocation": True}
     readable = f"find {DIR} /var/lib/gopack -type f -perm /077 -print0 | xargs -0r grep -lFf /dev/fd/3"
-    for name, arguments in TASKS + IN_VALUES:
+    for name, arguments in tasks:
         for check in (True, False):
             options = {"check": check, "diff": True, "env": ENV, "under": "" if check else tracer}
             result = json.dumps(lab.module(name, {**arguments, **talkative}, **options))
-            assert MARKER not in result and TOKEN not in result
+            assert MARKER not in result and TOKEN not in result, name
             assert "unknown option" not in result and "missing required" not in result
         assert lab.sh(f"exec 3<&0; {readable}", stdin=MARKER, check=False) == "", name
     assert '"secret", "create"' in lab.sh(f"cat {DIR}/commands")
