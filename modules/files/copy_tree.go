@@ -99,11 +99,8 @@ func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
 			if err := os.MkdirAll(cmp.Or(parentOf(dest), "."), 0o777); err != nil || !isNew {
 				return err
 			}
-			if err := os.Mkdir(dest, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-				return err
-			}
 			// The folder stays writable until its content has been copied.
-			return os.Chmod(dest, info.Mode()|0o700)
+			return makeDirWithMode(strings.TrimRight(dest, "/"), info.Mode()|0o700)
 		})
 	}
 	entries, err := os.ReadDir(source)
@@ -119,6 +116,24 @@ func (t *treeCopy) addDir(source, dest string, info fs.FileInfo) error {
 		t.change.Add("", func() error {
 			return errors.Join(os.Chtimes(dest, time.Time{}, info.ModTime()), os.Chmod(dest, info.Mode()))
 		})
+	}
+	return nil
+}
+
+// makeDirWithMode gives the folder its name only once it has its mode, because a later run leaves an existing folder's mode alone.
+func makeDirWithMode(path string, mode fs.FileMode) error {
+	const longestStem = 200
+	dir, name := filepath.Split(path)
+	draft := dir + "." + name[:min(len(name), longestStem)] + ".gopack-dir"
+	// A killed run may have left the draft. This removes no more than a link or an empty folder.
+	_ = os.Remove(draft)
+	if err := os.Mkdir(draft, 0o700); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.Chmod(draft, mode), os.Rename(draft, path)); err != nil {
+		if _ = os.Remove(draft); !fileattr.IsDir(path) {
+			return err
+		}
 	}
 	return nil
 }

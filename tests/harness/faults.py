@@ -175,7 +175,7 @@ class Faults:
 def small_disk(lab):
     """Puts SMALL_FOLDERS on one file system that FILL can fill. What is written there is dropped at the end."""
     lab.sh(
-        f"set -e; mkdir -p {DISK} {SMALL_FOLDERS}; size=$(du -smc {SMALL_FOLDERS} | tail -n1 | cut -f1)"
+        f"set -e; cd /; mkdir -p {DISK} {SMALL_FOLDERS}; size=$(du -smc {SMALL_FOLDERS} | tail -n1 | cut -f1)"
         f"; mount -t tmpfs -o size=$((size + 24))m small {DISK}; cp -a --parents {SMALL_FOLDERS} {DISK}"
         f"; for folder in {SMALL_FOLDERS}; do mount --bind {DISK}$folder $folder; done"
     )
