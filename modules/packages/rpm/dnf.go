@@ -38,7 +38,9 @@ func runDnf(call *module.Call, o *dnfOptions, five bool) (err error) {
 	if err := t.run(); err != nil {
 		return err
 	}
-	call.Result["rc"] = 0
+	if call.Result["rc"] = 0; o.List != "" && !five {
+		delete(call.Result, "rc")
+	}
 	return nil
 }
 

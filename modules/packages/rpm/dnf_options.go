@@ -58,7 +58,7 @@ var dnfRules = []option.Rule{option.Exclusive("name", "list"), option.Exclusive(
 var dnfReturns = []module.Return{
 	{Name: "results", Type: option.List, Doc: "A line for each package that came or went, as in `Installed: nginx-2:1.26.3-1.fc42.x86_64`. With `list`, what was found."},
 	{Name: "failures", Type: option.List, When: "dnf failed", Doc: "The causes."},
-	{Name: "rc", Type: option.Int, Doc: "0, or 1 after a failure."},
+	{Name: "rc", Type: option.Int, When: "it is not dnf 4's `list`", Doc: "0, or 1 after a failure."},
 }
 
 const dnfDescription = "A task with nothing to do is answered from RPM's database, and `changed` says whether that database changed."

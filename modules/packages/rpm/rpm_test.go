@@ -33,6 +33,9 @@ func TestWhatTheDatabaseAloneAnswers(t *testing.T) {
 	task.Unchanged("{name: [python3.x86_64, python3-3.12.1-2.el9, 'curl-minimal-1:8.0', 'python3 >= 3.9', 'python3 = 3.12.1', 'python3 < 3']}")
 	task.Unchanged("{name: [python, python3.i686, python3-3.12, 'python3 > 3.12.1'], state: absent}")
 	task.Fails("{name: 'python3 > 3.12.1'}", "dnf was started")
+	if listed := task.Unchanged("{list: installed}"); listed.Get("rc").Exists() || listed.Get("results.1.envra").Str != "1:curl-minimal-8.0-1.x86_64" {
+		t.Errorf("got %s", listed.Raw)
+	}
 	task.Fails("{name: --installroot=/x}", "dash")
 	if !task.Run("{name: '@nodejs:20', state: absent}").Declined {
 		t.Error("a module stream did not go to Python")
