@@ -148,11 +148,15 @@ func (t *archiveTask) holds(sources []*source) bool {
 		return err == nil && s.copyTo(&ours) == nil && ours.Sum64() == theirs.Sum64()
 	}
 	if t.onlyCompress {
-		stream, err := decompress(t.compression(), bufio.NewReader(old))
-		return err == nil && sameContent(sources[0], stream)
+		stream, err := decompress(t.call.Host, t.compression(), bufio.NewReader(old))
+		if err != nil {
+			return false
+		}
+		defer stream.Close()
+		return sameContent(sources[0], stream)
 	}
 	size, _ := old.Seek(0, io.SeekEnd)
-	packed, err := openArchive(io.NewSectionReader(old, 0, size), 0)
+	packed, err := openArchive(t.call.Host, io.NewSectionReader(old, 0, size))
 	if err != nil || packed.compression != t.compression() || (packed.zip != nil) != (t.Format == "zip") {
 		return false
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"gopack/internal/host"
 	"gopack/internal/module"
 )
 
@@ -31,16 +32,15 @@ type archive struct {
 	// zip is nil for a tar file. compression is empty for a plain tar file.
 	zip         *zip.Reader
 	compression string
-	// umask applies to the entries of a zip file that was not made on Unix.
-	umask fs.FileMode
+	host        *host.Host
 }
 
 // visitor is given each entry in turn, with a reader of its content.
 type visitor func(header *tar.Header, content io.Reader) error
 
 // openArchive tells the format by the content, since an uploaded archive has lost its name.
-func openArchive(content *io.SectionReader, umask fs.FileMode) (*archive, error) {
-	a := &archive{content: content, umask: umask}
+func openArchive(h *host.Host, content *io.SectionReader) (*archive, error) {
+	a := &archive{content: content, host: h}
 	if _, err := tar.NewReader(a.raw()).Next(); err == nil {
 		return a, nil
 	}
@@ -74,7 +74,7 @@ func (a *archive) each(visit visitor) error {
 	if a.zip != nil {
 		return a.eachOfZip(visit)
 	}
-	stream, err := decompress(a.compression, bufio.NewReaderSize(a.raw(), 64<<10))
+	stream, err := decompress(a.host, a.compression, bufio.NewReaderSize(a.raw(), 64<<10))
 	if err != nil {
 		return damaged(err)
 	}
@@ -106,13 +106,16 @@ func drain(stream io.Reader) error {
 	return nil
 }
 
-func decompress(compression string, packed io.Reader) (io.ReadCloser, error) {
+func decompress(h *host.Host, compression string, packed io.Reader) (io.ReadCloser, error) {
 	switch compression {
 	case "gzip":
 		return gzip.NewReader(packed)
 	case "bzip2":
 		return io.NopCloser(bzip2.NewReader(packed)), nil
 	case "xz":
+		if h.Has("xz") {
+			return throughXZ(h, packed), nil
+		}
 		stream, err := xz.NewReader(packed)
 		return io.NopCloser(stream), err
 	case "zstd":
@@ -123,6 +126,16 @@ func decompress(compression string, packed io.Reader) (io.ReadCloser, error) {
 		return stream.IOReadCloser(), nil
 	}
 	return io.NopCloser(packed), nil
+}
+
+// throughXZ uses the host's program, which is much faster than the library and knows every filter.
+func throughXZ(h *host.Host, packed io.Reader) io.ReadCloser {
+	stream, sink := io.Pipe()
+	go func() {
+		_, err := h.Run(host.Command{Argv: []string{"xz", "-dc"}, Stdin: packed, Stdout: sink, Timeout: host.NoTimeout, WaitDelay: time.Hour})
+		sink.CloseWithError(err)
+	}()
+	return stream
 }
 
 func damaged(err error) error {
@@ -199,7 +212,7 @@ func (a *archive) zipHeader(entry *zip.File) *tar.Header {
 	if (system != unix && system != macOS) || entry.ExternalAttrs>>16 == 0 {
 		// Such an entry says only whether it is read-only.
 		const readOnly = 1
-		if mode = fresh &^ a.umask; entry.ExternalAttrs&readOnly != 0 && header.Typeflag != tar.TypeDir {
+		if mode = fresh &^ a.host.Umask; entry.ExternalAttrs&readOnly != 0 && header.Typeflag != tar.TypeDir {
 			mode &^= 0o222
 		}
 	}

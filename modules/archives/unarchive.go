@@ -181,7 +181,7 @@ func (t *unarchiveTask) download() (saved *os.File, err error) {
 // list reads the whole archive once, and keeps what is needed to compare it with the disk.
 func (t *unarchiveTask) list(content *io.SectionReader) (err error) {
 	h := t.call.Host
-	if t.archive, err = openArchive(content, h.Umask); err != nil {
+	if t.archive, err = openArchive(h, content); err != nil {
 		return err
 	}
 	isZip := t.archive.zip != nil

@@ -45,3 +45,10 @@ func TestAssembleIntoItsOwnFolder(t *testing.T) {
 		t.Errorf("got %q, not %q", got, wanted)
 	}
 }
+
+func TestSpacesAfterAValueDoNotHideIt(t *testing.T) {
+	h := hosttest.New(t)
+	h.Write("/f", "[peer]\nkey = A \t\n")
+	moduletest.New(h, INIFile).Unchanged("{path: $ROOT/f, section: peer, section_has_values: [{option: key, value: A}], " +
+		"option: key, value: A, exclusive: false, ignore_spaces: true}")
+}

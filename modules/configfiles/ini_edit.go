@@ -25,11 +25,11 @@ func readOption(line, name string) (iniLine, bool) {
 	rest, named := strings.CutPrefix(text, strings.TrimLeft(name, blanks))
 	rest = strings.TrimLeft(rest, blanks)
 	value, assigned := strings.CutPrefix(rest, "=")
-	return iniLine{strings.TrimLeft(value, blanks), active}, named && (assigned || rest == "")
+	return iniLine{strings.Trim(value, blanks), active}, named && (assigned || rest == "")
 }
 
 func indexOfValue(values []string, value string) int {
-	return slices.IndexFunc(values, func(candidate string) bool { return strings.TrimLeft(candidate, blanks) == value })
+	return slices.IndexFunc(values, func(candidate string) bool { return strings.Trim(candidate, blanks) == value })
 }
 
 // edit returns what it did, in the words of the Python module.

@@ -8,11 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gopack/internal/host"
 	"gopack/internal/host/fileattr"
 	"gopack/internal/python/shellwords"
 )
+
+// idleTimeout ends a git that waits for a silent server. A large clone may take as long as it needs.
+const idleTimeout = 10 * time.Minute
 
 // command returns a run of git in dest.
 func (t *task) command(arguments ...string) host.Command {
@@ -23,7 +27,7 @@ func (t *task) command(arguments ...string) host.Command {
 	}
 	// Without optional locks, `git status` writes nothing.
 	env := []string{"LC_ALL=C", "LANGUAGE=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_SSH_COMMAND=" + t.sshCommand()}
-	return host.Command{Argv: argv, Dir: t.Dest, Env: env, Timeout: host.NoTimeout}
+	return host.Command{Argv: argv, Dir: t.Dest, Env: env, Timeout: host.NoTimeout, IdleTimeout: idleTimeout}
 }
 
 // outside is command for when there is no clone. A relative repo is taken from the folder above dest.

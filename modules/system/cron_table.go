@@ -89,7 +89,7 @@ func (t *cronTask) editJob(table *conffile.File) {
 	marker, present, found := jobMarker+t.Name, t.State == "present", false
 	isMarker := func(i int) bool { return i >= 0 && strings.HasPrefix(table.Lines[i].Text, jobMarker) }
 	for i := len(table.Lines) - 1; i >= 0; i-- {
-		if table.Lines[i].Text != marker {
+		if strings.TrimRight(table.Lines[i].Text, " \t") != strings.TrimRight(marker, " \t") {
 			continue
 		}
 		// Somebody may have removed the job and left its marker. The next job's marker is not ours to replace.

@@ -127,6 +127,15 @@ func TestSELinuxFileIsBackIfTheBootEntriesFail(t *testing.T) {
 	holds(h, selinuxEnforce, "1")
 }
 
+func TestSELinuxMendsLinesThatTheSystemCannotRead(t *testing.T) {
+	for _, line := range []string{"SELINUX = disabled", `SELINUX="disabled"`} {
+		h := hosttest.New(t)
+		h.Write(selinuxConfig, line+"\n")
+		moduletest.New(h, SELinux).Changes("{state: disabled, configfile: $ROOT/etc/selinux/config}")
+		holds(h, selinuxConfig, "SELINUX=disabled\n")
+	}
+}
+
 func timezoneHost(t *testing.T) (*hosttest.Host, *moduletest.Task) {
 	h := hosttest.New(t)
 	h.Write(zoneFolder+"Asia/Tokyo", "TZif Tokyo")

@@ -80,9 +80,12 @@ func selinuxPolicy(h *host.Host) string {
 	return cmp.Or(valueOf(conf, "SELINUXTYPE"), "targeted")
 }
 
+// valueOf reads a setting as libselinux does, which takes neither quotes nor a space before the equals sign.
 func valueOf(conf *conffile.File, name string) string {
-	if i := conf.Index(assigns(name)); i >= 0 {
-		return assigned(conf.Lines[i].Text)
+	for _, line := range conf.Lines {
+		if text, found := strings.CutPrefix(strings.TrimSpace(line.Text), name+"="); found {
+			return strings.TrimSpace(text)
+		}
 	}
 	return ""
 }

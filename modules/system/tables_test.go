@@ -55,6 +55,7 @@ func TestCronTables(t *testing.T) {
 	for _, c := range []struct{ before, arguments, after string }{
 		{"#Ansible: a\n#Ansible: b\n@daily y\n", job, "#Ansible: a\n@daily x\n#Ansible: b\n@daily y\n"},
 		{"#Ansible: a\n#Ansible: b\n@daily y\n", "{name: a, state: absent}", "#Ansible: b\n@daily y\n"},
+		{"#Ansible: a \n@daily old\n", job, "#Ansible: a \n@daily x\n"},
 		{"#Ansible: None\n@daily x\n", job, "#Ansible: a\n@daily x\n"},
 		{"# mine\r\n#Ansible: a\r\n@daily old\r\n", job, "# mine\r\n#Ansible: a\r\n@daily x\n"},
 		{"A = 1\n#A=2\n@daily A=3 y\n", "{name: A, env: true, value: '4'}", "A=\"4\"\n#A=2\n@daily A=3 y\n"},

@@ -8,7 +8,8 @@ import pytest
 import yaml
 from harness.lab import ADDRESS, SSH_OPTIONS
 
-CLEANUP = """userdel -r sy-deploy; umount /srv/sy/disk; rm -rf /srv/sy /etc/sudoers.d/sy /etc/sysctl.d/sy.conf /etc/cron.d/sy
+CLEANUP = """userdel -r sy-deploy; umount /srv/sy/disk
+rm -rf /srv/sy /etc/sudoers.d/sy /etc/sysctl.d/sy.conf /etc/cron.d/sy
 sysctl net.ipv4.tcp_fin_timeout=60; iptables -D INPUT -p tcp --dport 8099 -j DROP"""
 
 PLAY = """

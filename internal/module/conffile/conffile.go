@@ -5,6 +5,7 @@ package conffile
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 	"gopack/internal/host/fileattr"
 	"gopack/internal/rollout/file"
 )
+
+// MaxSize is the size of the largest file that Read takes.
+const MaxSize = 16 << 20
 
 // Line is one line without its line end. A new Line gets the end that most of the file's lines have.
 type Line struct {
@@ -35,6 +39,9 @@ type File struct {
 
 // Read reads a file, and follows a symbolic link to it. A missing file has no lines.
 func Read(path string) (*File, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > MaxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a configuration file", path, MaxSize>>20)
+	}
 	old, err := file.Read(fileattr.Follow(path))
 	if err != nil {
 		return nil, err

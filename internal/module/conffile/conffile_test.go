@@ -1,6 +1,8 @@
 package conffile
 
 import (
+	"errors"
+	"os"
 	"strings"
 	"testing"
 
@@ -43,5 +45,15 @@ func TestOneLine(t *testing.T) {
 		if err := OneLine(map[string]*string{"job": &text}); err == nil || !strings.HasPrefix(err.Error(), "job ") {
 			t.Errorf("%q: got %v", text, err)
 		}
+	}
+}
+
+func TestFileOverTheLimitIsRefused(t *testing.T) {
+	path := t.TempDir() + "/large"
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxSize+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(path); err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,7 @@ once: |
   zip -qry a.zip app; zip -qrD flat.zip app/doc; ln app/bin/run app/bin/twin; mkfifo app/pipe; touch -d 2020-02-03 app app/bin app/pipe
   tar --sort=name -cf a.tar app; gzip -k a.tar; bzip2 -k a.tar; xz -k a.tar; zstd -q a.tar; tar --sort=name -C app -czf dot.tgz .
   tar -cf bare.tar app/doc/old.bak; tar -Pcf up.tar ../sy-archives/app/secret; tar -Pcf abs.tar $PWD/app/secret
+  xz --x86 --lzma2 <a.tar >code.txz; head -c -20 a.tar.xz >cut.txz
   head -c -20 a.tar.gz >cut.tgz; head -c -20 a.zip >cut.zip; gzip <app/secret >text.gz; rm -r app; chmod 644 *
 finally: rm -r /var/tmp/sy-archives
 setup: mkdir out; ln -s /var/tmp/sy-archives/* .
@@ -28,6 +29,7 @@ cases:
   - {<<: *tar, setup: chown core out, user: core, excused: [check.*, again.changed]}
   - {<<: *tar, args: {<<: *args, src: $W/cut.tgz}, does: failed}
   - {<<: *tar, args: {<<: *args, src: $W/up.tar}, does: failed}
+  - {<<: *tar, args: {<<: *args, src: $W/code.txz}, setup: &xz mkdir bin; ln -s /opt/peer/usr/bin/xz bin}
   - &zip {args: &zipped {<<: *args, src: $W/a.zip}, does: changed, excused: [check.files, again.changed]}
   - {args: {<<: *zipped, exclude: [app/bin/*]}, does: changed}
   - {args: {<<: *zipped, src: $W/cut.zip}, does: failed}
@@ -37,6 +39,8 @@ cases:
   - {<<: *more, args: {<<: *args, src: $W/dot.tgz, owner: core}, excused: [check.*, again.changed]}
   - {<<: *more, args: {<<: *args, src: $W/bare.tar, owner: core}}
   - {<<: *more, args: {<<: *args, src: $W/abs.tar}}
+  - {<<: *more, args: {<<: *args, src: $W/cut.txz}, does: failed}
+  - {<<: *more, args: {<<: *args, src: $W/cut.txz}, setup: *xz, does: failed}
   - {<<: *more, args: {<<: *args, owner: core, extra_opts: [--strip, "1"]}, excused: [check.*, again.changed, "*.files"]}
   - {<<: *more, args: {<<: *args, extra_opts: [--transform, 's/^app\(.*\)/web\1/']}}
   - {<<: *more, args: {<<: *args, extra_opts: [--wildcards, "*/secret", --no-same-owner]}, excused: [check.*, again.changed]}
