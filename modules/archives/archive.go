@@ -145,10 +145,6 @@ func (t *archiveTask) plan(output file.Generated) (*converge.Change, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read what is to be packed: %w", err)
 	}
-	if t.Remove && fileattr.Exists(t.Dest) && !slices.ContainsFunc(sources, func(s *source) bool { return !s.info.IsDir() }) {
-		// An earlier run has left only what was excluded. Packing again would empty the only copy of the rest.
-		return output.PlanIf(t.call.Host, false)
-	}
 	archived := []string{}
 	for _, s := range sources {
 		// The Python module does not list a zip file's folders.
@@ -158,7 +154,7 @@ func (t *archiveTask) plan(output file.Generated) (*converge.Change, error) {
 	}
 	result["archived"], output.Write = archived, t.writer(sources)
 	change, err := output.PlanIf(t.call.Host, !t.holds(sources))
-	if err == nil && t.Remove && len(sources) > 0 {
+	if err == nil && t.Remove && t.canRemove(sources) {
 		change.Add("", func() error { return converge.LeftChanged(t.removeSources(sources)) })
 	}
 	return change, err
@@ -174,6 +170,16 @@ func (t *archiveTask) destState(missing int) string {
 		return "incomplete"
 	}
 	return "archive"
+}
+
+// canRemove is false if all that is left are folders with excluded files in them.
+func (t *archiveTask) canRemove(sources []*source) bool {
+	isEmptyFolder := func(path string) bool {
+		inside, err := os.ReadDir(path)
+		return err == nil && len(inside) == 0 && fileattr.Follow(path) == path
+	}
+	return slices.ContainsFunc(sources, func(s *source) bool { return !s.info.IsDir() || isEmptyFolder(s.path) }) ||
+		slices.ContainsFunc(t.paths, isEmptyFolder)
 }
 
 // removeSources removes only what the archive holds: not what was left out, is new, or has been written to since.

@@ -46,3 +46,16 @@ func TestFailureKeepsTheOldArchiveAndTheSources(t *testing.T) {
 	must(t, os.Symlink("nowhere", h.Path("/app/broken")))
 	failsUntouched(moduletest.New(h, Archive), "{path: $ROOT/app, dest: $ROOT/a.zip, format: zip, remove: true}", "app/broken")
 }
+
+func TestRemovalThatWasCutOffIsFinishedWithoutPackingAgain(t *testing.T) {
+	h := hosttest.New(t)
+	h.Write("/app/a", "1")
+	gone := h.Write("/app/b", "2")
+	task := moduletest.New(h, Archive)
+	task.Run("{path: $ROOT/app, dest: $ROOT/a.tgz}")
+	whole := h.Read("/a.tgz")
+	must(t, os.Remove(gone))
+	if task.Changes("{path: $ROOT/app, dest: $ROOT/a.tgz, remove: true}"); h.Read("/a.tgz") != whole || fileattr.Taken(h.Path("/app")) {
+		t.Errorf("left %v", h.Files())
+	}
+}

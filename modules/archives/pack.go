@@ -132,7 +132,8 @@ func (t *archiveTask) compression() string {
 	return map[string]string{"gz": "gzip", "bz2": "bzip2", "xz": "xz"}[t.Format]
 }
 
-// holds reports whether dest is a sound archive of just these sources.
+// holds reports whether dest is a sound archive of just these sources. With Remove it may hold more: an earlier run
+// may have removed some of them, and packing the rest again would destroy their only copy.
 func (t *archiveTask) holds(sources []*source) bool {
 	old, err := os.Open(t.Dest)
 	if err != nil {
@@ -165,7 +166,9 @@ func (t *archiveTask) holds(sources []*source) bool {
 		unmatched[s.Name] = s
 	}
 	err = packed.each(func(header *tar.Header, content io.Reader) error {
-		if s := unmatched[header.Name]; s == nil || !t.sameHeader(s.Header, header) || !sameContent(s, content) {
+		if s := unmatched[header.Name]; s == nil && t.Remove {
+			return nil
+		} else if s == nil || !t.sameHeader(s.Header, header) || !sameContent(s, content) {
 			return errors.New("it differs")
 		}
 		delete(unmatched, header.Name)

@@ -75,8 +75,21 @@ func manageAlternatives(call *module.Call, t *alternativesTask) error {
 	if err := call.Require("update-alternatives"); err != nil {
 		return err
 	}
-	_, err := call.Converge(converge.Resource{Kind: "alternative", Name: t.Name, Scope: "alternatives", Plan: t.plan})
+	_, err := call.Converge(converge.Resource{
+		Kind: "alternative", Name: t.Name, Scope: "alternatives", Plan: t.plan, Undoers: []converge.AnyUndoer{t.undoer()},
+	})
 	return err
+}
+
+// undoer removes a program that was added. Left there, it might win by its priority and never be selected.
+func (t *alternativesTask) undoer() converge.Undoer[string] {
+	return converge.Undoer[string]{Kind: "alternative", Undo: func(path string) (string, error) {
+		if group, err := t.observe(); err != nil || group.programs[path] == nil {
+			return "", err
+		}
+		_, err := t.call.Host.Run(changingAlone("update-alternatives", "--remove", t.Name, path))
+		return "", converge.LeftChanged(err)
+	}}
 }
 
 func (t *alternativesTask) observe() (linkGroup, error) {
@@ -120,7 +133,7 @@ func (t *alternativesTask) plan() (*converge.Change, error) {
 	change, messages := &converge.Change{}, []string{}
 	add := func(message string, arguments ...string) {
 		messages = append(messages, message)
-		change.Steps = append(change.Steps, converge.Command(t.call.Host, "", command(append([]string{"update-alternatives"}, arguments...)...)))
+		change.Steps = append(change.Steps, converge.Command(t.call.Host, "", changingAlone(append([]string{"update-alternatives"}, arguments...)...)))
 	}
 	if t.State != "absent" && t.Path != "" {
 		arguments, err := t.planInstall(group, &change.Differences)
@@ -129,6 +142,9 @@ func (t *alternativesTask) plan() (*converge.Change, error) {
 		}
 		if arguments != nil {
 			add(fmt.Sprintf("Install alternative '%s' for '%s'.", t.Path, t.Name), arguments...)
+		}
+		if group.programs[t.Path] == nil {
+			change.Steps[0].Undo = t.undoer().Saving(t.Path)
 		}
 	}
 	selected := group.programs[group.selected]

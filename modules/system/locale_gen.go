@@ -53,7 +53,9 @@ func generateLocales(call *module.Call, t *localeTask) error {
 		return errors.New(localeGenFile + ` is missing. Is the package "locales" installed?`)
 	}
 	call.Result["name"], call.Result["mechanism"], call.Result["ubuntu_mode"] = t.Name, "glibc", false
-	_, err := call.Converge(file.Resource(fileattr.Follow(path), t.plan))
+	resource := file.Resource(fileattr.Follow(path), t.plan)
+	resource.Undoers = append(resource.Undoers, t.undoer())
+	_, err := call.Converge(resource)
 	return err
 }
 
@@ -93,12 +95,22 @@ func (t *localeTask) plan() (*converge.Change, error) {
 		// A locale that the file does not name may be built in, or come from a package.
 		generate.Effect = converge.MayChange
 	}
-	change.Steps = append(change.Steps, generate)
+	// This step is first so that it is undone last, when the old file is back.
+	guard := converge.Step{Effect: converge.MayChange, Undo: t.undoer().Saving(struct{}{}), Do: func() error { return converge.ErrUnchanged }}
+	change.Steps = slices.Concat([]converge.Step{guard}, change.Steps, []converge.Step{generate})
 	return change, nil
 }
 
+// undoer generates the file's locales again, because locale-gen begins by removing them all.
+func (t *localeTask) undoer() converge.Undoer[struct{}] {
+	return converge.Undoer[struct{}]{Kind: "locales", Undo: func(struct{}) (string, error) {
+		_, err := t.host.Run(changingAlone("locale-gen"))
+		return "", converge.LeftChanged(err)
+	}}
+}
+
 func (t *localeTask) generate(missingBefore []string) error {
-	output, err := t.host.Run(changing("locale-gen"))
+	output, err := t.host.Run(changingAlone("locale-gen"))
 	if err != nil {
 		return err
 	}

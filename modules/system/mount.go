@@ -131,7 +131,7 @@ func (t *mountTask) plan() (*converge.Change, error) {
 		if mounted != nil {
 			change.Add("", t.unmount)
 		}
-		change.Then = t.planRemoveMountPoint
+		t.planRemoveMountPoint(change)
 	case t.State == "mounted" && mounted == nil:
 		change.Steps = slices.Insert(change.Steps, 0, t.prepare(false))
 		change.Add("", func() error { return t.run("Error mounting", t.mountCommand()) })
@@ -177,16 +177,19 @@ func (t *mountTask) planEphemeral(mounted *mountEntry) (*converge.Change, error)
 	}), nil
 }
 
-func (t *mountTask) planRemoveMountPoint() (*converge.Change, error) {
+// planRemoveMountPoint fails only after the change is complete, so a folder that is not empty does not bring the line back.
+func (t *mountTask) planRemoveMountPoint(change *converge.Change) {
 	if !filepath.IsAbs(t.Path) || !fileattr.IsDir(t.Path) {
-		return nil, nil
+		return
 	}
-	return converge.Do(func() error {
+	var failure error
+	change.Add("", func() error {
 		if err := syscall.Rmdir(t.Path); err != nil {
-			return fmt.Errorf("Error rmdir %s: %w", t.Path, err) //nolint:staticcheck // The peer's wording.
+			failure = fmt.Errorf("Error rmdir %s: %w", t.Path, err) //nolint:staticcheck // The peer's wording.
 		}
 		return nil
-	}), nil
+	})
+	change.Then = func() (*converge.Change, error) { return nil, failure }
 }
 
 func (t *mountTask) mountCommand(flags ...string) []string {

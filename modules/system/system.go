@@ -27,6 +27,13 @@ func changing(argv ...string) host.Command {
 	return c
 }
 
+// changingAlone is changing for a program that the next task must wait for, if this one is killed.
+func changingAlone(argv ...string) host.Command {
+	c := changing(argv...)
+	c.KeepLocks = true
+	return c
+}
+
 // exited reports that a program ran and failed. Other errors mean that it did not run to its end.
 func exited(err error) bool {
 	_, is := errors.AsType[*host.ExitError](err)

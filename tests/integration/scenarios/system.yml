@@ -20,7 +20,7 @@
     - {name: nl_BE}
     - {name: nl_BE, state: absent}
   observe: grep ^nl_BE /etc/locale.gen; locale -a
-  cleanup: grep -q ^nl_BE /etc/locale.gen && sed -i 's/^nl_BE/# &/' /etc/locale.gen && locale-gen
+  cleanup: sed -i 's/^nl_BE/# &/' /etc/locale.gen; locale -a | grep -q nl_BE && locale-gen
 
 - module: ansible.builtin.cron
   tasks:
