@@ -8,6 +8,7 @@ A file is a list of scenarios with these keys:
     setup     optional: a shell command to run first. What it prints replaces $SETUP in the tasks
     cleanup   a shell command that removes everything. It runs before and after, and may fail
     only_on   optional: bookworm or forky, where only one lab has what it takes
+    unforeseen  optional: keys of the result that check mode cannot know, such as the diff of a pull
     name      optional: tells apart two scenarios of one module
     faults    optional: more for test_faults.py, which also gives such a scenario reboots, and a kill in CI
       use       a shell command to run after the first task. It makes the data and attachments that `observe` shows

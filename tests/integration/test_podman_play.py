@@ -29,14 +29,14 @@ def manifest(word="one", password=SECRET, script="sleep 1d", image="localhost/bb
     container = {
         "name": "c",
         "image": image,
-        "command": ["sh", "-c", f"trap exit TERM; {script} & wait $!"],
+        "command": ["/bin/sh", "-c", f"trap exit TERM; {script} & wait $!"],
         "envFrom": [{"configMapRef": {"name": "kp-map"}}],
         "volumeMounts": [{"name": "data", "mountPath": "/data"}, {"name": "secret", "mountPath": "/secret"}],
         **container,
     }
     volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": "kp-data"}}]
     # Podman 4.3 cannot put a Secret of the YAML in a variable.
-    volumes += [{"name": "secret", "secret": {"secretName": "kp-secret"}}]
+    volumes += [{"name": "secret", "secret": {"secretName": "kp-secret", "optional": False}}]
     spec = {"hostNetwork": True, "containers": [container], "volumes": volumes}
     objects = [
         ("Secret", "kp-secret", {"data": {"password": base64.b64encode(password.encode()).decode()}}),
@@ -50,13 +50,13 @@ def manifest(word="one", password=SECRET, script="sleep 1d", image="localhost/bb
 
 
 def shown(host):
-    return host.sh("exec kp-web-c sh -c 'echo $WORD $(cat /secret/password) $(cat /data/file)'")
+    return host.sh("exec kp-web-c /bin/sh -c 'echo $WORD $(cat /secret/password) $(cat /data/file)'")
 
 
 def test_a_pod_follows_its_yaml_and_comes_back(host):
     result = host.play(manifest())
     assert result["changed"] and SECRET not in str(result), result
-    host.sh("exec kp-web-c sh -c 'echo kept >/data/file'")
+    host.sh("exec kp-web-c /bin/sh -c 'echo kept >/data/file'")
     assert not host.play("\ufeff# The same.\r\n" + manifest().replace("\n", "\r\n"))["changed"]
 
     result = host.play(manifest("two"))
@@ -94,17 +94,17 @@ def test_images_builds_and_probes(host, lab):
     assert "kp-image/Containerfile" in release("COPY missing /")["msg"]
     assert host.inspect("pod", "kp-web")["Id"] == before
     assert "former pods are back" in release("USER nobody-known")["msg"]
-    assert host.sh("exec kp-web-c sh -c 'echo $A'") == "2"
+    assert host.sh("exec kp-web-c /bin/sh -c 'echo $A'") == "2"
 
-    probe = {"exec": {"command": ["false"]}, "periodSeconds": 1, "failureThreshold": 1}
+    probe = {"exec": {"command": ["/bin/false"]}, "periodSeconds": 1, "failureThreshold": 1}
     assert "former pods are back" in host.play(manifest(livenessProbe=probe), healthy_wait_timeout=20)["msg"]
-    assert host.sh("exec kp-web-c sh -c 'echo $A'") == "2"
+    assert host.sh("exec kp-web-c /bin/sh -c 'echo $A'") == "2"
 
 
 @pytest.mark.long
 def test_pods_that_others_made(host):
     host.sh("kube play -", stdin=manifest())
-    host.sh("exec kp-web-c sh -c 'echo kept >/data/file'")
+    host.sh("exec kp-web-c /bin/sh -c 'echo kept >/data/file'")
     result = host.play(manifest(script="false"))
     assert result["failed"] and "former pods are back" in result["msg"], result
     assert shown(host) == f"one {SECRET} kept"

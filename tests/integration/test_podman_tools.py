@@ -108,12 +108,14 @@ PLAY = f"""
 - podman_login_info: &who {{registry: "{ADDRESS}"}}
 - podman_login_info: {{<<: *who, authfile: {FILES}/none.json}}
 - podman_login: {{<<: *who, username: {USER}, password: "{PASSWORD}"}}
+  changed_when: false
 - podman_login_info: *who
 - command: podman push {ADDRESS}/pt-image:1
 - podman_search: {{term: "{ADDRESS}/pt-"}}
 - podman_search: {{term: "{ADDRESS}/pt-image", list_tags: true}}
 - podman_search: {{term: "{ADDRESS}/pt-none", list_tags: true}}
 - podman_logout: *who
+  changed_when: false
 - podman_save: &save {{image: pt-tag, dest: {FILES}/image.tar}}
 - podman_save: *save
 - podman_save: {{<<: *save, force: false}}

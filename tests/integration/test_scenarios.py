@@ -27,7 +27,7 @@ def test_check_mode_foretells_the_run(lab, description):
             after = scenario.observe()
             assert result["changed"] and after != before, f"nothing changed: {arguments}"
             # Docker's modules list their actions in check mode only.
-            for key in {"changed", "diff"} | {"actions"} & result.keys():
+            for key in ({"changed", "diff"} | {"actions"} & result.keys()) - {*description.get("unforeseen", [])}:
                 assert foretold.get(key) == result.get(key), f"{key} differs from check mode: {arguments}"
             assert not scenario.run(arguments)["changed"], f"changed twice: {arguments}"
             assert scenario.observe() == after, f"the repeat changed the host: {arguments}"

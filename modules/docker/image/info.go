@@ -1,8 +1,6 @@
 package image
 
 import (
-	"encoding/json"
-
 	"gopack/internal/engine/docker"
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -48,13 +46,13 @@ func runInfo(call *module.Call, o *infoOptions) (*module.Plan, error) {
 			names = append(names, id.Str)
 		}
 	}
-	images := []json.RawMessage{}
+	images := []any{}
 	for _, name := range names {
 		image, err := daemon.Image(name, docker.Platform{})
 		if err != nil {
 			return nil, err
 		} else if image.ID != "" {
-			images = append(images, image.JSON)
+			images = append(images, shown(image))
 		}
 	}
 	call.Result["images"] = images

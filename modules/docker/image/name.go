@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+	"github.com/tidwall/gjson"
 
 	"gopack/internal/engine/docker"
 	"gopack/internal/module"
@@ -67,6 +68,18 @@ func shown(image docker.Image) map[string]any {
 	result := map[string]any{}
 	for key, raw := range fields {
 		result[key] = raw
+	}
+	// Older daemons show the last instruction of a build, as `|2 NAME=VALUE NAME=VALUE COMMAND…` if it had two arguments.
+	if config, isMapping := gjson.GetBytes(image.JSON, "ContainerConfig").Value().(map[string]any); isMapping {
+		words, _ := config["Cmd"].([]any)
+		count := 0
+		if len(words) > 0 {
+			_, _ = fmt.Sscanf(fmt.Sprint(words[0]), "|%d", &count)
+		}
+		for i := 1; i <= count && i < len(words); i++ {
+			argument, _, _ := strings.Cut(fmt.Sprint(words[i]), "=")
+			words[i], result["ContainerConfig"] = argument+"="+module.Masked, config
+		}
 	}
 	return result
 }

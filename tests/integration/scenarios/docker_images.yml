@@ -33,6 +33,7 @@
     docker tag localhost/bb 127.0.0.1:8252/sc-pull && docker push -q 127.0.0.1:8252/sc-pull && docker rmi 127.0.0.1:8252/sc-pull
   tasks:
     - {name: "127.0.0.1:8252/sc-pull"}
+  unforeseen: [diff]
   observe: docker images -q 127.0.0.1:8252/sc-pull
   cleanup: &no_registry docker rmi 127.0.0.1:8252/sc-pull; systemctl stop sc-registry; rm -rf /tmp/sc-registry
 

@@ -68,7 +68,7 @@
         metadata: {name: sc-play}
         spec:
           hostNetwork: true
-          containers: [{name: c, image: localhost/bb, command: [sh, -c, "trap exit TERM; sleep 1d & wait"]}]
+          containers: [{name: c, image: localhost/bb, command: [/bin/sh, -c, "trap exit TERM; sleep 1d & wait"]}]
     - {<<: *play, annotation: {release: two}}
     - {<<: *play, state: absent}
   observe: podman inspect -f '{{.State.Status}} {{index .Config.Annotations "release"}}' sc-play-c
