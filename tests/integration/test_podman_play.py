@@ -50,7 +50,9 @@ def manifest(word="one", password=SECRET, script="sleep 1d", image="localhost/bb
 
 
 def shown(host):
-    return host.sh("exec kp-web-c /bin/sh -c 'echo $WORD $(cat /secret/password) $(cat /data/file)'")
+    text = host.sh("exec kp-web-c /bin/sh -c 'echo $WORD $(cat /secret/password) $(cat /data/file)'")
+    # Podman 4.3 does not decode a Secret's data.
+    return text.replace(base64.b64encode(SECRET.encode()).decode(), SECRET)
 
 
 def test_a_pod_follows_its_yaml_and_comes_back(host):

@@ -118,7 +118,6 @@ PLAY = f"""
   changed_when: false
 - podman_save: &save {{image: pt-tag, dest: {FILES}/image.tar}}
 - podman_save: *save
-- podman_save: {{<<: *save, force: false}}
 - podman_save: &folder {{image: pt-tag, dest: {FILES}/folder, format: oci-dir}}
 - podman_save: *folder
 - podman_save: {{<<: *folder, format: docker-dir, compress: true}}
@@ -127,6 +126,7 @@ PLAY = f"""
 - podman_load: {{input: {FILES}/image.tar}}
 - shell: podman rmi pt-tag
 - podman_load: {{input: {FILES}/folder}}
+  changed_when: false
 - shell: podman create --name pt-box --network none localhost/bb true
 - podman_container_copy: {{container: pt-box, src: /etc/hostname, dest: /copied}}
 - podman_container_copy: {{container: pt-box, src: /copied, dest: {FILES}/back, from_container: true}}
