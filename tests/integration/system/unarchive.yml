@@ -45,7 +45,7 @@ cases:
   - {<<: *more, args: {<<: *args, extra_opts: [--transform, 's/^app\(.*\)/web\1/']}}
   - {<<: *more, args: {<<: *args, extra_opts: [--wildcards, "*/secret", --no-same-owner]}, excused: [check.*, again.changed]}
   - {<<: *more, args: {<<: *args, extra_opts: [--no-anchored, secret]}}
-  - {<<: *more, args: {<<: *args, keep_newer: true, exclude: [twin]}, setup: mkdir out/app; echo mine >out/app/secret,
+  - {<<: *more, args: {<<: *args, keep_newer: true, include: [app/secret, app/start]}, setup: mkdir out/app; echo mine >out/app/secret,
      excused: [check.*, again.changed]}
   - {<<: *more, args: *args, setup: tar -C out -xf a.tar; chmod 644 out/app/secret; chown core out/app/doc/old.bak}
   - {<<: *more, args: *args, setup: mkdir -p out/app/secret; touch out/app/doc; ln -s /nowhere out/app/start}
