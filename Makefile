@@ -39,7 +39,9 @@ molecule: ## molecule test, for Podman, Docker and LXD
 bench: ## the speed table; ONLY=word picks workloads
 	@tests/run.sh bench $(ONLY)
 
+# The two binaries fit in Galaxy's limit only if one is packed. plugins/plugin_utils/build.py unpacks it.
 dist: $(SHIPPED:%=bin/%/gopack) ## the Galaxy artifact
+	xz --force bin/linux-arm64/gopack
 	ansible-galaxy collection build --force --output-path dist </dev/null
 	@test "$$(wc -c <$(ARTIFACT))" -lt $(GALAXY_LIMIT) || { echo "$(ARTIFACT) is over Galaxy's limit"; exit 1; }
 

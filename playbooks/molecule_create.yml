@@ -1,5 +1,5 @@
 ---
-# A scenario's create.yml imports this. See docs/molecule.md.
+# A scenario's create.yml imports this. See docs/guides/molecule.md.
 - name: Read the scenario
   hosts: localhost
   gather_facts: false

@@ -92,7 +92,12 @@ def flags(build):
 
 def documented_variables(build):
     """The collection's own Ansible variables and environment variables, which only the manual lists."""
-    pages = [build.root / "README.md", *build.root.glob("docs/*.md"), *build.root.glob("roles/*/README.md")]
+    pages = [
+        build.root / "README.md",
+        *build.root.glob("docs/*.md"),
+        *build.root.glob("docs/guides/*.md"),
+        *build.root.glob("roles/*/README.md"),
+    ]
     return {name for page in pages for name in re.findall(r"\b(?:gopack_[a-z_]+|GOPACK_[A-Z_]+)", page.read_text())}
 
 

@@ -86,7 +86,7 @@ def differences(theirs, ours):
 
 def lacking():
     """The facts that the manual says a host without Python lacks."""
-    section = (ROOT / "docs/facts.md").read_text().split("## Facts that need Python")[1].split("\n## ")[0]
+    section = (ROOT / "docs/guides/facts.md").read_text().split("## Facts that need Python")[1].split("\n## ")[0]
     return set(re.findall(r"^\| `(\w+)` ", section, re.MULTILINE))
 
 

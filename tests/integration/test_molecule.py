@@ -49,7 +49,9 @@ def instances(lab, engine):
 def manual_files():
     """The files that the manual shows, by their path in the role."""
     return dict(
-        re.findall(r"^`([\w/]+\.yml)`[^\n]*\n\n```yaml\n(.*?)```", (ROOT / "docs/molecule.md").read_text(), re.M | re.S)
+        re.findall(
+            r"^`([\w/]+\.yml)`[^\n]*\n\n```yaml\n(.*?)```", (ROOT / "docs/guides/molecule.md").read_text(), re.M | re.S
+        )
     )
 
 

@@ -2,10 +2,12 @@
 
 import itertools
 import json
+import lzma
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -65,8 +67,8 @@ def test_the_artifact_fits_galaxy_and_holds_source_and_static_binaries(artifact)
     with tarfile.open(artifact) as archive:
         names = archive.getnames()
         assert {"go.mod", "go.sum", "cmd/gopack/main.go", "LICENSE"} <= set(names)
-        for platform in ("linux-amd64", "linux-arm64"):
-            assert b"/ld-linux" not in archive.extractfile(f"bin/{platform}/gopack").read(4096)
+        assert b"/ld-linux" not in archive.extractfile("bin/linux-amd64/gopack").read(4096)
+        assert b"/ld-linux" not in lzma.decompress(archive.extractfile("bin/linux-arm64/gopack.xz").read())[:4096]
     assert not [name for name in names if name.startswith((".", "tests")) or name.endswith(("_test.go", ".pyc"))]
 
 
@@ -74,7 +76,10 @@ def test_the_arm64_binary_answers(installs, tmp_path):
     emulator = shutil.which("qemu-aarch64-static") or unavailable("qemu-user-static is not installed: it needs root")
     request = tmp_path / "args"
     request.write_text(json.dumps({"_ansible_module_name": "ansible.builtin.ping", "data": "arm"}))
-    answer = run(emulator, installs["artifact"] / INSTALLED / "bin/linux-arm64/gopack", request)
+    unpack = "from ansible_collections.gopack.core.plugins.plugin_utils import binaries\n"
+    unpack += "print(binaries.for_platform('linux-arm64').path)"
+    without_go = {"PATH": "/none", "XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": str(installs["artifact"])}
+    answer = run(emulator, run(sys.executable, "-Bc", unpack, env=without_go).strip(), request)
     assert json.loads(answer) == {"changed": False, "ping": "arm"}
 
 
@@ -94,10 +99,8 @@ def test_a_stub_that_is_run_says_why_it_should_not_be():
 
 
 MARKS = {
-    ("artifact", "2.14", False, "root"): [],
     ("artifact", NEWEST, True, "core"): [pytest.mark.versions],
     ("git", "2.14", True, "core"): [],
-    ("git", NEWEST, False, "root"): [],
 }
 EVERY = itertools.product(("artifact", "git"), ("2.14", NEWEST), (False, True), ("root", "core"))
 

@@ -3,7 +3,7 @@
 #
 #   tools.sh lab            what builds and boots the lab
 #   tools.sh ansible        any ansible-core: Debian's, if there is none
-#   tools.sh debian         Debian's ansible-core 2.14, Mitogen, pytest and the arm64 emulator
+#   tools.sh debian         Debian's ansible-core 2.14, pytest and the arm64 emulator
 #   tools.sh bench          lxc, for the Python connection that the benchmark times
 #   tools.sh core VERSION   an ansible-core from conda-forge; 2.20 brings older peers, molecule and the linters
 #   tools.sh newest         Debian testing's ansible-core, Python collections and Mitogen; needs core 2.20
@@ -70,8 +70,8 @@ debian_mirror() {
 
 case ${1:-} in
   lab) debian debootstrap systemd-container iproute2 openssh-client ;;
-  ansible) command -v ansible-galaxy >/dev/null || debian ansible-core ;;
-  debian) debian ansible-core ansible-mitogen python3-pytest python3-pytest-xdist qemu-user-static git rsync sshpass ;;
+  ansible) debian xz-utils && { command -v ansible-galaxy >/dev/null || debian ansible-core; } ;;
+  debian) debian ansible-core xz-utils python3-pytest python3-pytest-xdist qemu-user-static git rsync sshpass ;;
   bench) debian lxd-client ;;
   core) core "$2" ;;
   newest) [[ -f $tools/ansible-newest/.packages ]] || step "Installing Debian testing's Ansible" newest ;;
