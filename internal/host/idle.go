@@ -41,8 +41,8 @@ func (w countingWriter) Write(data []byte) (int, error) {
 
 // cancelWhenIdle returns when the context ends. It ends it if the program makes no progress for too long.
 func cancelWhenIdle(ctx context.Context, cancel context.CancelCauseFunc, c Command, pid int, printed *atomic.Int64) {
-	interval := min(c.IdleTimeout/4, 10*time.Second)
-	ticks, last, quietSince := time.Tick(interval), activity{}, time.Now()
+	interval := min(max(c.IdleTimeout/4, time.Millisecond), 10*time.Second)
+	ticks, last, quiet := time.Tick(interval), activity{}, time.Duration(0)
 	for {
 		select {
 		case <-ctx.Done():
@@ -50,10 +50,11 @@ func cancelWhenIdle(ctx context.Context, cancel context.CancelCauseFunc, c Comma
 		case <-ticks:
 		}
 		now := activityOf(pid, c.IsHelper)
+		quiet += interval
 		if now.printed = printed.Load(); now.isProgressSince(last, interval) {
-			quietSince = time.Now()
+			quiet = 0
 		}
-		if last = now; time.Since(quietSince) >= c.IdleTimeout {
+		if last = now; quiet >= c.IdleTimeout {
 			cancel(fmt.Errorf("%w for %s", ErrIdle, c.IdleTimeout))
 		}
 	}
