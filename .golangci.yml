@@ -54,7 +54,9 @@ linters:
     rules:
       # These make the Host, or run before there is a task.
       - linters: [forbidigo]
-        path: ^(internal/host/(host|clock|process)\.go|internal/host/(safefile|hosttest)/|internal/entry/|internal/python/hostpython/|connection/resident/|cmd/|tests/)|_test\.go$
+        path: ^(internal/host/((host|clock|process)\.go|safefile/|hosttest/)|internal/entry/|internal/python/hostpython/|connection/resident/|cmd/)
+      - linters: [forbidigo]
+        path: ^tests/|_test\.go$
 formatters:
   enable: [gofmt]
 issues:

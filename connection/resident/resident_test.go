@@ -68,9 +68,10 @@ func (c *controller) receive() (outcome result, stdout string) {
 		if err != nil {
 			c.t.Fatal(err)
 		}
-		if next.kind == resultFrame {
+		switch next.kind {
+		case resultFrame:
 			return outcome, stdout
-		} else if next.kind == stdoutFrame {
+		case stdoutFrame:
 			stdout += string(next.payload)
 		}
 	}
@@ -177,7 +178,10 @@ func TestBadInputEndsTheChannelAndRunsNothing(t *testing.T) {
 			t.Errorf("wanted %q, got %+v and %q", want, outcome, stdout)
 		}
 		select {
-		case <-c.ended:
+		case err := <-c.ended:
+			if err == nil {
+				t.Errorf("%s: the process ended as if all were well", want)
+			}
 		case <-time.After(time.Minute):
 			t.Errorf("%s: the process goes on", want)
 		}

@@ -2,7 +2,9 @@
 module: ansible.builtin.apt_repository
 reset: /srv/packages/use-apt; cp /srv/packages/signer.asc /etc/apt/keyrings/pk0.asc; echo >/etc/apt/sources.list.d/pk.main
 cleanup: rm -f /etc/apt/sources.list.d/127*; /srv/packages/use-apt off
-observe: cd /etc/apt/sources.list.d; for f in *.list *.sources ../keyrings/pk-*; do [ ! -e $f ] || { stat -c %n:%a $f; grep -a '^[#dA-Z][ a-zA-Z-]*[ :]' $f; }; done
+observe: |
+  cd /etc/apt/sources.list.d
+  for f in *.list *.sources ../keyrings/pk-*; do [ ! -e $f ] || { stat -c %n:%a $f; grep -a '^[#dA-Z][ a-zA-Z-]*[ :]' $f; }; done
 not_compared: [diff]
 steps:
   - do: {repo: &line "deb [signed-by=/etc/apt/keyrings/pk0.asc] $WEB/apt now main"}

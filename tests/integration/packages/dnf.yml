@@ -15,7 +15,10 @@ steps:
   - {do: {name: "*", state: latest, enablerepo: [next, unknown], exclude: pk-o*}, is: ok}
   - {do: {name: "*", state: latest, enablerepo: "ne*"}, is: changed, state: pk-mta=1.0 pk-one=3.0}
   - {do: {name: pk-lib, disablerepo: "*"}, is: failed}
-  - {do: {name: [pk-lib, pk-unknown]}, is: failed, says: Failed to install some of the specified packages, gives: {failures: [No package pk-unknown available.]}}
+  - do: {name: [pk-lib, pk-unknown]}
+    is: failed
+    says: Failed to install some of the specified packages
+    gives: {failures: [No package pk-unknown available.]}
   - {do: {name: pk-broken}, is: failed, says: nothing provides pk-nowhere}
   - {do: {name: pk-rival}, is: failed, says: Depsolve Error}
   - {do: {name: [pk-lib, pk-cut]}, is: failed, check: changed, says: pk-cut}
@@ -35,5 +38,8 @@ steps:
   - {do: {list: repos}, is: ok, gives: {results: [{repoid: now, state: enabled}]}, differs: dnf5 lists @System too}
   - {do: {update_cache: true}, is: ok, says: Cache updated}
   - {before: /srv/packages/use-rpm, do: {name: pk-app, install_weak_deps: false}, is: changed, state: pk-app=1.0 pk-lib=1.0}
-  - {do: {name: /srv/packages/rpm/loose/pk-unsigned-1.0.rpm, disable_gpg_check: true}, is: changed, state: pk-app=1.0 pk-lib=1.0 pk-unsigned=1.0, not_compared: [results]}
+  - do: {name: /srv/packages/rpm/loose/pk-unsigned-1.0.rpm, disable_gpg_check: true}
+    is: changed
+    state: pk-app=1.0 pk-lib=1.0 pk-unsigned=1.0
+    not_compared: [results]
   - {before: /srv/packages/use-rpm, do: {name: pk-lib, download_only: true, download_dir: /tmp/pk-downloads}, is: changed, state: pk-lib-1.0.rpm}

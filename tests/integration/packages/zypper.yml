@@ -7,7 +7,12 @@ not_compared: [stdout, stderr, cmd, diff]
 steps:
   - {module: &repository community.general.zypper_repository, do: &now {name: now, repo: $WEB/rpm/now, runrefresh: true}, is: changed, state: "[now]"}
   - {module: *repository, do: *now, is: ok}
-  - {module: *repository, do: {name: now, repo: $WEB/rpm/missing, runrefresh: true}, is: failed, check: changed, says: back as they were, differs: loses the old one}
+  - module: *repository
+    do: {name: now, repo: $WEB/rpm/missing, runrefresh: true}
+    is: failed
+    check: changed
+    says: back as they were
+    differs: loses the old one
   - {do: {name: pk-one=1.0}, is: changed, state: "pk-one=1.0 [now]"}
   - {do: {name: pk-one}, is: ok}
   - {do: {name: [pk-app, -pk-one]}, is: changed, state: "pk-app=1.0 pk-lib=1.0 [now]"}
