@@ -55,10 +55,11 @@ options:
     description: The folder to install in. Unset, it is C(/etc/containers/systemd) for root and C(~/.config/containers/systemd) for others.
     type: path
   quadlet_state:
-    description: Also check the set, and start or stop its services. Unset, no service is started.
+    description: Also check the set, and start or stop its services. Unset, no service is started. C(healthy) is C(started), and also fails if a service that the change did not reach is unhealthy.
     type: str
     choices:
       - started
+      - healthy
       - stopped
   reload_systemd:
     description: Reload systemd if a Quadlet file changes.

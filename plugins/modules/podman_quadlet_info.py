@@ -56,7 +56,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 content:
-  description: The file's text.
+  description: The file's text, with its logins and build arguments masked.
   type: str
   returned: with `name`
 quadlets:

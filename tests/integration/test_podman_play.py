@@ -83,6 +83,22 @@ def test_a_pod_follows_its_yaml_and_comes_back(host):
     )
 
 
+def test_what_a_replacement_loses_or_lacks(host):
+    image = "localhost:1/kp-image:1"
+    host.sh(f"import -q -c 'VOLUME /scratch' /srv/bb.tar {image}")
+    try:
+        assert host.play(manifest(image=image))["changed"]
+        before = host.inspect("pod", "kp-web")["Id"]
+        assert "no pod was changed" in host.play(manifest(image=image, imagePullPolicy="Always"))["msg"]
+        assert host.inspect("pod", "kp-web")["Id"] == before
+
+        result = host.play(manifest(image=image, script="(exit 3)"))
+        assert "anonymous volume at /scratch" in result["warnings"][0]
+        assert result["changed"] and "without the data of its anonymous volumes: /scratch" in result["msg"], result
+    finally:
+        host.sh(f"rmi -f {image}")
+
+
 @pytest.mark.long
 def test_images_builds_and_probes(host, lab):
     def release(line):

@@ -92,7 +92,22 @@ def test_a_set_that_cannot_work_changes_nothing(host, lab):
     assert "would remove it" in host.roll({**good, "qs-own.container": ALONE})["msg"]
     foretold = host.task("quadlet", {"name": "qs", "state": "absent"}, check=True)
     assert "anonymous volume at /scratch" in foretold["warnings"][0]
+    assert "force is not set" in host.roll({"qs-b.container": ALONE}, force=False)["msg"]
+    lab.put("/tmp/qs/qs-a.container", ALONE)
+    assert "refusing to overwrite" in host.task("quadlet", {"src": "/tmp/qs/qs-a.container"})["msg"]
     assert state(lab) == before
+
+    result = host.roll({"qs-a.container": ALONE.replace("sleep 1d", "false")})
+    assert result["changed"] and "without the data of their anonymous volumes: /scratch of qs-a" in result["msg"]
+
+
+def test_healthy_looks_at_unchanged_services_too(host):
+    checked = {"qs-a.container": ALONE + "HealthCmd=test ! -e /sick\nHealthRetries=1\nHealthInterval=1s\n"}
+    assert [host.roll(checked, quadlet_state="healthy")["changed"] for _ in range(2)] == [True, False]
+    host.sh(f"exec systemd-qs-a touch /sick; {host.executable} healthcheck run systemd-qs-a; true")
+    assert not host.roll(checked)["failed"]
+    result = host.roll(checked, quadlet_state="healthy", healthy_wait_timeout=3)
+    assert not result["changed"] and "qs-a.service" in result["msg"] and "healthy" in result["msg"], result
 
 
 @pytest.mark.long

@@ -1,7 +1,9 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,17 +142,27 @@ func (r *rollout) lacksNetwork(q quadlet, name string) bool {
 
 // warnOfLostData names the anonymous volumes that go with the containers of the services that stop.
 func (r *rollout) warnOfLostData() {
-	var names []string
+	// A warning is no reason to fail, so a container that cannot be found or inspected has none.
+	serviceOf := map[string]string{}
 	for _, name := range slices.Concat(r.stops...) {
-		if q := r.instances[name]; q.kind == "container" {
+		switch r.instances[name].kind {
+		case "container":
 			_, container := r.units[name].Container()
-			names = append(names, container)
+			serviceOf[container] = name
+		case "kube":
+			ids, _ := r.containersOf(name)
+			for _, id := range ids {
+				serviceOf[id] = name
+			}
 		}
 	}
-	// A warning is no reason to fail, so a container that cannot be inspected has none.
-	containers, _ := podman.InspectMany[podman.Container](r.Podman, "container", slices.DeleteFunc(names, func(name string) bool { return name == "" })...)
+	delete(serviceOf, "")
+	containers, _ := podman.InspectMany[podman.Container](r.Podman, "container", slices.Sorted(maps.Keys(serviceOf))...)
+	r.lostData = map[string][]string{}
 	for _, c := range containers {
+		service := cmp.Or(serviceOf[c.Name], serviceOf[c.ID])
 		for _, mount := range c.AnonymousVolumes() {
+			r.lostData[service] = append(r.lostData[service], mount.Destination)
 			r.Systemd.Warn("The container %s has an anonymous volume at %s. Its data are deleted when its service stops, "+
 				"and a rollback does not bring them back. To keep the data, give %[2]s a named volume.", c.Name, mount.Destination)
 		}

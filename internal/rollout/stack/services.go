@@ -50,9 +50,13 @@ func (r *rollout) planServices() error {
 		return err
 	}
 	if !manages && !r.MayStop && len(r.stops) > 0 {
-		return fmt.Errorf("%s is running and force is not set, refusing to remove or replace its files", r.stops[len(r.stops)-1][0])
+		return errNotForced(r.stops[len(r.stops)-1][0])
 	}
 	return nil
+}
+
+func errNotForced(service string) error {
+	return fmt.Errorf("%s is running and force is not set, refusing to remove or replace its files", service)
 }
 
 func (r *rollout) readsChange(q quadlet) bool {
@@ -127,6 +131,8 @@ func (r *rollout) planStart() error {
 	var stopping, starting []string
 	for _, name := range names {
 		switch q := r.instances[name]; {
+		case r.leaves(q) && !r.MayStop && !r.units[name].Down():
+			return errNotForced(name)
 		case r.leaves(q):
 			stopping = append(stopping, name)
 		case r.reaches(name, q), r.units[name].AwaitsRestart():

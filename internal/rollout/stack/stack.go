@@ -49,8 +49,10 @@ type Release struct {
 	Action string
 	// Reload has systemd read the files. Started and Stopped need it.
 	Reload bool
-	// MayStop allows a running service to be stopped although State is not Started or Stopped.
+	// MayStop allows a running service to be stopped although State does not ask for that.
 	MayStop bool
+	// AllHealthy waits for the health of the services that keep running, as well as of those that are started.
+	AllHealthy bool
 }
 
 // Planned is a planned Release.
@@ -86,6 +88,8 @@ type rollout struct {
 	// stops and starts are in the order of starting.
 	stops, starts [][]string
 	reload        bool
+	// lostData holds the paths of the anonymous volumes that go when each service stops.
+	lostData map[string][]string
 }
 
 // edit is the change of one file.
@@ -123,6 +127,10 @@ func (f *Folder) Plan(release Release) (*Planned, error) {
 	}
 	r.warnOfLostData()
 	planned.Steps = r.steps()
+	if r.AllHealthy {
+		// This follows the rollout, which is not undone for a service that it did not touch.
+		planned.Then = func() (*converge.Change, error) { return &converge.Change{Steps: r.healthSteps()}, nil }
+	}
 	return planned, nil
 }
 

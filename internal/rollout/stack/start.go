@@ -3,10 +3,13 @@ package stack
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"gopack/internal/converge"
 	"gopack/internal/engine/podman"
 	"gopack/internal/engine/systemd"
 	"gopack/internal/host"
@@ -184,6 +187,16 @@ func (f *Folder) checkedContainers(name string) (checked []*podman.Container, er
 		}
 	}
 	return checked, err
+}
+
+// healthSteps wait for the health of the services that the rollout leaves running.
+func (r *rollout) healthSteps() (steps []converge.Step) {
+	for _, name := range slices.Sorted(maps.Keys(r.instances)) {
+		if q := r.instances[name]; q.runsContainers() && !r.leaves(q) && !slices.Contains(slices.Concat(r.starts...), name) {
+			steps = append(steps, converge.Step{Effect: converge.Passive, Do: func() error { return r.awaitHealth(name) }})
+		}
+	}
+	return steps
 }
 
 func (f *Folder) awaitHealth(name string) error {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"gopack/internal/converge"
@@ -29,6 +30,8 @@ type backup struct {
 	// NewNetworks lists the networks that the rollout creates.
 	NewNetworks []string `json:"new_networks,omitempty"`
 	Reload      bool     `json:"reload,omitempty"`
+	// LostData holds the paths of each service's anonymous volumes.
+	LostData map[string][]string `json:"lost_data,omitempty"`
 }
 
 // savedFile keeps the time too, because a file that is newer than its service counts as a change.
@@ -46,7 +49,7 @@ func save(path string) (saved savedFile, err error) {
 }
 
 func (r *rollout) backup() *backup {
-	saved := &backup{Invocations: map[string]string{}, Starting: slices.Concat(r.starts...), Reload: r.reload}
+	saved := &backup{Invocations: map[string]string{}, Starting: slices.Concat(r.starts...), Reload: r.reload, LostData: r.lostData}
 	for _, e := range r.edits {
 		saved.Files = append(saved.Files, e.old)
 	}
@@ -86,6 +89,15 @@ func (f *Folder) undoer() converge.Undoer[*backup] {
 	return converge.Undoer[*backup]{Kind: UndoKind, Undo: func(old *backup) (string, error) {
 		if err := f.undo(old); err != nil {
 			return "", fmt.Errorf("the former state could not be put back: %w", err)
+		}
+		var lost []string
+		for _, name := range slices.Sorted(maps.Keys(old.LostData)) {
+			if u, err := f.Systemd.Unit(name); err != nil || u.InvocationID != old.Invocations[name] {
+				lost = append(lost, strings.Join(old.LostData[name], ", ")+" of "+name)
+			}
+		}
+		if len(lost) > 0 {
+			return "", converge.LeftChanged(fmt.Errorf("the files and services are back, but without the data of their anonymous volumes: %s", strings.Join(lost, "; ")))
 		}
 		return "Every file and service is back as it was", nil
 	}}

@@ -1,13 +1,14 @@
 package common
 
 import (
+	"slices"
 	"strings"
 
 	"gopack/internal/converge"
 	"gopack/internal/module"
 )
 
-// MaskQuadlet masks the logins and build arguments in the text of a Quadlet file, and returns their values.
+// MaskQuadlet masks the logins, passphrases and build arguments in the text of a Quadlet file, and returns their values.
 // A line that holds one is masked from there to its end.
 func MaskQuadlet(text string) (masked string, secrets []string) {
 	lines := strings.Split(text, "\n")
@@ -23,7 +24,7 @@ func MaskQuadlet(text string) (masked string, secrets []string) {
 		continued = strings.HasSuffix(strings.TrimSpace(line), `\`)
 		lines[i] = line[:start] + module.Masked
 		for word := range strings.FieldsSeq(line[start:]) {
-			// The value follows NAME= or USER:.
+			// The value follows NAME=, USER: or KEY:.
 			if at := strings.IndexAny(word, "=:"); at >= 0 && !strings.HasPrefix(word, "--") {
 				secrets = append(secrets, strings.Trim(word[at+1:], `"'`))
 			}
@@ -34,11 +35,11 @@ func MaskQuadlet(text string) (masked string, secrets []string) {
 
 // secretStart returns where the first secret of a line begins, or -1.
 func secretStart(line string) int {
-	if key, _, found := strings.Cut(line, "="); found && (strings.TrimSpace(key) == "Creds" || strings.TrimSpace(key) == "BuildArg") {
+	if key, _, found := strings.Cut(line, "="); found && slices.Contains([]string{"Creds", "BuildArg", "DecryptionKey"}, strings.TrimSpace(key)) {
 		return len(key) + 1
 	}
 	start := -1
-	for _, flag := range []string{"--creds ", "--creds=", "--build-arg ", "--build-arg="} {
+	for _, flag := range []string{"--creds ", "--creds=", "--build-arg ", "--build-arg=", "--decryption-key ", "--decryption-key="} {
 		if at := strings.Index(line, flag); at >= 0 && (start < 0 || at < start) {
 			start = at + len(flag)
 		}

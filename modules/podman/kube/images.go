@@ -85,7 +85,15 @@ func (t *task) planBuilds() (steps []converge.Step, err error) {
 	return steps, nil
 }
 
-// pullSteps get the missing images while the old pods still run.
+// wantsNewest reports whether Podman would ask the registry for an image that the host has.
+func (c containerSpec) wantsNewest() bool {
+	name := path.Base(c.Image)
+	isLatest := strings.HasSuffix(name, ":latest") || !strings.Contains(name, ":")
+	policy := strings.ToLower(c.ImagePullPolicy)
+	return !strings.HasPrefix(c.Image, "localhost/") && (policy == "always" || policy == "newer" || (policy == "" && isLatest))
+}
+
+// pullSteps get the images while the old pods still run.
 func (t *task) pullSteps(workloads Manifest) (steps []converge.Step) {
 	for _, container := range workloads.containers() {
 		if container.Image == "" || strings.EqualFold(container.ImagePullPolicy, "never") || slices.Contains(t.built, container.Image) {
@@ -93,10 +101,10 @@ func (t *task) pullSteps(workloads Manifest) (steps []converge.Step) {
 		}
 		steps = append(steps, converge.Step{Effect: converge.Passive, Do: func() error {
 			id, err := t.imageID(container.Image)
-			if err == nil && id == "" {
+			if err == nil && (id == "" || container.wantsNewest()) {
 				err = t.transfer(slices.Concat([]string{"image", "pull"}, t.registryFlags(), []string{"--", container.Image}), "")
 			}
-			if err != nil {
+			if err != nil && (id == "" || strings.EqualFold(container.ImagePullPolicy, "always")) {
 				return fmt.Errorf("cannot get the image %s of %s, so no pod was changed: %w", container.Image, t.source(), err)
 			}
 			return nil

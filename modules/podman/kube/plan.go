@@ -134,10 +134,13 @@ func (t *task) steps(work *rollout) (steps []converge.Step) {
 	var documents []string
 	start := t.State == "started"
 	for _, r := range work.workloads {
-		workloads, documents = append(workloads, r.object), append(documents, r.neverPulling(func(image string) bool { return slices.Contains(t.built, image) }))
-		steps = append(steps, t.removalSteps(r.pods)...)
+		workloads, steps = append(workloads, r.object), append(steps, t.removalSteps(r.pods)...)
 	}
 	replaces := len(steps) > 0
+	for _, o := range workloads {
+		// When pods are replaced, pullSteps has got every image by then.
+		documents = append(documents, o.neverPulling(func(image string) bool { return replaces || slices.Contains(t.built, image) }))
+	}
 	for _, o := range slices.Concat(work.others, t.manifest.ofKind("ConfigMap")) {
 		documents = append(documents, o.canonical)
 	}
@@ -243,6 +246,7 @@ func (t *task) planRemoval() (*converge.Change, error) {
 	}
 	change := &converge.Change{}
 	for _, r := range all {
+		t.warnOfLostData(r)
 		for _, pod := range r.pods {
 			change.Differences.Add("pod "+pod.Name, "present", "absent")
 		}

@@ -31,10 +31,13 @@ type savedWorkload struct {
 	// Generated reports that Old is Podman's description of pods that we had no record of.
 	Generated bool `json:"generated,omitempty"`
 	Running   bool `json:"running,omitempty"`
+	// LostData holds the paths of the anonymous volumes that go with the old pods.
+	LostData []string `json:"lost_data,omitempty"`
 }
 
 func (t *task) save(b *backup, r *running, imageIDs map[string]string) error {
 	saved := savedWorkload{Kind: r.Kind, Name: r.name(), Old: r.record, Running: slices.ContainsFunc(r.containers, (*podman.Container).IsUp)}
+	saved.LostData = t.warnOfLostData(r)
 	if len(r.pods) > 0 && r.record == nil {
 		text, err := t.client.Query(append([]string{"kube", "generate"}, r.podIDs()...)...)
 		if err != nil && !t.Recreate {
@@ -54,6 +57,18 @@ func (t *task) save(b *backup, r *running, imageIDs map[string]string) error {
 	}
 	b.Workloads = append(b.Workloads, saved)
 	return nil
+}
+
+// warnOfLostData names the anonymous volumes that go with a workload's pods, and returns their paths.
+func (t *task) warnOfLostData(r *running) (paths []string) {
+	for _, c := range r.containers {
+		for _, mount := range c.AnonymousVolumes() {
+			paths = append(paths, mount.Destination)
+			t.call.Warn("The container %s has an anonymous volume at %s. Its data are deleted with its pod, and a rollback does not bring them back. "+
+				"To keep the data, mount a PersistentVolumeClaim there.", c.Name, mount.Destination)
+		}
+	}
+	return paths
 }
 
 func (t *task) undoer() converge.Undoer[*backup] {
@@ -104,7 +119,10 @@ func (t *task) undo(old *backup) error {
 			if kept[i] && saved.Running {
 				err = t.client.Change(append([]string{"pod", "start"}, saved.Old.Pods...)...)
 			} else if !kept[i] && saved.Old != nil {
-				err = t.replay(saved, workloads[i])
+				if err = t.replay(saved, workloads[i]); err == nil && len(saved.LostData) > 0 {
+					failures = errors.Join(failures, fmt.Errorf("the former pod %s is back, but without the data of its anonymous volumes: %s",
+						workloads[i].podName(), strings.Join(saved.LostData, ", ")))
+				}
 			}
 			if err != nil {
 				failures = errors.Join(failures, fmt.Errorf("the former pod %s could not be brought back: %w", workloads[i].podName(), err))

@@ -34,7 +34,7 @@ var Info = &module.Module{
 	Examples: "- name: List the containers that Quadlet runs\n  gopack.core.podman_quadlet_info:\n    kinds: [container]\n  register: found\n",
 	Returns: []module.Return{
 		{Name: "quadlets", Type: option.List, When: "without `name`", Doc: "The `Name`, `UnitName`, `Path`, `Status` and `App` of each file."},
-		{Name: "content", When: "with `name`", Doc: "The file's text."},
+		{Name: "content", When: "with `name`", Doc: "The file's text, with its logins and build arguments masked."},
 		{Name: "stdout", When: "with `debug`", Doc: "The whole list as JSON, or the file's text."},
 		{Name: "stderr", When: "with `debug`", Doc: "What Podman printed as errors."},
 	},
@@ -67,6 +67,9 @@ func runInfo(call *module.Call, o *infoOptions) (*module.Plan, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the Quadlets: %w", err)
+	}
+	if o.Name != "" {
+		output.Stdout, _ = common.MaskQuadlet(output.Stdout)
 	}
 	if o.Debug {
 		call.Result["stdout"], call.Result["stderr"] = output.Stdout, output.Stderr

@@ -47,6 +47,9 @@ func (t *task) install() (outcome converge.Outcome, err error) {
 // release compares the source with what was installed under its name.
 func (t *task) release(s *source) (stack.Release, error) {
 	release := stack.Release{State: stack.State(t.QuadletState), Action: "installed quadlets from " + s.label, Reload: t.ReloadSystemd, MayStop: t.Force}
+	if t.QuadletState == "healthy" {
+		release.State, release.AllHealthy = stack.Started, true
+	}
 	if t.call.AsPeer && release.State == stack.Untouched {
 		// The peer stops a service when it replaces its file, and plays rely on a later `state: started` to run the new one.
 		release.State = stack.StoppedIfChanged
@@ -64,7 +67,7 @@ func (t *task) release(s *source) (stack.Release, error) {
 
 	for _, f := range s.files {
 		others := slices.DeleteFunc(all.owners(f.name), func(owner string) bool { return owner == list })
-		if f.name != s.main && (len(others) > 0 || !slices.Contains(installed, f.name)) {
+		if len(others) > 0 || (f.name != s.main && !slices.Contains(installed, f.name)) {
 			if err := t.checkFree(f, others); err != nil {
 				return release, err
 			}

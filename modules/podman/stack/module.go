@@ -41,8 +41,9 @@ var Module = &module.Module{
 		{Name: "files", Type: option.List, Elements: option.Str, Doc: "More files on the host, or URLs, to install with the set."},
 		{Name: "quadlet_dir", Type: option.Path,
 			Doc: "The folder to install in. Unset, it is `/etc/containers/systemd` for root and `~/.config/containers/systemd` for others."},
-		{Name: "quadlet_state", Choices: []string{"started", "stopped"},
-			Doc: "Also check the set, and start or stop its services. Unset, no service is started."},
+		{Name: "quadlet_state", Choices: []string{"started", "healthy", "stopped"},
+			Doc: "Also check the set, and start or stop its services. Unset, no service is started. " +
+				"`healthy` is `started`, and also fails if a service that the change did not reach is unhealthy."},
 		{Name: "settle_time", Type: option.Float, Default: 1, Doc: "How many seconds each container must stay up after its start."},
 		{Name: "healthy_wait_timeout", Type: option.Float, Default: 300,
 			Doc: "How many seconds each container's health check may take to pass. With `0` there is no limit."},

@@ -214,3 +214,17 @@ func TestLoginsAndBuildArgumentsAreNotShown(t *testing.T) {
 		t.Errorf("the login file holds %s", login)
 	}
 }
+
+func TestSecretsOfQuadletsAreNotShown(t *testing.T) {
+	f := setUp(t)
+	const text = "[Image]\nImage=a\nCreds=me:a-password\nDecryptionKey=/key:a-passphrase\n"
+	f.Host.Answer("podman quadlet print", text)
+	for _, result := range []moduletest.Result{
+		f.Changes(fmt.Sprintf("{name: a, content: {a.image: %q}}", text)),
+		moduletest.New(f.Host, Info).Unchanged("{name: a.image, debug: true}"),
+	} {
+		if !strings.Contains(result.Raw, "Image=a") || strings.Contains(result.Raw, "a-pass") {
+			t.Errorf("the file is not shown, or shown with a secret: %s", result.Raw)
+		}
+	}
+}
