@@ -16,6 +16,35 @@ import (
 // ErrIdle is wrapped by the error for a program that made no progress for its IdleTimeout.
 var ErrIdle = errors.New("made no progress")
 
+const (
+	// idleVariable sets, in seconds, how long a transfer, a build or an exec may go without progress. With 0 there is no limit.
+	idleVariable = "GOPACK_IDLE_TIMEOUT"
+	// IdleAdvice ends the message for work that was stopped at its IdleLimit.
+	IdleAdvice = "to wait longer, set " + idleVariable + " to more seconds in the task's `environment`"
+	// TransferIdle is the usual limit for a pull or a push.
+	TransferIdle = 10 * time.Minute
+	// ProgramIdle is the usual limit for the user's own programs, which may have good reasons to wait.
+	ProgramIdle = time.Hour
+)
+
+// IdleLimit returns the limit that the task has set, or else the usual one. Zero is no limit.
+func (h *Host) IdleLimit(usual time.Duration) time.Duration {
+	if seconds, err := strconv.ParseFloat(h.Getenv(idleVariable), 64); err == nil && seconds >= 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	return usual
+}
+
+// WatchIdle calls cancel if a process that we did not start makes no progress for the limit. It watches until the context ends.
+// What is written to the Writer counts as the process's output. pid returns 0 for a process that cannot be seen from here.
+func WatchIdle(ctx context.Context, cancel context.CancelCauseFunc, limit time.Duration, pid func() int) io.Writer {
+	printed := countingWriter{io.Discard, new(atomic.Int64)}
+	if limit > 0 {
+		go cancelWhenIdle(ctx, cancel, Command{IdleTimeout: limit}, pid, printed.sum)
+	}
+	return printed
+}
+
 // activity is how much a program and its processes have done so far.
 type activity struct{ printed, bytes, cpuTicks int64 }
 
@@ -40,7 +69,7 @@ func (w countingWriter) Write(data []byte) (int, error) {
 }
 
 // cancelWhenIdle returns when the context ends. It ends it if the program makes no progress for too long.
-func cancelWhenIdle(ctx context.Context, cancel context.CancelCauseFunc, c Command, pid int, printed *atomic.Int64) {
+func cancelWhenIdle(ctx context.Context, cancel context.CancelCauseFunc, c Command, pid func() int, printed *atomic.Int64) {
 	interval := min(max(c.IdleTimeout/4, time.Millisecond), 10*time.Second)
 	ticks, last, quiet := time.Tick(interval), activity{}, time.Duration(0)
 	for {
@@ -49,7 +78,7 @@ func cancelWhenIdle(ctx context.Context, cancel context.CancelCauseFunc, c Comma
 			return
 		case <-ticks:
 		}
-		now := activityOf(pid, c.IsHelper)
+		now := activityOf(pid(), c.IsHelper)
 		quiet += interval
 		if now.printed = printed.Load(); now.isProgressSince(last, interval) {
 			quiet = 0
@@ -71,7 +100,7 @@ func activityOf(pid int, isHelper func(argv []string) bool) (sum activity) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		id := entry.Name()
-		if number(id) == 0 {
+		if number(id) == 0 || pid == 0 {
 			continue
 		}
 		// After the name come the state, the parent, and from the twelfth field on the times.

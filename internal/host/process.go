@@ -53,7 +53,7 @@ func (processes) Run(ctx context.Context, c Command) (Output, error) {
 		return Output{}, err
 	}
 	if c.IdleTimeout > 0 {
-		go cancelWhenIdle(ctx, cancel, c, cmd.Process.Pid, &printed)
+		go cancelWhenIdle(ctx, cancel, c, func() int { return cmd.Process.Pid }, &printed)
 	}
 	err := cmd.Wait()
 

@@ -60,6 +60,7 @@ type Call struct {
 	// secretsMutex is needed because progress is written beside the module's own work.
 	secretsMutex      sync.Mutex
 	warnings, secrets []string
+	redacted          []string
 	invocation        map[string]any
 	changed           bool
 	diffs             []converge.Diff
@@ -82,10 +83,19 @@ func (c *Call) Hide(text string) {
 	c.secrets = append(c.secrets, text)
 }
 
-func (c *Call) knownSecrets() []string {
+// HideInLogs masks values that may be secret, such as build arguments, in the trace and in progress. The result keeps them.
+func (c *Call) HideInLogs(values ...string) {
 	c.secretsMutex.Lock()
 	defer c.secretsMutex.Unlock()
-	return slices.Clone(c.secrets)
+	c.redacted = append(c.redacted, values...)
+}
+
+// forLog returns a line of the trace or of progress with no secret in it.
+func (c *Call) forLog(line string) string {
+	c.secretsMutex.Lock()
+	defer c.secretsMutex.Unlock()
+	line, _ = mask(Result{"line": line}, c.secrets)["line"].(string)
+	return Redact(line, c.redacted)
 }
 
 // NotServedError reports a task that is valid for the peer, perhaps, but beyond us.

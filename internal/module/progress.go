@@ -38,7 +38,7 @@ func (c *Call) showProgress() (stop func()) {
 
 func (c *Call) progressLine(elapsed time.Duration) string {
 	line := fmt.Sprintf("%s, %s", c.Name[strings.LastIndex(c.Name, ".")+1:], elapsed.Round(time.Second))
-	doing, _ := mask(Result{"doing": c.Host.Doing()}, c.knownSecrets())["doing"].(string)
+	doing := c.forLog(c.Host.Doing())
 	if doing == "" {
 		doing = "still at work"
 	}

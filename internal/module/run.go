@@ -117,7 +117,11 @@ func (c *Call) report(failure error) Result {
 		result["invocation"] = c.invocation
 	}
 	if c.Verbosity() >= 3 && !c.NoLog {
-		result["gopack_trace"] = c.Host.Trace()
+		trace := c.Host.Trace()
+		for i, line := range trace {
+			trace[i] = c.forLog(line)
+		}
+		result["gopack_trace"] = trace
 	}
 	return mask(result, c.secrets)
 }

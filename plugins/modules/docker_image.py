@@ -58,7 +58,7 @@ options:
         description: 'More entries of C(/etc/hosts) in each C(RUN): an address for each name.'
         type: dict
       http_timeout:
-        description: How many seconds the build may stay silent. Unset, there is no limit.
+        description: How many seconds the build may stay silent. Unset, it is an hour, or C(GOPACK_IDLE_TIMEOUT).
         type: int
       labels:
         description: Labels for the image.

@@ -75,6 +75,20 @@ def test_log_in_build_push_and_pull(lab, docker):
         assert runs[1]["image"]["Id"] == built["image"]["Id"]
 
 
+def test_an_exec_that_hangs_is_given_up(lab):
+    def execute(script):
+        arguments = {"container": "di-exec", "argv": ["sh", "-c", script]}
+        return lab.module("docker_container_exec", arguments, env={"GOPACK_IDLE_TIMEOUT": "2"})
+
+    lab.sh("docker run -d --name di-exec --network none localhost/bb sleep 1d")
+    try:
+        assert "made no progress for 2s" in execute("sleep 1d")["msg"]
+        assert execute("end=$(($(date +%s) + 4)); while [ $(date +%s) -lt $end ]; do :; done")["rc"] == 0
+        assert "larger than the limit" in execute("head -c 300000000 /dev/zero")["msg"]
+    finally:
+        lab.sh("docker rm -f di-exec")
+
+
 def test_a_wrong_archive_is_not_loaded(lab, docker):
     lab.sh(f"mkdir {FILES}; docker tag localhost/bb di-saved; docker save -o {FILES}/whole.tar di-saved")
     lab.sh(f"docker rmi di-saved; head -c 900000 {FILES}/whole.tar >{FILES}/cut.tar")
@@ -116,7 +130,8 @@ def test_buildx(lab, docker):
         "network": "none",
         "rebuild": "always",
     }
-    failed = docker("image_build", build)
+    failed = docker("image_build", {**build, "_ansible_verbosity": 3})
+    assert "--build-arg TOKEN=********" in str(failed["gopack_trace"])
     assert f"{FILES}/app/Dockerfile" in failed["msg"] and "exit code" in failed["msg"].splitlines()[0]
     runs = [docker("image_build", {**build, "secrets": [secret]}) for _ in range(2)]
     assert changes(*runs) == [True, False]

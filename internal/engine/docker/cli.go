@@ -53,21 +53,29 @@ func NewCLI(h *host.Host, s CLISettings) *CLI {
 // Argv returns a whole command line.
 func (c *CLI) Argv(args ...string) []string { return slices.Concat(c.argv, args) }
 
-// Run runs a command whose Argv begins with the subcommand. A change has no time limit, since it may pull or build.
+// Run runs a command whose Argv begins with the subcommand. A change may pull or build, so it only has to make progress.
 func (c *CLI) Run(command host.Command) (host.Output, error) {
 	subcommand := command.Argv[0]
 	command.Argv, command.Env = c.Argv(command.Argv...), slices.Concat(c.env, command.Env)
 	if command.Changes {
 		command.Timeout, command.ShowOutput = host.NoTimeout, true
+		command.IdleTimeout, command.IsHelper = c.host.IdleLimit(host.ProgramIdle), isBuildStep
 	}
 	output, err := c.host.Run(command)
 	switch {
 	case errors.Is(err, host.ErrMissing):
 		err = fmt.Errorf("%w; install Docker's client, or name it with docker_cli", err)
+	case errors.Is(err, host.ErrIdle):
+		err = fmt.Errorf("%w, and was stopped; %s", err, host.IdleAdvice)
 	case err != nil && (subcommand == "compose" || subcommand == "buildx") && lacksPlugin(output.Stderr):
 		err = fmt.Errorf("%s does not have the %s plugin installed", c.argv[0], subcommand)
 	}
 	return output, err
+}
+
+// isBuildStep recognises the runtime of a RUN line, which the daemon starts. Its work is the build's progress.
+func isBuildStep(argv []string) bool {
+	return strings.HasSuffix(argv[0], "runc") && slices.ContainsFunc(argv, func(word string) bool { return strings.Contains(word, "/buildkit/") })
 }
 
 // lacksPlugin recognises the docker program's own complaint. It takes the plugin's first flag for one of its own.

@@ -24,11 +24,6 @@ const (
 	defaultQueryTimeout = 2 * time.Minute
 	// A change gets several times as long as a question, because a create may have to copy a whole image.
 	changeTimeoutFactor = 5
-	// idleVariable sets, in seconds, how long a transfer, a build or an exec may go without progress. With 0 there is no limit.
-	idleVariable        = "GOPACK_IDLE_TIMEOUT"
-	defaultTransferIdle = 10 * time.Minute
-	// The user's own programs may have good reasons to wait.
-	defaultProgramIdle = time.Hour
 )
 
 // Client runs the podman program for one task. Its queries may run side by side.
@@ -124,8 +119,7 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 	case errors.Is(err, host.ErrMissing):
 		return output, fmt.Errorf("%w; install Podman, or name the program with `executable`", err)
 	case errors.Is(err, host.ErrIdle):
-		return output, fmt.Errorf("`%s` %w for %s, and was stopped; to wait longer, set %s to more seconds in the task's `environment`",
-			c.Line(Subcommand(args)...), host.ErrIdle, command.IdleTimeout, idleVariable)
+		return output, fmt.Errorf("`%s` %w for %s, and was stopped; %s", c.Line(Subcommand(args)...), host.ErrIdle, command.IdleTimeout, host.IdleAdvice)
 	case errors.Is(err, host.ErrTimeout):
 		return output, fmt.Errorf("`%s` %w in %s: Podman may be hung or waiting for a lock; if it is only slow, set %s to more than %g seconds",
 			c.Line(Subcommand(args)...), host.ErrTimeout, command.Timeout, timeoutVariable, c.queryTimeout.Seconds())
@@ -161,13 +155,10 @@ func (c *Client) timeoutOf(changes bool, args []string) time.Duration {
 }
 
 func (c *Client) idleTimeoutOf(verb string) time.Duration {
-	if seconds, err := strconv.ParseFloat(c.Host.Getenv(idleVariable), 64); err == nil && seconds >= 0 {
-		return durationOf(seconds)
-	}
 	if slices.Contains([]string{"pull", "push", "scp", "create"}, verb) {
-		return defaultTransferIdle
+		return c.Host.IdleLimit(host.TransferIdle)
 	}
-	return defaultProgramIdle
+	return c.Host.IdleLimit(host.ProgramIdle)
 }
 
 // helperOf finds the work of an exec. It runs below a conmon that has left Podman's tree of processes.

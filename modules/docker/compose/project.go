@@ -107,6 +107,7 @@ func (p *project) read() error {
 	for _, service := range p.config.Get("services").Map() {
 		for _, text := range service.Get("build.args").Map() {
 			p.secrets = append(p.secrets, text.Str)
+			p.call.HideInLogs(text.Str)
 		}
 	}
 	return nil

@@ -14,6 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/engine/docker"
+	"gopack/internal/host"
+	"gopack/internal/host/memory"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/python/shellwords"
@@ -107,7 +109,9 @@ func run(call *module.Call, o *options) (*module.Plan, error) {
 
 func (o *options) exec(call *module.Call, daemon *docker.Client, id string) error {
 	// The peer never makes a terminal. With `tty` it only puts both streams in stdout, and plays expect no CR there.
-	ctx, terminal := call.Host.Context, o.TTY && !call.AsPeer
+	terminal := o.TTY && !call.AsPeer
+	ctx, cancel := context.WithCancelCause(call.Host.Context)
+	defer cancel(nil)
 	created, err := daemon.API.ExecCreate(ctx, id, client.ExecCreateOptions{
 		Cmd: o.Argv, User: o.User, WorkingDir: o.Chdir, Env: common.Pairs(common.Texts(o.Env), "="), TTY: terminal,
 		AttachStdin: o.Stdin != nil, AttachStdout: !o.Detach, AttachStderr: !o.Detach,
@@ -140,16 +144,23 @@ func (o *options) exec(call *module.Call, daemon *docker.Client, id string) erro
 			}
 		}()
 	}
-	var stdout, stderr strings.Builder
+	printed := io.TeeReader(attached.Reader, host.WatchIdle(ctx, cancel, call.Host.IdleLimit(host.ProgramIdle), func() int { return localPID(daemon, created.ID) }))
+	stdout, stderr := memory.Buffer{Limit: memory.Output}, memory.Buffer{Limit: memory.Output}
 	switch {
 	case terminal:
-		_, err = io.Copy(&stdout, attached.Reader)
+		_, err = io.Copy(&stdout, printed)
 	case o.TTY:
-		_, err = stdcopy.StdCopy(&stdout, &stdout, attached.Reader)
+		_, err = stdcopy.StdCopy(&stdout, &stdout, printed)
 	default:
-		_, err = stdcopy.StdCopy(&stdout, &stderr, attached.Reader)
+		_, err = stdcopy.StdCopy(&stdout, &stderr, printed)
 	}
-	for key, text := range map[string]string{"stdout": stdout.String(), "stderr": stderr.String()} {
+	// Docker has no call that ends an exec.
+	if cause := context.Cause(ctx); errors.Is(cause, host.ErrIdle) {
+		err = fmt.Errorf("it %w, and may still run; %s", cause, host.IdleAdvice)
+	} else if errors.Is(err, memory.ErrTooLarge) {
+		return fmt.Errorf("its output %w; send it to a file. The command may still run", err)
+	}
+	for key, text := range map[string]string{"stdout": stdout.Take(), "stderr": stderr.Take()} {
 		if call.Result[key] = text; o.StripEmptyEnds {
 			call.Result[key] = strings.TrimRight(text, "\r\n")
 		}
@@ -164,4 +175,14 @@ func (o *options) exec(call *module.Call, daemon *docker.Client, id string) erro
 		call.Host.Sleep(20 * time.Millisecond)
 	}
 	return err
+}
+
+// localPID returns the process of an exec, or 0 if the daemon is on another machine.
+func localPID(daemon *docker.Client, execID string) int {
+	if !strings.HasPrefix(daemon.API.DaemonHost(), "unix:") {
+		return 0
+	}
+	// With no answer, only the output counts as progress.
+	described, _ := daemon.Get("/exec/"+execID+"/json", nil)
+	return int(described.Get("Pid").Int())
 }

@@ -128,8 +128,9 @@ func (o *buildOptions) build(call *module.Call, cli *docker.CLI, command host.Co
 			shownArgs[i] = key + "=" + module.Masked
 		}
 	}
-	output, err := cli.Run(command)
 	secrets := slices.Collect(maps.Values(common.Texts(o.Args)))
+	call.HideInLogs(secrets...)
+	output, err := cli.Run(command)
 	log := module.Redact(output.Stderr, secrets)
 	call.Result["command"], call.Result["stdout"], call.Result["stderr"] = shownArgs, module.Redact(output.Stdout, secrets), log
 	if errors.As(err, new(*host.ExitError)) {

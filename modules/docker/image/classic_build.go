@@ -14,6 +14,7 @@ import (
 
 	"gopack/internal/converge"
 	"gopack/internal/engine/docker"
+	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
 	"gopack/internal/value"
@@ -46,7 +47,7 @@ var classicBuildTable = slices.Concat(sharedBuildTable, option.Table{
 	{Name: "platform", Doc: "The platform to build for."},
 	{Name: "rm", Type: option.Bool, Default: true, Doc: "Remove the build's containers."},
 	{Name: "use_config_proxy", Type: option.Bool, Doc: "Pass on the proxies that the user's `config.json` sets."},
-	{Name: "http_timeout", Type: option.Int, Doc: "How many seconds the build may stay silent. Unset, there is no limit."},
+	{Name: "http_timeout", Type: option.Int, Doc: "How many seconds the build may stay silent. Unset, it is an hour, or `GOPACK_IDLE_TIMEOUT`."},
 	{Name: "container_limits", Type: option.Dict, Doc: "Limits for each `RUN`.", Options: option.Table{
 		{Name: "memory", Doc: "The most memory, such as `512M`."},
 		{Name: "memswap", Doc: "The most memory and swap together, or `unlimited`."},
@@ -118,9 +119,10 @@ func (t *task) planBuild(before docker.Image) (*converge.Change, error) {
 			packed <- err
 			_ = writer.CloseWithError(err)
 		}()
-		log, err := t.daemon.Build(query, reader, b.HTTPTimeout)
-		_ = reader.Close()
 		secrets := slices.Collect(maps.Values(args))
+		t.call.HideInLogs(secrets...)
+		log, err := t.daemon.Build(query, reader, cmp.Or(b.HTTPTimeout, t.call.Host.IdleLimit(host.ProgramIdle)))
+		_ = reader.Close()
 		t.call.Result["stdout"] = module.Redact(log, secrets)
 		if packErr := <-packed; err != nil && packErr != nil && !errors.Is(packErr, io.ErrClosedPipe) {
 			return fmt.Errorf("cannot read the build's context %s: %w", b.Path, packErr)
