@@ -22,6 +22,9 @@ var actionOptions = map[string][]string{
 	"async_status": {"_async_dir"},
 }
 
+// These builtins are no modules of ours: they run on the controller, or call another module.
+var actionsAlone = strings.Fields("add_host debug import_playbook import_tasks include_role include_tasks meta package raw shell template")
+
 func TestModuleExamplesFitTheirTables(t *testing.T) {
 	for _, m := range registry {
 		if checked := checkExample(t, m.Name, m.Examples); checked == 0 {
@@ -75,7 +78,7 @@ func checkTasks(t *testing.T, where string, node any) (checked int) {
 				if err := checkTask(m, asPeer, item, typed.Get("args")); err != nil {
 					t.Errorf("%s: %s: %v", where, key, err)
 				}
-			case strings.HasPrefix(key, module.Collection+"."):
+			case strings.HasPrefix(key, module.Collection+"."), strings.HasPrefix(key, "ansible.builtin.") && !slices.Contains(actionsAlone, filepath.Ext(key)[1:]):
 				t.Errorf("%s: there is no module %s", where, key)
 			default:
 				checked += checkTasks(t, where, item)

@@ -166,10 +166,28 @@ def test_a_repository_with_what_cannot_be_decided(audit, tmp_path, core):
 
 
 def test_a_role_alone_and_a_path_that_is_missing(audit, tmp_path):
-    ran, found = audit(write(tmp_path, PROJECT) / "roles/base")
+    skeleton = {"roles/base/tests/test.yml": "- hosts: localhost\n  roles: [base]\n"}
+    ran, found = audit(write(tmp_path, PROJECT | skeleton) / "roles/base")
     assert (ran.returncode, places(found)) == (0, {"tasks/main.yml:2"})
     ran, _ = audit(tmp_path / "absent")
     assert ran.returncode == 2 and "no such file or folder" in ran.stdout
+
+
+def test_task_files_outside_roles(audit, tmp_path):
+    files = {
+        "site.yml": """
+            - hosts: all
+              tasks:
+                - include_tasks: "setup-{{ os }}.yml"
+                - import_tasks: fetch.yml
+                - import_tasks: fetch.yml
+                  module_defaults: {uri: {ciphers: x}}
+        """,
+        "setup-Debian.yml": "- shell: date\n- expect: command=x\n",
+        "fetch.yml": "- uri: url=x\n",
+    }
+    _, found = audit(write(tmp_path, files) / "site.yml")
+    assert places(found) == {"setup-Debian.yml:2", "fetch.yml:1"}
 
 
 def test_ansible_lint_catches_a_misspelt_option(build, tmp_path):

@@ -110,6 +110,7 @@ ON_BOTH = pytest.mark.versions
         story("apt_sources"),
         story("apt_key", ON_BOTH),
         story("debconf"),
+        story("dnf", BOOKWORM, module="ansible.builtin.dnf"),
         story("dnf", FORKY, module="ansible.builtin.dnf5"),
         story("rpm_sources", ON_BOTH),
         story("zypper", FORKY),

@@ -6,6 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from .. import ansible_internals
 from . import nodes, task
@@ -25,7 +26,7 @@ class Run:
     def __init__(self) -> None:
         self.tasks: list[Task] = []
         self.folders: set[str] = set()
-        self.visited: set[tuple[int, Scope]] = set()
+        self.visited: set[tuple[int, Scope, frozenset[int]]] = set()
 
 
 class Walker:
@@ -39,8 +40,10 @@ class Walker:
     def runs(self, path: str) -> Iterator[Run]:
         files = [path] if os.path.isfile(path) else list(yaml_files(path))
         self._roles = {os.path.basename(role): role for file in files if (role := role_of(file))}
-        playbooks = [file for file in files if not role_of(file) and is_playbook(self._read(file))]
-        for file in playbooks:
+        # The test play of `ansible-galaxy init` is on localhost, which says nothing of where the role runs.
+        role_tests = tuple(f"{role}/tests/" for role in self._roles.values())
+        others = [file for file in files if not role_of(file) and not file.startswith(role_tests)]
+        for file in [file for file in others if is_playbook(self._read(file))]:
             self._run = Run()
             self._playbook(file)
             yield self._run
@@ -65,14 +68,17 @@ class Walker:
         return self._documents[real]
 
     def _looks_like_tasks(self, document: Node) -> bool:
-        """A task has a name or another keyword, and a module. A list of requirements has only text beside its name."""
-        first = nodes.mapping(next(iter(nodes.items(document)), None)) if nodes.is_list(document) else {}
-        others = [name for name in first if name not in self._keywords and not name.startswith("with_")]
-        return len(others) == 1 and (others == ["block"] or "." in others[0] or nodes.is_mapping(first[others[0]]))
+        """A task has keywords and one module. A list of requirements has text under names that are no modules."""
+        for keys in map(nodes.mapping, nodes.items(document) if nodes.is_list(document) else ()):
+            names = [name for name in keys if name not in self._keywords and not name.startswith("with_")]
+            if len(names) == 1 and (nodes.is_mapping(keys[names[0]]) or is_action(names[0])):
+                return True
+        return False
 
     def _is_new(self, node: Node, scope: Scope) -> bool:
         """This also ends files and anchors that include themselves."""
-        key = (id(node), scope._replace(collections=tuple(dict.fromkeys(scope.collections)), defaults=()))
+        without_repeats = scope._replace(collections=tuple(dict.fromkeys(scope.collections)), defaults=())
+        key = (id(node), without_repeats, frozenset(map(id, scope.defaults)))
         is_new = key not in self._run.visited
         self._run.visited.add(key)
         return is_new
@@ -217,6 +223,11 @@ def role_of(path: str) -> str:
     found = re.fullmatch(r"(.*)/(?:tasks|handlers)/.*", path)
     is_role = found and (glob.glob(f"{glob.escape(found[1])}/*/main.y*ml") or "/roles/" in found[1])
     return found[1] if found and is_role else ""
+
+
+@cache
+def is_action(name: str) -> bool:
+    return name == "block" or "." in name or bool(ansible_internals.find_module(name).path)
 
 
 def imported_playbook(keys: dict[str, Node]) -> str:
