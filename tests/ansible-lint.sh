@@ -7,4 +7,6 @@ copy=$collections/ansible_collections/gopack/core
 mkdir -p "$copy"
 tar -c --exclude=./{.git,.ansible,bin,dist} . | tar -x -C "$copy"
 cd "$copy"
+# Ansible takes a key that overrides a YAML merge for a duplicate. The yaml rule still finds the real ones.
+export ANSIBLE_DUPLICATE_YAML_DICT_KEY=ignore
 ANSIBLE_COLLECTIONS_PATH=$collections ansible-lint --offline --nocolor 2>&1 | cat

@@ -5,7 +5,8 @@ set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 # shellcheck source=tests/lab/progress.sh
 . tests/lab/progress.sh
-tools=${XDG_CACHE_HOME:-$HOME/.cache}/gopack-tools
+cache=${XDG_CACHE_HOME:-$HOME/.cache}
+tools=$cache/gopack-tools
 golangci_version=v2.15.0
 golangci=$tools/golangci-lint-$golangci_version
 PATH=$golangci:$tools/ansible-2.20/bin:$PATH
@@ -17,7 +18,7 @@ remove_copies() {
   local copy
   for copy in "${copies[@]}"; do
     LAB_NAME=${copy%:*} LAB_SUITE=${copy#*:} tests/lab/lab.sh down
-    rm -rf --one-file-system "${tools%/*}/${copy/:/-}"
+    rm -rf --one-file-system "${cache:?}/${copy/:/-}"
   done
   copies=()
 }
