@@ -289,7 +289,7 @@ def test_a_container_made_through_the_api_is_judged_by_inspect(lab):
         lab.sh("rm -f /tmp/gpc.sock")
 
 
-def test_no_change_takes_at_most_two_processes(lab, podman):
+def test_no_change_takes_a_fixed_number_of_processes(lab, podman):
     spy, log = f"/tmp/gpc-spy-{podman.user}", f"/tmp/gpc-spy-{podman.user}.log"
     lab.put(spy, f'#!/bin/sh\necho "$1" >>{log}\nexec {podman.executable} "$@"\n', "755", podman.user)
     podman.sh("secret create gpc-s -", stdin="data")
@@ -297,10 +297,14 @@ def test_no_change_takes_at_most_two_processes(lab, podman):
     try:
         made = lab.module("podman_containers", {"containers": items}, user=podman.user)
         assert made["actions"] == [f"created gpc-{i}" for i in range(3)]
-        for module, args in (("podman_containers", {"containers": items}), ("podman_container", items[0])):
+        # A batch lists the containers that were set aside, since asking for each by name takes quadratic time.
+        for module, args, processes in (
+            ("podman_containers", {"containers": items}, ["inspect", "ps", "secret"]),
+            ("podman_container", items[0], ["inspect", "secret"]),
+        ):
             lab.sh(f"rm {log}")
             assert outcome(lab.module(module, args, user=podman.user)) == "ok"
-            assert sorted(lab.sh(f"cat {log}").split()) == ["inspect", "secret"]
+            assert sorted(lab.sh(f"cat {log}").split()) == processes
         assert [item["Name"] for item in made["containers"]] == podman.names()
     finally:
         podman.clean("secret")

@@ -19,7 +19,7 @@ type observation struct {
 	secrets []*podman.Secret
 }
 
-// observe looks at the containers and images of all the tasks with one process, and at their secrets with a second.
+// observe looks at the containers and images of all the tasks with one process. Their secrets, and the backups of a batch, take one more each.
 func observe(client *podman.Client, tasks ...*task) ([]observation, error) {
 	var names, imageNames, secretNames []string
 	for _, t := range tasks {

@@ -43,4 +43,9 @@
     - {name: sc-connection, new_name: sc-renamed}
     - {name: sc-renamed, state: absent}
   observe: podman system connection list | grep sc-
-  cleanup: podman system connection remove sc-connection; podman system connection remove sc-renamed
+  # Podman 4 keeps connections in containers.conf, and drops the lab's `pids_limit = 0` when it writes that file.
+  setup: cp /etc/containers/containers.conf /etc/containers/sc-saved
+  cleanup: |
+    test -e /etc/containers/sc-saved || exit
+    podman system connection remove sc-connection; podman system connection remove sc-renamed
+    mv /etc/containers/sc-saved /etc/containers/containers.conf
