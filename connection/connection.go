@@ -49,6 +49,8 @@ type process struct {
 	argv           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// running is cancelled when the command has reported its exit status.
+	running context.Context
 }
 
 // engine runs a process until its output ends. It may also return an error if only the program failed.
@@ -123,7 +125,10 @@ func execute(e engine, p process) Outcome {
 	timer := time.AfterFunc(timeout, func() {
 		cancel(fmt.Errorf("the engine did not start the command in %s; check it, or raise gopack_connect_timeout", timeout))
 	})
-	output := &frame{marker: p.Marker, out: p.stdout, onStart: func() { timer.Stop() }}
+	running, end := context.WithCancel(ctx)
+	defer end()
+	p.running = running
+	output := &frame{marker: p.Marker, out: p.stdout, onStart: func() { timer.Stop() }, onEnd: end}
 	stderrHead := &head{}
 	p.argv, p.stdout, p.stderr = framed(p.Marker, p.Shell, p.Command), output, io.MultiWriter(p.stderr, stderrHead)
 

@@ -115,10 +115,32 @@ func TestPodmanRunsThroughTheHost(t *testing.T) {
 		t.Errorf("got %d, %q and %q", status, stdout.String(), stderr.String())
 	}
 	want := []string{"podman", "--root", "/x y", "exec", "--interactive", "--user=app", "--workdir=/a b", "--env=A=1", "--detach-keys=", "c"}
-	if !slices.Equal(ran.Argv, append(want, framed("MARK", "sh", "cat")...)) {
+	if !slices.Equal(ran.Argv, append(want, draining(framed("MARK", "sh", "cat"))...)) {
 		t.Errorf("ran %q", ran.Argv)
 	}
 	if ran.Timeout != host.NoTimeout || ran.WaitDelay < 30*time.Second {
 		t.Errorf("a long command or a slow link would be cut off: %+v", ran)
+	}
+}
+
+func TestPodmanIsLeftNoUnreadInput(t *testing.T) {
+	h := hosttest.New(t)
+	var unread []byte
+	h.Script("podman", func(command host.Command) host.Output {
+		argv := command.Argv[slices.Index(command.Argv, "c")+1:]
+		if err := here(process{argv: argv, stdin: command.Stdin, stdout: command.Stdout}); err != nil {
+			t.Error(err)
+		}
+		unread, _ = io.ReadAll(command.Stdin)
+		return host.Output{}
+	})
+	// The input never ends, as that of a resident process does not.
+	open, closer := io.Pipe()
+	defer func() { _ = closer.Close() }()
+	request := &Request{Marker: "MARK", Container: "c", Shell: "/bin/sh", Command: "read -r line; exit 3", StartTimeout: 30}
+	stdin := io.MultiReader(strings.NewReader("one\ntwo\n"), open)
+	outcome := execute(&podmanEngine{Executable: "podman"}, process{Request: request, host: h.Host, stdin: stdin, stdout: io.Discard, stderr: io.Discard})
+	if outcome != (Outcome{Status: 3}) || len(unread) > 0 {
+		t.Errorf("got %+v, with %q unread", outcome, unread)
 	}
 }

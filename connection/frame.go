@@ -3,6 +3,7 @@ package connection
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 )
 
@@ -15,11 +16,19 @@ func framed(marker, shell, command string) []string {
 	return []string{shell, "-c", `echo "$2$3"; "$0" -c "$1"; echo "$2$3 $?"`, shell, command, marker[:half], marker[half:]}
 }
 
+// draining returns a framed command that reads the rest of its input before it exits.
+func draining(argv []string) []string {
+	argv = slices.Clone(argv)
+	argv[2] += "; exec cat >/dev/null 2>&1"
+	return argv
+}
+
 // frame passes on the output of a framed command without its markers.
 type frame struct {
 	marker  string
 	out     io.Writer
 	onStart func()
+	onEnd   func()
 
 	started, ended bool
 	status         int
@@ -55,6 +64,7 @@ func (f *frame) Write(data []byte) (int, error) {
 			_, err = f.out.Write(append(f.held[:safe], rest...))
 		}
 		f.ended, f.status, f.held = err == nil, status, nil
+		f.onEnd()
 		return len(data), err
 	}
 	_, err := f.out.Write(f.held[:safe])

@@ -17,7 +17,7 @@ func TestFrameIsRemovedHoweverTheStreamIsSplit(t *testing.T) {
 		cut := rapid.IntRange(0, 2).Draw(t, "bytes lost")
 		stream = stream[:len(stream)-cut]
 		var out bytes.Buffer
-		f := &frame{marker: "MARK", out: &out, onStart: func() {}}
+		f := &frame{marker: "MARK", out: &out, onStart: func() {}, onEnd: func() {}}
 		for len(stream) > 0 {
 			size := rapid.IntRange(1, len(stream)).Draw(t, "size")
 			if _, err := f.Write(stream[:size]); err != nil {

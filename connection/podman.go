@@ -2,9 +2,12 @@ package connection
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -36,10 +39,24 @@ func (e *podmanEngine) run(p process) error {
 		argv = append(argv, "--env="+entry)
 	}
 	// With detach keys, Podman would take certain bytes in a file for a request to leave.
-	argv = append(append(argv, "--detach-keys=", p.Container), p.argv...)
+	argv = append(argv, "--detach-keys=", p.Container)
+
+	// Podman can lose the output of a process that leaves input unread. So the process reads it all,
+	// and the input is cut short once the command has ended.
+	argv = append(argv, draining(p.argv)...)
+	stdin, feed, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = stdin.Close() }()
+	context.AfterFunc(p.running, func() { _ = feed.Close() })
+	go func() {
+		_, _ = io.Copy(feed, p.stdin)
+		_ = feed.Close()
+	}()
 
 	_, err = p.host.Run(host.Command{
-		Argv: argv, Stdin: p.stdin, Stdout: p.stdout, Stderr: p.stderr, Env: p.host.SessionEnv(),
+		Argv: argv, Stdin: stdin, Stdout: p.stdout, Stderr: p.stderr, Env: p.host.SessionEnv(),
 		Timeout: cmp.Or(time.Duration(max(e.Timeout, 0))*time.Second, host.NoTimeout),
 		// A slow link may still be taking the last of the output when Podman has ended.
 		WaitDelay: 30 * time.Second,

@@ -131,7 +131,7 @@ def test_the_shims_work_with_serving_switched_off(lab):
     hosts = {engine: through_ssh(engine, gopack_serve_modules=False) for engine in ENGINES}
     tasks = [{"gopack.core.lxd_remote": {"name": "nothing", "state": "absent", "config_dir": "/tmp/lxc"}}, {"ping": {}}]
     for ours, builtin in play(lab, hosts, tasks, must_pass=False).values():
-        assert (ours["config_dir"], builtin["failed"]) == ("/tmp/lxc", True)
+        assert (ours["config_dir"], builtin["failed"]) == ("/tmp/lxc", True), builtin
 
 
 def test_the_peers_variables(lab, remote):
