@@ -52,7 +52,7 @@ func (t *containerTask) compare(inspected docker.Image) (mismatches []mismatch, 
 			if t.hidesMAC(t.found.MainNetwork()) {
 				continue
 			}
-			have = asJSON(t.found.MAC(t.found.MainNetwork()))
+			have = asJSON(t.found.CurrentMAC(t.found.MainNetwork()))
 		}
 		var m *mismatch
 		if f.entries != nil {

@@ -101,7 +101,7 @@ func (t *containerTask) planNetworks(differences *converge.Differences) (steps [
 	for _, network := range t.networks {
 		name, endpoint := network.name, network.Endpoint
 		current := found.NetworkSettings.Networks[name].Endpoint
-		current.MacAddress = found.MAC(name)
+		current.MacAddress = found.CurrentMAC(name)
 		have, want := endpointEntries(current), endpointEntries(endpoint)
 		if found.IsOn(name) && endpoint.MacAddress != "" && t.hidesMAC(name) {
 			delete(want, "mac_address")

@@ -89,6 +89,14 @@ func (c *Container) MAC(network string) string {
 	return shown
 }
 
+// CurrentMAC is MAC, but believes the interface of a running container. A reconnection can give it another address than was asked for.
+func (c *Container) CurrentMAC(network string) string {
+	if shown := c.NetworkSettings.Networks[network].MacAddress; c.State.Status == "running" && shown != "" {
+		return shown
+	}
+	return c.MAC(network)
+}
+
 // macToKeep is MAC, but leaves out an address that Docker before 28 derived from a dynamic IPv4 address.
 // Docker gives that MAC address to the next container that gets the IPv4 address.
 func (c *Container) macToKeep(network string) string {
