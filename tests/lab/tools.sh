@@ -58,7 +58,7 @@ newest() {
     sed "1c#!$python\nimport sys; sys.path.insert(0, '$prefix/core')" "$program" |
       install -m 755 /dev/stdin "$prefix/bin/${program##*/}"
   done
-  "$python" -m compileall -q "$prefix/core" >/dev/null || true
+  "$python" -m compileall -q "$prefix"/{core,lib/mitogen,lib/ansible_mitogen} >/dev/null || true
   basename -a "$work"/debs/*.deb >"$prefix/.packages"
   rm -rf "$work"
 }
