@@ -11,7 +11,7 @@ import pathlib
 import re
 from abc import abstractmethod
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from ansible import constants, context, release
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure, AnsibleError
@@ -315,13 +315,13 @@ def never_templated(item: Any) -> Any:
     return wrap_var(item)
 
 
-class FoundModule(NamedTuple):
-    # The name that was asked for, and those that it leads to.
-    names: list[str]
-    path: str | None
-    # It comes from a `library` folder of Ansible's configuration.
-    is_own: bool
-    is_only_action: bool
+class FoundModule:
+    def __init__(self, names: list[str], path: str | None, is_own: bool, is_only_action: bool) -> None:
+        # The name that was asked for, and those that it leads to.
+        self.names, self.path = names, path
+        # It comes from a `library` folder of Ansible's configuration.
+        self.is_own = is_own
+        self.is_only_action = is_only_action
 
 
 def find_module(name: str) -> FoundModule:

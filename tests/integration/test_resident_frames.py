@@ -94,3 +94,14 @@ def test_a_wrapper_keeps_its_arguments_whatever_they_hold():
         assert commands.without_code(wrapper) == start + b")"
         assert commands.interpreter_of(random_text(rng).encode()) is None
         assert commands.interpreter_of(wrapper[: rng.randrange(40)]) is None
+
+
+def test_only_a_folder_with_a_literal_path_is_held_back():
+    def making(top, gap=""):
+        folder = f'"` echo {top}/tmp-1 `"'
+        return f'( umask 77 && mkdir -p "` echo {top} `"{gap}&& mkdir {folder} && echo tmp-1={folder} )'
+
+    for gap in ("", " "):
+        assert commands.folder_made_by(making("/é/.a", gap)) == ("/é/.a/tmp-1", "tmp-1=/é/.a/tmp-1\n")
+    for other in (*map(making, ("~/a", "/$HOME", "/a b", "/*")), making("/a") + "; reboot", "true"):
+        assert commands.folder_made_by(other) is None

@@ -1,17 +1,16 @@
-"""Recognises the shell commands that Ansible sends. What is not recognised runs as it is."""
+"""Recognises the shell commands that Ansible sends. What is not recognised runs as it is.
+
+There is no regular expression here, because each task is a new process and would compile it again.
+"""
 
 from __future__ import annotations
 
-import re
 import shlex
 
 # In a command from our own action plugin, this word stands for the binary.
 BINARY = "gopack-resident"
 # It stands among the first lines of the Python program in which Ansible sends a module.
 WRAPPER_MARK = b"\n_ANSIBALLZ_WRAPPER = True"
-# Only paths that the shell would leave as they are.
-PATH = r"/[\w./@+-]*"
-MAKE_FOLDER = rf'\( umask 77 && mkdir -p "` echo {PATH} `" ?&& mkdir "` echo ({PATH}) `" && echo (\S+)="` echo \1 `" \)'
 
 
 def split(command: str) -> list[str]:
@@ -43,10 +42,31 @@ def without_become(command: str, success: str) -> str | None:
 def split_environment(command: str) -> tuple[dict[str, str], list[str]]:
     """The NAME=value words at a command's start, and its other words."""
     words, environment = split(command), {}
-    while words and re.match(r"[A-Za-z_]\w*=", words[0], re.ASCII):
-        name, _, text = words.pop(0).partition("=")
+    while words:
+        name, equals, text = words[0].partition("=")
+        if not (equals and name.isascii() and name.isidentifier()):
+            break
         environment[name] = text
+        del words[0]
     return environment, words
+
+
+def folder_made_by(command: str) -> tuple[str, str] | None:
+    """If the command makes Ansible's temporary folder, that folder and what the command prints."""
+    parts = command.replace('`"&&', '`" &&').split("`")
+    if len(parts) != 7:
+        return None
+    parent, folder = (part.removeprefix(" echo ").removesuffix(" ") for part in (parts[1], parts[3]))
+    name = folder.rpartition("/")[2]
+    making = f'( umask 77 && mkdir -p "` echo {parent} `" && mkdir "` echo {folder} `" '
+    making += f'&& echo {name}="` echo {folder} `" )'
+    # The shell would expand any other path.
+    is_literal = all(path.startswith("/") and is_plain(path) for path in (parent, folder))
+    return (folder, f"{name}={folder}\n") if is_literal and "`".join(parts) == making else None
+
+
+def is_plain(path: str) -> bool:
+    return all(character.isalnum() or character in "_./@+-" for character in path)
 
 
 def interpreter_of(program: bytes) -> str | None:

@@ -10,8 +10,7 @@ import copy
 import hashlib
 import io
 import os
-import re
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, Protocol
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
@@ -56,13 +55,13 @@ class Transport(Protocol):
         """The program that runs a shell command on the host, and the first bytes for its input."""
 
 
-class Identity(NamedTuple):
-    """As whom a resident process runs."""
+class Identity:
+    """As whom a resident process runs. It is no NamedTuple, which is slow to define, and every task defines it."""
 
-    key: str
-    become: Any = None
-    # A process of an unprivileged user would keep other tasks from changing or removing that user.
-    unprivileged: bool = False
+    def __init__(self, key: str, become: Any = None, unprivileged: bool = False) -> None:
+        self.key, self.become = key, become
+        # A process of an unprivileged user would keep other tasks from changing or removing that user.
+        self.unprivileged = unprivileged
 
 
 class Folder:
@@ -214,7 +213,7 @@ class Router:
         data: list[IO[bytes]] = []
         for folder in self._folders if folders is None else folders:
             more_steps, more_data = folder.take_steps(but)
-            if folder.owner == who:
+            if folder.owner is who:
                 steps, data = steps + more_steps, data + more_data
             elif more_steps:
                 self._request(folder.owner, more_steps, more_data)
@@ -230,13 +229,14 @@ class Router:
             home = word != "~" and self._greeting(self._task)["homes"].get(word)
             home = home or (self._greeting(self._login) or {}).get("homes", {}).get(word)
             return home and f"{home}\n"
-        if command.startswith("( umask") and (making := re.fullmatch(commands.MAKE_FOLDER, command)):
+        if making := commands.folder_made_by(command):
+            path, printed = making
             # An unprivileged user gets a folder of its own, so that no ACL is needed.
             owner = self._task if self._task.unprivileged else self._login
             if self._greeting(owner) is None:
                 return None
-            self._folders.append(Folder(making[1], owner))
-            return f"{making[2]}={making[1]}\n"
+            self._folders.append(Folder(path, owner))
+            return printed
         words = commands.split(command.removesuffix(" > /dev/null 2>&1"))
         if words[:3] == ["rm", "-f", "-r"] and len(words) == 4:
             return self._remove(words[3].rstrip("/"))
@@ -311,7 +311,7 @@ class Router:
         for _ in range(10):
             with BrokerClient(ansible_internals.run_folder()) as broker:
                 try:
-                    channel = self._borrow(broker, who, for_task=who == self._task and not quiet)
+                    channel = self._borrow(broker, who, for_task=who is self._task and not quiet)
                 except RefusalError as refusal:
                     raise AnsibleError(f"cannot start gopack on the host again, because {refusal}") from None
                 if self._transport.get_option("progress"):
