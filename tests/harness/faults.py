@@ -29,6 +29,7 @@ RESTARTS = {
 }
 # What differs between two runs of the same tasks: times, MAC addresses, IDs, and the numbers of inodes and processes.
 VARYING = re.compile(
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|"
     r"\d{4}-\d\d-\d\d[ T][\d:.]+( ?[-+][\d:]+| UTC|Z)*|(\w\w:){5}\w\w|(?<![a-z0-9])([0-9a-f]{12,}|\d{5,})(?![a-z0-9])"
 )
 

@@ -20,6 +20,8 @@ import (
 	"gopack/internal/module"
 )
 
+const scratchPrefix = ".gopack-archive-"
+
 // output is a file or a folder that a podman command writes.
 type output struct {
 	call         *module.Call
@@ -34,6 +36,10 @@ type output struct {
 
 func (o *output) converge() error {
 	o.path = fileattr.Follow(o.call.Host.Abs(o.call.Host.ExpandPath(o.path)))
+	if !o.call.Check {
+		// A run that was killed after it replaced the archive leaves its folder, and this run may have nothing to write.
+		scratch.Sweep(filepath.Dir(o.path), scratchPrefix)
+	}
 	_, err := o.call.Converge(converge.Resource{Kind: "archive", Name: o.path, Plan: o.plan})
 	o.call.Result["stdout"], o.call.Result["stderr"] = o.client.LastOutput.Stdout, o.client.LastOutput.Stderr
 	return err
@@ -73,7 +79,7 @@ func isImageFolder(dir string) bool {
 
 func (o *output) write() error {
 	// The work is done beside the target, since a rename cannot cross file systems.
-	dir, remove, err := scratch.New(filepath.Dir(o.path), ".gopack-archive-")
+	dir, remove, err := scratch.New(filepath.Dir(o.path), scratchPrefix)
 	if err != nil {
 		return err
 	}

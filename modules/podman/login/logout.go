@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"gopack/internal/engine/podman"
 	"gopack/internal/host"
 	"gopack/internal/module"
 	"gopack/internal/option"
@@ -45,17 +46,15 @@ func logOut(call *module.Call, o *logoutOptions) error {
 	if o.All {
 		command.Argv = append(command.Argv, "--all")
 	}
-	var wasStored bool
-	willChange := func(stored map[string]string) bool {
-		if _, wasStored = stored[t.key]; o.All {
-			wasStored = len(stored) > 0
-		}
-		return wasStored
+	isStored := func(stored map[string]string) bool {
+		_, found := stored[t.key]
+		return found || o.All && len(stored) > 0
 	}
-	return t.converge(command, willChange, func(err error) error {
+	return t.converge(command, isStored, func(err error) error {
 		said := strings.ToLower(t.client.LastOutput.Stdout + t.client.LastOutput.Stderr)
 		isDockers := strings.Contains(said, "existing credentials were established via")
-		wasLoggedOut := !wasStored && (strings.Contains(said, "not logged into") || strings.Contains(said, "no such file"))
+		// The file is read again, because the Podman of a task that was killed may have logged out meanwhile.
+		wasLoggedOut := !isStored(podman.StoredLogins(t.files)) && (strings.Contains(said, "not logged into") || strings.Contains(said, "no such file"))
 		if isDockers && !o.IgnoreDockerCredentials {
 			return fmt.Errorf("the login for %s is Docker's: use `docker logout`, or set `ignore_docker_credentials`", t.key)
 		} else if err != nil && !isDockers && !wasLoggedOut {

@@ -36,7 +36,8 @@
     - {name: scenario-t}
     - {name: scenario-t, projects: [default]}
     - {name: scenario-t, state: absent}
-  observe: $LXC config trust list-tokens -f csv </dev/null | grep scenario-t
+  # As a digest, a token counts as an ID, which may differ after a fault.
+  observe: $LXC config trust list-tokens -f csv </dev/null | grep scenario-t | while read -r token; do sha256sum <<<$token; done
   cleanup: $LXC config trust revoke-token scenario-t </dev/null
 
 - module: lxd_container
