@@ -81,6 +81,15 @@ func TestAReloadComesFirstAndIsNoChange(t *testing.T) {
 	called(t, fake, "daemon-reload, start web.service")
 }
 
+func TestAReloadThatAKilledTaskMissedIsMadeUp(t *testing.T) {
+	task, fake := setUp(t, Systemd)
+	fake.Add("web.service", sleeps+install)
+	fake.Set("web.service", "UnitFileState", "enabled")
+	task.Unchanged("{name: web, enabled: false}")
+	task.Unchanged("{name: web, enabled: false}")
+	called(t, fake, "daemon-reload")
+}
+
 func TestATaskThatCannotWorkChangesNothing(t *testing.T) {
 	task, fake := setUp(t, Systemd)
 	fake.Add("web.service", sleeps+install)

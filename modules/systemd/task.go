@@ -76,7 +76,11 @@ func (t *task) aspects() (aspects []aspect) {
 	}
 	addEnabled := func() {
 		add("enabled", !*t.Enabled, *t.Enabled, func(u *systemd.Unit) (*converge.Step, error) {
-			return unit.PlanEnabled(t.manager, u, *t.Enabled, t.force)
+			step, err := unit.PlanEnabled(t.manager, u, *t.Enabled, t.force)
+			if step == nil && err == nil && *t.Enabled != (u.UnitFileState == "enabled") {
+				return t.planMissedReload(u)
+			}
+			return step, err
 		})
 	}
 	// A mask hides the [Install] section, so the unit has to be disabled first.
@@ -84,8 +88,12 @@ func (t *task) aspects() (aspects []aspect) {
 		addEnabled()
 	}
 	if t.masked != nil {
-		add("masked", !*t.masked, *t.masked, func(*systemd.Unit) (*converge.Step, error) {
-			return unit.PlanMasked(t.manager, t.fullName, *t.masked, t.force)
+		add("masked", !*t.masked, *t.masked, func(u *systemd.Unit) (*converge.Step, error) {
+			step, err := unit.PlanMasked(t.manager, t.fullName, *t.masked, t.force)
+			if step == nil && err == nil && *t.masked != (u.LoadState == "masked") {
+				return t.planMissedReload(u)
+			}
+			return step, err
 		})
 	}
 	if t.Enabled != nil && !t.masks() {
@@ -97,6 +105,18 @@ func (t *task) aspects() (aspects []aspect) {
 		})
 	}
 	return aspects
+}
+
+// planMissedReload reloads a manager that has not seen the unit's links, as after a task that was killed once it had changed them.
+func (t *task) planMissedReload(u *systemd.Unit) (*converge.Step, error) {
+	if !slices.Contains([]string{"enabled", "disabled", "masked"}, u.UnitFileState) {
+		return nil, nil
+	}
+	state, err := t.manager.FileState(u.Name)
+	if err != nil || state == u.UnitFileState {
+		return nil, err
+	}
+	return &converge.Step{Effect: converge.Passive, Do: t.manager.Reload}, nil
 }
 
 func (t *task) masks() bool { return t.masked != nil && *t.masked }
