@@ -51,22 +51,22 @@
     - {name: scenario-s, state: started, config: {user.a: 1}}
     - {name: scenario-s, state: absent, force_stop: true}
   observe: $LXC list scenario-s -f csv -c ns,user.a </dev/null
-  cleanup: &remove_instance $LXC delete -f scenario-s </dev/null; $LXC image delete scenario-s </dev/null; rm -rf /tmp/scenario-image
+  cleanup: $LXC delete -f scenario-s </dev/null; $LXC image delete scenario-s </dev/null; rm -rf /tmp/scenario-image
 
 - module: lxd_container
   name: lxd_container_restarted
   setup: *make_image
   tasks:
-    - {name: scenario-s, source: {alias: scenario-s}, devices: {eth0: {type: none}}, force_stop: true}
-    - {name: scenario-s, config: {user.a: 1}, force_stop: true}
-  observe: exec </dev/null; $LXC list scenario-s -f csv -c ns,user.a,raw.lxc; $LXC exec scenario-s cat /data
-  cleanup: *remove_instance
+    - {name: scenario-k, source: {alias: scenario-s}, devices: {eth0: {type: none}}, force_stop: true}
+    - {name: scenario-k, config: {user.a: 1}, force_stop: true}
+  observe: exec </dev/null; $LXC list scenario-k -f csv -c ns,user.a,raw.lxc; $LXC exec scenario-k cat /data
+  cleanup: $LXC delete -f scenario-k </dev/null; $LXC image delete scenario-s </dev/null; rm -rf /tmp/scenario-image
   faults:
     only: true
-    use: $LXC exec scenario-s -- sh -c 'echo kept >/data' </dev/null
+    use: $LXC exec scenario-k -- sh -c 'echo kept >/data' </dev/null
     once: {state: restarted}
     refused:
-      - {name: scenario-s, state: restarted, force_stop: true, config: {raw.lxc: lxc.init.cmd=/none}}
+      - {name: scenario-k, state: restarted, force_stop: true, config: {raw.lxc: lxc.init.cmd=/none}}
 
 - module: lxd_server
   tasks:
