@@ -33,7 +33,8 @@ def times(measured):
 def chart(measured):
     """An SVG with two bars for each workload: Mitogen and gopack."""
     left, width, step = 270, 400, 46
-    bars = [(w.name, median(s[MITOGEN]), median(s[CONNECTION])) for w, s in measured if MITOGEN in s]
+    # What follows a colon in a name is too long for the chart.
+    bars = [(w.name.split(":")[0], median(s[MITOGEN]), median(s[CONNECTION])) for w, s in measured if MITOGEN in s]
     scale = width / max(theirs for _, theirs, _ in bars)
     height = 40 + step * len(bars)
     parts = [
