@@ -110,6 +110,9 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 	}
 	command.ShowOutput = slices.Contains([]string{"pull", "push", "build", "load"}, Verb(args))
 	output, err := c.Host.Run(command)
+	for retries := 0; err != nil && retries < mostRetries && lostRace(args, output); retries++ {
+		output, err = c.Host.Run(command)
+	}
 	if command.Changes {
 		c.LastOutput = output
 	}
@@ -125,6 +128,16 @@ func (c *Client) Run(command host.Command) (host.Output, error) {
 			c.Line(Subcommand(args)...), host.ErrTimeout, command.Timeout, timeoutVariable, c.queryTimeout.Seconds())
 	}
 	return output, err
+}
+
+// mostRetries limits how often a command is repeated that has lost a race.
+const mostRetries = 5
+
+// lostRace reports whether a container ended by itself just as Podman was stopping it. Podman 4 then
+// gives up, which happens often to a container that keeps ending and being restarted.
+func lostRace(args []string, output host.Output) bool {
+	return slices.Contains([]string{"rm", "stop", "restart"}, Verb(args)) &&
+		strings.Contains(output.Stderr, "sending SIGKILL to container") && strings.Contains(output.Stderr, "container state improper")
 }
 
 // Query asks something that changes nothing, and returns the standard output.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gopack/internal/engine/podman"
+	"gopack/internal/host"
 	"gopack/internal/host/hosttest"
 	"gopack/internal/module"
 	"gopack/internal/moduletest"
@@ -48,6 +49,21 @@ func TestEachFlagOptionSettlesAndIsSeenWhenChangedOrRemoved(t *testing.T) {
 		}
 		return argv, func(stored []string) []string { return task.differences(&podman.Pod{CreateCommand: stored}).Options() }
 	})
+}
+
+func TestARemovalIsRepeatedIfAMemberEndsJustThen(t *testing.T) {
+	h, tries := hosttest.New(t), 0
+	p := podmantest.New(h)
+	p.Do("pod create --name p")
+	h.Script("podman pod rm", func(command host.Command) host.Output {
+		if tries++; tries > 2 {
+			return p.Run(command)
+		}
+		return host.Output{Status: 125, Stderr: "sending SIGKILL to container 1: container state improper: stopped"}
+	})
+	if result := moduletest.New(h, Module).Run("{name: p, state: absent}"); result.Failed() || p.Pod("p") != nil {
+		t.Errorf("after %d tries, got %s", tries, result.Raw)
+	}
 }
 
 func TestStates(t *testing.T) {
