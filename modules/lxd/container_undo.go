@@ -48,12 +48,13 @@ func (s savedSettings) takeBack(instance api.InstancePut) api.InstancePut {
 func (t *task) settingsUndoer() converge.Undoer[savedSettings] {
 	return converge.Undoer[savedSettings]{Kind: "lxd-instance-settings", Undo: t.restoreSettings, Worked: func(saved savedSettings) (bool, error) {
 		instance, _, err := t.settledInstance()
-		// An instance that is stopping after a failed start does not count, nor does one that an undo has started.
-		if instance == nil || (instance.StatusCode != api.Running && instance.StatusCode != api.Frozen) {
+		if instance == nil {
 			return false, err
 		}
+		// An instance that is stopping after a failed start does not count, nor does one that an undo has started.
+		state, err := t.client.InstanceState(t.name)
 		hasChange := !sameInstance(saved.takeBack(instance.Writable()), instance.Writable())
-		return hasChange && !instance.LastUsedAt.Equal(saved.LastStart), nil
+		return state.Pid > 0 && hasChange && !instance.LastUsedAt.Equal(saved.LastStart), err
 	}}
 }
 
@@ -97,15 +98,31 @@ func (t *task) restoreSettings(saved savedSettings) (sentence string, err error)
 	case !saved.WasRunning:
 		return sentence, nil
 	}
-	// The instance may have been stopping still, when it was read above.
-	if instance, _, err = t.client.Instances().Get(t.name); err != nil || stateOf(instance) != stopped {
+	switch wasStopped, err := t.startAgain(); {
+	case !wasStopped:
 		return sentence, err
-	}
-	start := func() error {
-		return t.client.SetInstanceState(t.name, api.InstanceStatePut{Action: "start", Timeout: -1})
-	}
-	if err := t.whileBusy(start); err != nil {
+	case err != nil:
 		return "", converge.LeftChanged(fmt.Errorf("the instance %s has its former settings back, but does not start with those either: %w", t.name, err))
 	}
 	return fmt.Sprintf("The instance %s runs again with its former settings", t.name), nil
+}
+
+// startAgain starts the instance unless it runs. After a failed start the server tidies up in the background.
+// Meanwhile it shows the instance as running with no process, and its work can make another start fail.
+func (t *task) startAgain() (wasStopped bool, err error) {
+	const mostStarts = 3
+	start := func() error {
+		return t.client.SetInstanceState(t.name, api.InstanceStatePut{Action: "start", Timeout: -1})
+	}
+	for began, starts := t.Host.Now(), 0; ; t.Host.Sleep(time.Second) {
+		state, err := t.client.InstanceState(t.name)
+		if err != nil || (state.Pid > 0 && starts == 0) {
+			return starts > 0, err
+		}
+		if state.StatusCode == api.Stopped || t.Host.Since(began) > time.Minute {
+			if err, starts = t.whileBusy(start), starts+1; err == nil || starts == mostStarts {
+				return true, err
+			}
+		}
+	}
 }

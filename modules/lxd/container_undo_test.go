@@ -53,6 +53,30 @@ func TestSettingsThatDoNotStartAreTakenBackAndOthersKept(t *testing.T) {
 	f.container.Unchanged("{name: c, state: stopped, config: {a: 1}}")
 }
 
+func TestARollbackOutlastsTheServersTidyingUp(t *testing.T) {
+	f, looks, starts := newFixture(t), 0, 0
+	f.Objects["instances/c"] = runningInstance()
+	f.failToStartWith("bad", func() {})
+	f.Routes["GET instances/c/state"] = func(w http.ResponseWriter, r *http.Request) {
+		if looks++; looks > 2 {
+			f.Serve(w, r)
+			return
+		}
+		f.Routes["PUT instances/c/state"] = func(w http.ResponseWriter, r *http.Request) {
+			if starts++; starts == 1 {
+				lxdtest.Refuse(http.StatusInternalServerError, "exit status 1")(w, r)
+			} else {
+				f.Serve(w, r)
+			}
+		}
+		lxdtest.Answer("sync", `{"status_code": 103, "pid": -1}`)(w, r)
+	}
+	if result := f.container.Fails(badRestart, "runs again with its former settings"); result.Changed() || starts != 2 {
+		t.Errorf("after %d starts, got %s", starts, result.Raw)
+	}
+	f.holds("instances/c", "[status_code,config]", `[103,{"a":"1"}]`)
+}
+
 func TestARunThatWasKilledBeforeItsRollbackIsUndone(t *testing.T) {
 	f, atKill := newFixture(t), t.TempDir()+"/root"
 	f.Objects["instances/c"] = runningInstance()

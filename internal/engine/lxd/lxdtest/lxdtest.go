@@ -143,6 +143,8 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request) {
 		s.Objects[fmt.Sprint(key, "/", body["name"])] = body
 	case r.Method == http.MethodPut && strings.HasSuffix(key, "/state") && instance != nil:
 		instance["status_code"] = cmp.Or(map[any]api.StatusCode{"stop": api.Stopped, "freeze": api.Frozen}[body["action"]], api.Running)
+	case strings.HasSuffix(key, "/state") && instance != nil:
+		result = Object{"status_code": instance["status_code"], "pid": map[any]int{api.Running: 7, api.Frozen: 7}[instance["status_code"]]}
 	case object == nil:
 		Refuse(http.StatusNotFound, "not found")(w, r)
 		return
