@@ -1,13 +1,14 @@
 package docker
 
 import (
-	"gopack/internal/host/memory"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
+	"gopack/internal/host/memory"
+	"gopack/internal/moduletest"
 )
 
 func TestTheOldContainerCannotRestartWhileTheNewOneIsTried(t *testing.T) {
@@ -83,7 +84,7 @@ func TestAnEndlessAnswerIsRefused(t *testing.T) {
 	defer func(usual memory.Limit) { memory.Answer = usual }(memory.Answer)
 	memory.Answer.Bytes = 2 << 20
 	blanks := []byte(strings.Repeat(" ", 1<<20))
-	taskOn(t, Container, "1.41", func(w http.ResponseWriter, _ *http.Request) {
+	moduletest.OnDocker(t, Container, "1.41", func(w http.ResponseWriter, _ *http.Request) {
 		for _, err := w.Write([]byte(`{"Name": "`)); err == nil; {
 			_, err = w.Write(blanks)
 		}

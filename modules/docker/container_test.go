@@ -16,7 +16,7 @@ import (
 // It holds one running container, and records the updates that it is sent.
 func limitedDaemon(t *testing.T, hostConfig string) (task *moduletest.Task, updates *[]string) {
 	updates = new([]string)
-	return taskOn(t, Container, "1.41", func(w http.ResponseWriter, r *http.Request) {
+	return moduletest.OnDocker(t, Container, "1.41", func(w http.ResponseWriter, r *http.Request) {
 		answer := "{}"
 		switch r.URL.Path {
 		case "/info":

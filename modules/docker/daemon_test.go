@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -17,24 +16,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"gopack/internal/host/hosttest"
-	"gopack/internal/module"
 	"gopack/internal/moduletest"
 )
-
-// taskOn returns a task on a scripted host whose only daemon is this handler, which speaks one version of the API.
-func taskOn(t *testing.T, m *module.Module, version string, handler http.HandlerFunc) *moduletest.Task {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Api-Version", version)
-		w.Header().Set("Content-Type", "application/json")
-		if r.URL.Path = strings.TrimPrefix(r.URL.Path, "/v"+version); r.URL.Path != "/_ping" {
-			handler(w, r)
-		}
-	}))
-	t.Cleanup(server.Close)
-	h := hosttest.New(t)
-	h.Env = append(h.Env, "DOCKER_HOST="+server.URL)
-	return moduletest.New(h, m)
-}
 
 // fakeDaemon keeps containers, networks and volumes as Docker does, as far as the modules depend on it.
 // A container whose command is `fail` exits with status 3 at once, and one whose command is `job` with 0.
@@ -59,7 +42,7 @@ type fakeDaemon struct {
 func newFakeDaemon(t *testing.T) *fakeDaemon {
 	d := &fakeDaemon{objects: map[string][]object{}, images: map[string]string{"app": "sha256:1"}, registry: map[string]string{}}
 	d.add("networks", object{"Name": "bridge"})
-	d.container = taskOn(t, Container, "1.41", d.serve)
+	d.container = moduletest.OnDocker(t, Container, "1.41", d.serve)
 	d.Host = d.container.Host
 	d.network, d.volume = moduletest.New(d.Host, Network), moduletest.New(d.Host, Volume)
 	return d

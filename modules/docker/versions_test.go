@@ -24,7 +24,7 @@ type standIn struct {
 
 func newStandIn(t *testing.T, version string, answers map[string]string) *standIn {
 	s := new(standIn)
-	s.Task = taskOn(t, Container, version, func(w http.ResponseWriter, r *http.Request) {
+	s.Task = moduletest.OnDocker(t, Container, version, func(w http.ResponseWriter, r *http.Request) {
 		answer, known := answers[r.URL.Path]
 		if r.Method == http.MethodPost {
 			body, _ := io.ReadAll(r.Body)
