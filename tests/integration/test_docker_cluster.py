@@ -2,12 +2,9 @@
 
 import json
 
-import pytest
-
 NODES = ["dk-node1", "dk-node2", "dk-node3"]
 
 
-@pytest.mark.long
 def test_the_cluster_is_built_and_settles(lab):
     def run(**more):
         variables = {"cluster_nodes": NODES, "cluster_folder": "/tmp/dk-cluster", "cluster_privileged": False, **more}

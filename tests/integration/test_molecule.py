@@ -61,7 +61,8 @@ def test_the_manual_shows_the_files_that_are_run():
     assert manual_files() == {name: path.read_text() for name, path in ours.items()}
 
 
-@pytest.mark.parametrize("engine", ["podman", "docker", pytest.param("lxd", marks=pytest.mark.versions)])
+@pytest.mark.versions
+@pytest.mark.parametrize("engine", LISTINGS)
 def test_the_manuals_role_passes(lab, molecule, tmp_path, engine):
     role = tmp_path / "heartbeat"
     for name, content in manual_files().items():

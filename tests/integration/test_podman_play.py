@@ -83,7 +83,6 @@ def test_a_pod_follows_its_yaml_and_comes_back(host):
     )
 
 
-@pytest.mark.long
 def test_what_a_replacement_loses_or_lacks(host):
     image = "localhost:1/kp-image:1"
     host.sh(f"import -q -c 'VOLUME /scratch' /srv/bb.tar {image}")

@@ -107,7 +107,6 @@ def test_a_cut_upload_is_never_run(lab, cold, digest):
     assert cached(lab) == [f"{HOME}/.cache/gopack/{digest}"]
 
 
-@pytest.mark.long
 def test_many_forks_install_at_once(lab, cold, digest):
     inventory = lab.scratch / "many"
     inventory.write_text(f"[many]\nalias[1:8] ansible_user={USER}\n")
