@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
 	"gopack/internal/host/memory"
 	"gopack/internal/moduletest"
 )
