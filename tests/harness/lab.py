@@ -119,6 +119,9 @@ class Lab:
             "ANSIBLE_PIPELINING": str(pipelining),
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self.scratch / "cp"),
             "ANSIBLE_NOCOLOR": "1",
+            # Neither this machine's clients nor its user's remotes may decide which folder `engine: auto` takes.
+            "LXD_CONF": str(self.scratch / "lxd-client"),
+            "INCUS_CONF": str(self.scratch / "incus-client"),
         }
 
     def playbook(self, *arguments, core=None, pipelining=True, env=None, must_pass=True, cwd=None):

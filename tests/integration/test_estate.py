@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 from harness import lxd
 
 pytestmark = [pytest.mark.engines, pytest.mark.versions]
@@ -21,7 +22,7 @@ def test_from_an_empty_server_to_a_restored_instance(lab, tmp_path):
         }
         inventories = ["-i", lab.ansible_env()["ANSIBLE_INVENTORY"], "-i", examples / "estate.instances.yml"]
         arguments = [examples / "estate.yml", *inventories, "-e", json.dumps(variables)]
-        env = {f"{lxd.ENGINE.upper()}_CONF": str(tmp_path / "client")}
+        env = {"LXD_CONF": str(tmp_path / "client")}
         first, second = lab.playbook(*arguments, env=env), lab.playbook(*arguments, env=env)
         assert first.outcomes == ["changed"] * 14 + ["ok"]
         assert [task["_task"] for task in second if task["changed"]] == [
@@ -33,4 +34,4 @@ def test_from_an_empty_server_to_a_restored_instance(lab, tmp_path):
         assert server.lxc("list -c nsSPb -f csv").split() == [
             f"{name},RUNNING,1,estate,estate" for name in ("db1", "web1")
         ]
-    assert f"protocol: {lxd.ENGINE}" in (tmp_path / "client/config.yml").read_text()
+    assert yaml.safe_load((tmp_path / "client/config.yml").read_text())["remotes"]["estate"]["addr"].endswith(":8448")
