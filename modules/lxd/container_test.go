@@ -3,8 +3,10 @@ package lxd
 import (
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/canonical/lxd/shared/api"
 
@@ -88,6 +90,40 @@ func TestALongOperationIsWaitedOutAndItsReasonReported(t *testing.T) {
 	}
 	if result := f.container.Fails("{name: c}"); !strings.HasSuffix(result.Get("msg").Str, "start failed: no init") || result.Changed() {
 		t.Errorf("got %s", result.Raw)
+	}
+}
+
+func TestOnlyASilentDownloadIsCancelled(t *testing.T) {
+	const silent = `{"class": "task", "may_cancel": true, "metadata": {"download_progress": "7%"}, "status_code": 103}`
+	for name, c := range map[string]struct {
+		operation, limit string
+		cancelled        bool
+	}{
+		"a silent download":  {silent, "", true},
+		"a higher limit":     {silent, "3600", false},
+		"no limit":           {silent, "0", false},
+		"a slow download":    {strings.Replace(silent, "7%", "ROUND%", 1), "", false},
+		"a silent unpacking": {strings.Replace(silent, "true", "false", 1), "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, rounds := newFixture(t), 0
+			f.host.Env = append(f.host.Env, "GOPACK_IDLE_TIMEOUT="+c.limit)
+			f.Routes["POST instances"] = lxdtest.Answer("async", `{"id": "x"}`)
+			f.Routes["DELETE operations/x"] = lxdtest.Answer("sync", `{}`)
+			f.Routes["GET operations/x/wait"] = func(w http.ResponseWriter, r *http.Request) {
+				f.host.Sleep(time.Minute)
+				operation := strings.Replace(c.operation, "ROUND", strconv.Itoa(rounds/5), 1)
+				if rounds++; rounds == 30 {
+					f.Objects["instances/c"], operation = lxdtest.Object{"status_code": api.Stopped}, `{"status_code": 200}`
+				}
+				lxdtest.Answer("sync", operation)(w, r)
+			}
+			result := f.container.Run("{name: c, state: stopped, source: {alias: a}}")
+			explained := strings.Contains(result.Get("msg").Str, "no progress for 10m0s; to wait longer, set GOPACK_IDLE_TIMEOUT")
+			if explained != c.cancelled || result.Get("failed").Bool() != c.cancelled || slices.Contains(f.Changes, "DELETE operations/x") != c.cancelled {
+				t.Errorf("got %s after %v", result.Raw, f.Changes)
+			}
+		})
 	}
 }
 

@@ -2,8 +2,9 @@
 
 import pytest
 from harness import lxd
-from harness.lab import ADDRESS
+from harness.lab import ADDRESS, PEER_PYTHON
 from harness.lxd import lxc, query, refused, settles
+from harness.tools import ROOT
 
 pytestmark = [pytest.mark.engines, pytest.mark.versions]
 
@@ -130,6 +131,26 @@ def test_an_image_is_copied_from_another_server(lab):
             assert newer["changed"] and empty.query("/1.0/images/aliases/b")["target"] == second != first
         finally:
             lxd.revoke(lab, lab.sh(f"cat {folder}/client.crt"))
+
+
+@pytest.mark.long
+def test_a_download_from_a_silent_server_is_given_up(lab):
+    tarball, proxy = lxd.tiny_tarball(lab, NAME), f"/tmp/{NAME}/proxy.py"
+    lab.module("lxd_image", {"alias": NAME, "file": tarball, "public": True})
+    lab.put(proxy, (ROOT / "tests/harness/stalling_proxy.py").read_text())
+    with lxd.EmptyServer(lab, "silent") as empty:
+        env = {**empty.env, f"{lxd.ENGINE.upper()}_CONF": f"/tmp/{NAME}/client", "GOPACK_IDLE_TIMEOUT": 1}
+        lab.sh(f"""systemd-run --collect -u {NAME} {PEER_PYTHON} {proxy} 8449 {ADDRESS} 8443 200000
+            timeout 60 bash -c 'until : </dev/tcp/127.0.0.1/8449; do sleep 0.1; done'""")
+        try:
+            remote = {"name": "silent", "url": "127.0.0.1:8449", "public": True, "accept_certificate": True}
+            added = lab.module("lxd_remote", remote, env=env)
+            assert not added["failed"], added["msg"]
+            task = {"alias": NAME, "source": f"silent:{NAME}"}
+            refused(lab, "lxd_image", task, "made no progress for 1s", "GOPACK_IDLE_TIMEOUT", env=env)
+            assert empty.query("/1.0/images") == [] and "running" not in empty.query("/1.0/operations")
+        finally:
+            lab.sh(f"systemctl stop {NAME}")
 
 
 def test_info(lab):

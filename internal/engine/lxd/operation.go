@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/canonical/lxd/shared/api"
+
+	"gopack/internal/host"
 )
 
 func (c *Client) operations() Collection[api.Operation] {
@@ -30,6 +33,7 @@ func (c *Client) wait(id string) error {
 func (c *Client) outcome(id string) (map[string]any, error) {
 	waiting := c.host.Begin("waiting for the server")
 	defer waiting.End()
+	download := downloadWatch{client: c, since: c.host.Now()}
 	for {
 		var operation api.Operation
 		_, err := c.get(c.operations().With("timeout", "4").path(id, "wait"), &operation)
@@ -45,8 +49,37 @@ func (c *Client) outcome(id string) (map[string]any, error) {
 		case operation.StatusCode.IsFinal():
 			return nil, fmt.Errorf("the operation ended as %s", operation.Status)
 		}
+		if err := download.cancelIfIdle(id, operation); err != nil {
+			return nil, err
+		}
 		waiting.Report(progressOf(operation))
 	}
+}
+
+// downloadWatch notices that the server waits for a silent peer, which it would do for ever.
+type downloadWatch struct {
+	client   *Client
+	progress string
+	since    time.Time
+}
+
+func (w *downloadWatch) cancelIfIdle(id string, operation api.Operation) error {
+	h := w.client.host
+	// A task can be cancelled only while it downloads. Its other work, such as unpacking, may rightly be silent.
+	downloads := operation.Class == "task" && operation.MayCancel
+	if progress := fmt.Sprint(operation.Metadata); !downloads || progress != w.progress {
+		w.progress, w.since = progress, h.Now()
+		return nil
+	}
+	limit := h.IdleLimit(host.TransferIdle)
+	if limit == 0 || h.Now().Sub(w.since) < limit {
+		return nil
+	}
+	idle := fmt.Errorf("the server's download %w for %s; %s", host.ErrIdle, limit, host.IdleAdvice)
+	if err := w.client.operations().Delete(id); err != nil {
+		return fmt.Errorf("%w. It could not be cancelled: %w", idle, err)
+	}
+	return idle
 }
 
 // hasNotFailed reads the operation again.
