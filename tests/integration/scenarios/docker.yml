@@ -41,5 +41,9 @@
     - {name: scenario-dv, debug: true}
     - {name: scenario-dv, labels: {a: b}, recreate: options-changed, debug: true}
     - {name: scenario-dv, state: absent, debug: true}
-  observe: docker volume inspect scenario-dv; docker volume ls -qf name=scenario-dv
+  observe: docker volume inspect scenario-dv; docker volume ls -qf name=scenario-dv; cat /var/lib/docker/volumes/scenario-dv/_data/*
   cleanup: docker volume rm scenario-dv
+  faults:
+    use: echo kept >/var/lib/docker/volumes/scenario-dv/_data/file
+    refused:
+      - {name: scenario-dv, driver_options: {nonsense: "1"}, recreate: options-changed}

@@ -14,6 +14,7 @@
     - {name: scenario-q, state: absent}
   observe: $LXC profile show scenario-p </dev/null; $LXC profile show scenario-q </dev/null
   cleanup: $LXC profile delete scenario-p </dev/null; $LXC profile delete scenario-q </dev/null
+  faults: {}
 
 - module: lxd_project
   tasks:
@@ -87,6 +88,17 @@
   observe: $LXC network show scenario-n </dev/null
   cleanup: $LXC network delete scenario-n </dev/null
 
+- module: lxd_network
+  name: lxd_network_in_use
+  tasks:
+    - {name: scenario-u, config: {ipv4.address: 192.168.232.1/24, ipv6.address: none}}
+    - {name: scenario-u, config: {ipv4.address: 192.168.233.1/24}}
+  observe: $LXC network show scenario-u </dev/null; ip -4 -br address show scenario-u | grep -o '192[^ ]*'
+  cleanup: $LXC delete scenario-u </dev/null; $LXC network delete scenario-u </dev/null
+  faults:
+    only: true
+    use: $LXC init --empty scenario-u -n scenario-u </dev/null
+
 - module: lxd_storage_pool
   tasks:
     - {name: scenario-o, driver: dir}
@@ -100,8 +112,12 @@
     - {name: scenario-v, pool: default}
     - {name: scenario-v, pool: default, config: {user.a: 1}}
     - {name: scenario-v, pool: default, state: absent}
-  observe: $LXC storage volume list default -f csv -c n </dev/null | grep scenario-v; $LXC storage volume get default scenario-v user.a </dev/null
+  observe: >-
+    exec </dev/null; $LXC storage volume list default -f csv -c n | grep scenario-v; $LXC storage volume get default scenario-v user.a;
+    cat /var/lib/*/storage-pools/default/custom/default_scenario-v/file
   cleanup: $LXC storage volume delete default scenario-v </dev/null
+  faults:
+    use: cd /var/lib/*/storage-pools/default/custom/default_scenario-v && echo kept >file
 
 - module: lxd_image
   tasks:
@@ -110,6 +126,7 @@
     - {alias: scenario-m, state: absent}
   observe: $LXC image list -f csv -c lfpd </dev/null | sort
   cleanup: $LXC image delete $(cat /srv/meta.tar /srv/bb.tar | sha256sum | cut -c-64) </dev/null
+  faults: {}
 
 - module: lxd_snapshot
   setup: $LXC init --empty scenario-h </dev/null >/dev/null
@@ -119,3 +136,4 @@
     - {instance: scenario-h, name: one, state: absent}
   observe: $LXC query /1.0/instances/scenario-h/snapshots?recursion=1 </dev/null | grep -E '"(name|expires_at)"'
   cleanup: $LXC delete -f scenario-h </dev/null
+  faults: {}

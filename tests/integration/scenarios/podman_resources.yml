@@ -19,8 +19,15 @@
     - {name: scenario-v}
     - {name: scenario-v, label: {tier: data}}
     - {name: scenario-v, state: absent}
-  observe: podman volume inspect scenario-v | grep -v LockNumber; podman volume ls -q | grep scenario-v
+  observe: >-
+    podman volume inspect scenario-v | grep -v LockNumber; podman volume ls -q | grep scenario-v;
+    cat /var/lib/containers/storage/volumes/scenario-v/_data/*
   cleanup: podman volume rm -f scenario-v
+  faults:
+    use: echo kept >/var/lib/containers/storage/volumes/scenario-v/_data/file
+    once: {recreate: true}
+    refused:
+      - {name: scenario-v, options: [nonsense=1], recreate: true}
 
 - module: podman_secret
   tasks:

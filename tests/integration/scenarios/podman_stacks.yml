@@ -68,11 +68,17 @@
         metadata: {name: sc-play}
         spec:
           hostNetwork: true
-          containers: [{name: c, image: localhost/bb, command: [/bin/sh, -c, "trap exit TERM; sleep 1d & wait"]}]
+          volumes: [{name: data, persistentVolumeClaim: {claimName: sc-play}}]
+          containers:
+            - name: c
+              image: localhost/bb
+              command: [/bin/sh, -c, "trap exit TERM; sleep 1d & wait"]
+              volumeMounts: [{name: data, mountPath: /data}]
     - {<<: *play, annotation: {release: two}}
     - {<<: *play, state: absent}
-  observe: podman inspect -f '{{.State.Status}} {{index .Config.Annotations "release"}}' sc-play-c
+  observe: podman inspect -f '{{.State.Status}} {{index .Config.Annotations "release"}}' sc-play-c; podman exec sc-play-c /bin/cat /data/file
   faults:
+    use: podman exec sc-play-c /bin/sh -c 'echo kept >/data/file'
     refused:
       - <<: *play
         kube_file_content: |
@@ -80,4 +86,4 @@
           apiVersion: v1
           metadata: {name: sc-play}
           spec: {hostNetwork: true, containers: [{name: c, image: localhost/bb, command: [/nowhere]}]}
-  cleanup: podman pod rm -f -t0 sc-play
+  cleanup: podman pod rm -f -t0 sc-play; podman volume rm sc-play
