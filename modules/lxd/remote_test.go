@@ -50,6 +50,16 @@ func TestTheLifeOfARemote(t *testing.T) {
 	}
 }
 
+func TestEachClientGetsItsOwnNameForTheProtocol(t *testing.T) {
+	for engine, dir := range map[string]string{"lxd": folder, "incus": "/root/.config/incus"} {
+		f := newFixture(t, "certificate_token")
+		f.remote.Changes("{name: hostb, engine: " + engine + ", token: " + f.token() + "}")
+		if text := f.host.Read(dir + "/config.yml"); !strings.Contains(text, "protocol: "+engine) {
+			t.Errorf("%s: wrote %s", engine, text)
+		}
+	}
+}
+
 func TestAClientWithOneProjectWorksInIt(t *testing.T) {
 	f := newFixture(t, "certificate_token")
 	f.Objects = map[string]lxdtest.Object{"projects/p": {"name": "p"}}

@@ -34,4 +34,6 @@ def test_from_an_empty_server_to_a_restored_instance(lab, tmp_path):
         assert server.lxc("list -c nsSPb -f csv").split() == [
             f"{name},RUNNING,1,estate,estate" for name in ("db1", "web1")
         ]
-    assert yaml.safe_load((tmp_path / "client/config.yml").read_text())["remotes"]["estate"]["addr"].endswith(":8448")
+    remote = yaml.safe_load((tmp_path / "client/config.yml").read_text())["remotes"]["estate"]
+    # The folder is lxc's, so it takes lxc's name for the protocol even when the server is Incus.
+    assert remote["addr"].endswith(":8448") and remote["protocol"] == "lxd"
