@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// ErrIdle is wrapped by the error for a program that made no progress for its IdleTimeout.
+// ErrIdle is wrapped by the error for a program or a download that made no progress for its limit.
 var ErrIdle = errors.New("made no progress")
 
 const (

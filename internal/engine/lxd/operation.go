@@ -33,7 +33,7 @@ func (c *Client) wait(id string) error {
 func (c *Client) outcome(id string) (map[string]any, error) {
 	waiting := c.host.Begin("waiting for the server")
 	defer waiting.End()
-	download := downloadWatch{client: c, since: c.host.Now()}
+	download := downloadWatch{client: c}
 	for {
 		var operation api.Operation
 		_, err := c.get(c.operations().With("timeout", "4").path(id, "wait"), &operation)
