@@ -38,12 +38,14 @@ def pytest_collection_modifyitems(config, items):
 
     Workers that share a lab leave all `engines` tests to one of them.
     Debian 12's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
-    And now and then LXD answers nobody for over 30 seconds, while another test stops an instance.
+    The fault tests take long and share nothing, so workers with a lab each divide them.
     """
     elsewhere = [item for item in items if any(mark.args[0] != SUITE for mark in item.iter_markers("only_on"))]
     config.hook.pytest_deselected(items=elsewhere)
     items[:] = [item for item in items if item not in elsewhere]
     for item in items:
+        if OWN_COPY and item.path.stem == "test_faults":
+            continue
         shared = item.get_closest_marker("engines") and not OWN_COPY
         item.add_marker(pytest.mark.xdist_group("engines" if shared else item.path.stem))
 

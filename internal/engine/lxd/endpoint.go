@@ -89,10 +89,12 @@ func (b limitedBody) Read(buffer []byte) (int, error) {
 	return size, err
 }
 
-// adapt makes the library reuse connections, and accept only the pinned certificate.
+// adapt makes the library reuse TLS connections, and accept only the pinned certificate.
 // By itself, the library would also accept any certificate that an authority has signed.
 func (e Endpoint) adapt(h *host.Host, base *http.Transport) lxdclient.HTTPTransporter {
-	base.DisableKeepAlives, base.ResponseHeaderTimeout = false, responseTimeout
+	// A pool of connections now and then opens a spare one. While a connection to its socket
+	// stays silent, LXD 5.0 accepts no other, so the hooks of a starting instance time out.
+	base.DisableKeepAlives, base.ResponseHeaderTimeout = e.IsSocket(), responseTimeout
 	if !e.IsSocket() {
 		base.DialTLSContext, base.TLSHandshakeTimeout = nil, connectTimeout
 		// VerifyConnection takes the place of the verification that is skipped.
