@@ -28,6 +28,8 @@ type service struct {
 	Containers bool `json:"containers,omitempty"`
 	// Notifies reports that systemd itself waits for the health check.
 	Notifies bool `json:"notifies,omitempty"`
+	// Restored reports that a rollback starts its containers, from a former file that may notify.
+	Restored bool `json:"restored,omitempty"`
 }
 
 func (r *rollout) services(names []string) (services []service) {
@@ -79,10 +81,12 @@ func (f *Folder) start(s service, warn func(string, ...any)) error {
 	defer m.Close()
 	// Earlier failures came from other files, and must not count towards the start limit.
 	m.ResetFailed(s.Name)
-	if s.Notifies {
-		return f.startNotifying(m, s.Name)
+	if s.Notifies || s.Restored {
+		err = f.startNotifying(m, s)
+	} else {
+		err = joinOrStart(m, s.Name)
 	}
-	if err := joinOrStart(m, s.Name); err != nil || !s.Containers {
+	if err != nil || s.Notifies || !s.Containers {
 		return err
 	}
 	return f.awaitHealth(s.Name)
@@ -146,9 +150,10 @@ func (f *Folder) containersOf(name string) ([]string, error) {
 	return strings.Fields(ids), err
 }
 
-// startNotifying gives up as soon as the container is unhealthy. systemd would wait until its own time is up.
-func (f *Folder) startNotifying(m *systemd.Manager, name string) error {
-	done := make(chan error, 1)
+// startNotifying runs the health checks that the start waits for, since some builds of Podman set no timer for them.
+// It gives up a new container as soon as it is unhealthy. A restored one gets all the time that systemd allows.
+func (f *Folder) startNotifying(m *systemd.Manager, s service) error {
+	name, done := s.Name, make(chan error, 1)
 	go func() { done <- joinOrStart(m, name) }()
 	for {
 		select {
@@ -159,7 +164,7 @@ func (f *Folder) startNotifying(m *systemd.Manager, name string) error {
 		// A failure to look is no failure of the service: the job's own result follows.
 		containers, _ := f.checkedContainers(name)
 		for _, c := range containers {
-			if c.State.Health.Status != "unhealthy" {
+			if s.Restored || c.State.Health.Status != "unhealthy" {
 				f.Podman.CheckHealthIfDue(c)
 				continue
 			}

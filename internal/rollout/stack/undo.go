@@ -62,8 +62,8 @@ func (r *rollout) backup() *backup {
 	for _, wave := range inWaves(active, r.followsNow) {
 		services := r.services(wave)
 		for i := range services {
-			// The old file decides how the old service starts, and waiting for health suits both kinds.
-			services[i].Notifies = false
+			// Notifies is about the new file, and the old one decides how the old service starts.
+			services[i].Notifies, services[i].Restored = false, services[i].Containers
 		}
 		saved.Running = append(saved.Running, services)
 	}
