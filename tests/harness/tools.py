@@ -21,13 +21,14 @@ def unavailable(reason):
 
 
 def core_bin(core=None):
-    """The folder of an ansible-core's programs. With no version: the default, or else whichever is installed."""
-    folder = Path("/usr/bin") if core == "2.14" else TOOLS / f"ansible-{core or DEFAULT_CORE}" / "bin"
+    """The folder of an ansible-core's programs. With no version: LAB_CORE, the newest, or whichever is installed."""
+    wanted = core or DEFAULT_CORE
+    folder = Path("/usr/bin") if wanted == "2.14" else TOOLS / f"ansible-{wanted}" / "bin"
     if (folder / "ansible-playbook").exists():
         return folder
-    if core is None and shutil.which("ansible-playbook"):
+    if core is None and wanted == NEWEST and shutil.which("ansible-playbook"):
         return Path(shutil.which("ansible-playbook")).parent
-    return unavailable(f"ansible-core {core or DEFAULT_CORE} is not installed: 2.14 needs root, the others micromamba")
+    return unavailable(f"ansible-core {wanted} is not installed: 2.14 needs root, the others micromamba")
 
 
 def on_cores(*in_ci):
