@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from .tools import CACHE, ROOT, core_bin, need_peers, peer_collections, unavailable
+from .tools import CACHE, DEFAULT_CORE, NEWEST, ROOT, core_bin, need_peers, peer_collections, unavailable
 
 SUITE = os.environ.get("LAB_SUITE", "bookworm")
 # With LAB_COPIES, each worker of pytest-xdist has a copy of the lab to itself.
@@ -161,6 +161,9 @@ class Lab:
         names_one = re.search(f"{PEER_PYTHON}|(?i:ansible_python_interpreter)", str([body, args, options]))
         if self.connection != "ssh" and interpreter != "python" and "-i" not in args and not names_one:
             options["env"] = {"ANSIBLE_TRANSPORT": self.connection, **(options.get("env") or {})}
+        if interpreter == "python" and DEFAULT_CORE != NEWEST and "ANSIBLE_TRANSPORT" not in (options.get("env") or {}):
+            # We are compared with the newest Python modules, whichever core runs our side.
+            options["core"] = options.get("core") or NEWEST
         if interpreter:
             path = {"gopack": self.binary, "python": PEER_PYTHON}[interpreter]
             body["vars"] = {"ansible_python_interpreter": path, **body.get("vars", {})}
