@@ -170,7 +170,7 @@ def test_pods_jobs_builds_and_notifying_containers(host, lab):
         + SLEEPS.replace("localhost/bb", "qs-i.build")
         + "Pod=qs-p.pod\nNotify=healthy\nHealthCmd=true\nHealthInterval=1s\nHealthRetries=1\n",
     }
-    lab.sh("mkdir /tmp/qs")
+    began = lab.sh("mkdir /tmp/qs; date +@%s")
     services(host.roll(stack))
     assert not host.roll(stack)["changed"]
     assert lab.sh("cat /tmp/qs/log") == "ran"
@@ -185,6 +185,7 @@ def test_pods_jobs_builds_and_notifying_containers(host, lab):
         assert result["failed"] and cause in result["msg"] and not result["changed"], result
         assert host.sh("exec systemd-qs-app sh -c 'echo $A'") == "2"
         assert not host.roll(stack)["changed"]
+    assert "timed out" not in lab.sh(f"journalctl -u qs-app.service --since {began}")
 
 
 @pytest.mark.only_on("forky")

@@ -137,12 +137,31 @@ func (f *Folder) stop(name string) error {
 	}
 	defer m.Close()
 	if u, err := m.Unit(name); err == nil && u.ActiveState == "activating" && m.Run(systemd.Stop, name) == nil {
-		if ids, _ := f.containersOf(name); len(ids) > 0 {
-			_, _ = f.Podman.Run(host.Command{Argv: append([]string{"stop", "--ignore"}, ids...), Timeout: host.DefaultTimeout})
+		ids, _ := f.containersOf(name)
+		containers, _ := podman.InspectMany[podman.Container](f.Podman, "container", ids...)
+		for _, c := range containers {
+			f.stopBySignals(c)
 		}
 	}
 	m.NoBlock = false
 	return m.Run(systemd.Stop, name)
+}
+
+// stopBySignals does what `podman stop` does. That command would wait for the pod's lock, which a start holds until the container is healthy.
+// Errors are left out, since systemd ends whatever is left.
+func (f *Folder) stopBySignals(c *podman.Container) {
+	h := f.Podman.Host
+	send := func(signal any) {
+		_, _ = f.Podman.Run(host.Command{Argv: []string{"kill", "--signal", fmt.Sprint(signal), c.ID}, Timeout: host.DefaultTimeout})
+	}
+	send(c.Config.StopSignal)
+	seconds, _ := c.Config.StopTimeout.Float64()
+	for began := h.Now(); h.Since(began).Seconds() < seconds; h.Sleep(healthPoll) {
+		if now, _ := f.Podman.Container(c.ID); !now.IsUp() {
+			return
+		}
+	}
+	send("KILL")
 }
 
 func (f *Folder) containersOf(name string) ([]string, error) {
