@@ -222,13 +222,15 @@ def test_before_core_2_21_append_needs_no_groups_and_groups_repeats_the_option(h
 def test_without_usermod_the_files_are_edited(host):
     """As on Alpine. It runs on a private copy of /etc, in which shadow-utils and getent cannot be run."""
     run_user(host, uid=8320, password=HASH)
-    host.sh("cp -a /etc /srv/fa-etc")
+    host.sh("cp -a /etc /srv/fa-etc; mkdir /srv/fa-bin; ln -s /bin/busybox /srv/fa-bin/adduser")
     hide = "for name in useradd usermod groupmod chage getent; do mount --bind /dev/null $(command -v $name); done"
+    hide += "; PATH=/srv/fa-bin:$PATH"
     host.put("/srv/fa-enter", f'#!/bin/sh -e\nmount --bind /srv/fa-etc /etc\n{hide}\nexec "$@"\n', mode="755")
     under = "unshare -m /srv/fa-enter"
     args = {"uid": 8321, "shell": "/bin/ash", "comment": "C Y", "home": "/srv/fa-home/cy", "move_home": True}
     args.update(password_lock=True, password_expire_min=2, **AGEING)
-    assert [run_user(host, under=under, **args)["changed"] for _ in range(2)] == [True, False]
+    first = run_user(host, under=under, **args)
+    assert first["changed"] and not run_user(host, under=under, **args)["changed"], first.get("msg")
     assert host.module("ansible.builtin.group", {"name": "fa-cy", "gid": 8322}, under=under)["changed"]
     found = host.module("ansible.builtin.getent", {"database": "passwd", "key": "8321"}, under=under)
     assert found["ansible_facts"] == {

@@ -363,7 +363,9 @@ def test_a_start_that_was_joined_shows_its_earlier_output(lab, u):
 
 
 @pytest.mark.long
+@pytest.mark.only_on("bookworm")
 def test_an_init_script(lab, u):
+    """The other lab's systemd no longer reads init scripts."""
     header = ["Provides: " + u.name, "Required-Start:", "Required-Stop:", "Default-Start: 2 3 4 5", "Default-Stop:"]
     lines = ["#!/bin/sh", "### BEGIN INIT INFO", *(f"# {line}" for line in header), "### END INIT INFO", "exit 0", ""]
     lab.put(f"/etc/init.d/{u.name}", "\n".join(lines), mode="755")
