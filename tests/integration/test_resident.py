@@ -8,6 +8,7 @@ import time
 
 import pytest
 from harness.lab import ADDRESS, KEY, NAME, PEER_PYTHON, SSH_OPTIONS
+from harness.lxd import CLIENT
 from harness.tools import NEWEST, core_and_pipelining, on_cores
 
 ONE_LINE = {"ANSIBLE_TRANSPORT": "gopack.core.ssh"}
@@ -91,7 +92,7 @@ def test_a_playbook_runs_with_no_python_and_no_root(lab, tmp_path, core, pipelin
     assert lab.sh(f"cd {HOME}/made && stat -c '%U %a' page && cat page a b") == f"{USER} 640\n{USER}\nab"
     assert run["environment"]["stdout"] == "it's $HOME é"
     assert run["clean"]["stdout_lines"] == ["", lab.sh("umask", USER).split()[-1][-4:], HOME]
-    assert run["ours"]["config_dir"] == run["ours in the background"]["config_dir"] == f"{HOME}/.config/lxc"
+    assert run["ours"]["config_dir"] == run["ours in the background"]["config_dir"] == f"{HOME}/.config/{CLIENT}"
     assert (run["background"]["stdout"], run["delegated"]["stdout"]) == (USER, "core")
     assert "terminal\r\n" in run["script"]["stdout"] and "terminal\r\n" in run["raw"]["stdout"]
     assert (tmp_path / "fetched").read_text() == f"{USER}\n"
@@ -282,7 +283,8 @@ def test_hosts_that_delegate_to_one_do_not_wait_for_each_other(lab, tmp_path):
 def test_nothing_outlives_a_run_that_is_stopped(lab, tmp_path, ending):
     book = lab.write_playbook([{"hosts": "root", "vars": {"ansible_user": USER}, "tasks": [{"command": "sleep 4324"}]}])
     env = {**os.environ, **lab.ansible_env(), **ONE_LINE, "ANSIBLE_LOCAL_TEMP": str(tmp_path)}
-    argv = ["ip", "netns", "exec", f"{NAME}-ctl", "ansible-playbook", book]
+    # A shell starts its background jobs with SIGINT ignored, and these tests may be one.
+    argv = ["ip", "netns", "exec", f"{NAME}-ctl", "env", "--default-signal=INT", "ansible-playbook", book]
     with subprocess.Popen(argv, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as ansible:
         eventually(lambda: lab.succeeds(f"pgrep -u {USER} -f 'sleep 4324'"))
         (socket,) = tmp_path.glob("*/gopack.socket")
