@@ -4,7 +4,7 @@ import os
 import pytest
 from harness.build import build_collection
 from harness.lab import CONNECTION, OWN_COPY, STATE, SUITE, Lab
-from harness.tools import unavailable
+from harness.tools import DEFAULT_CORE, NEWEST, unavailable
 
 
 @pytest.fixture(scope="session")
@@ -32,15 +32,21 @@ def connection(request):
         )
 
 
+def belongs_elsewhere(item):
+    if item.get_closest_marker("newest_core") and DEFAULT_CORE != NEWEST:
+        return True
+    return any(mark.args[0] != SUITE for mark in item.iter_markers("only_on"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Leaves out the tests of the other lab. Keeps each file on one worker.
+    """Leaves out the tests of another lab or core. Keeps each file on one worker.
 
     Workers that share a lab leave all `engines` tests to one of them.
     Debian 12's two Podmans share a bridge and firewall chains but no lock, so a start in one can fail one in the other.
     The fault tests take long and share nothing, so workers with a lab each divide them.
     """
-    elsewhere = [item for item in items if any(mark.args[0] != SUITE for mark in item.iter_markers("only_on"))]
+    elsewhere = [item for item in items if belongs_elsewhere(item)]
     config.hook.pytest_deselected(items=elsewhere)
     items[:] = [item for item in items if item not in elsewhere]
     for item in items:

@@ -124,6 +124,7 @@ def shadow(host):
 
 @pytest.mark.versions
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.newest_core
 def test_same_as_python(twins, name):
     twins.compare(name, IGNORED.get(name, ()))
     ours = twins.ours(name)

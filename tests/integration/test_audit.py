@@ -110,6 +110,7 @@ def marked(folder):
     return {f"{path.relative_to(folder)}:{number}" for path, number, text in lines if text.endswith("# Python")}
 
 
+@pytest.mark.newest_core
 def test_it_predicts_the_tasks_that_go_to_python_in_a_real_run(lab, audit, tmp_path):
     need_peers()
     _, found = audit(write(tmp_path, PROJECT) / "site.yml")

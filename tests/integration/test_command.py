@@ -79,6 +79,7 @@ def comparable(result):
 @pytest.mark.parametrize(
     "table", [COMMANDS, WAITS, pytest.param(MORE_WAITS, marks=pytest.mark.long)], ids=["commands", "waits", "more"]
 )
+@pytest.mark.newest_core
 def test_results_and_files_agree_with_python(lab, folder, table):
     tasks = yaml.safe_load(table.replace("DIR", folder))
     play = {"ignore_errors": True, "environment": {"WORD": "a b"}}

@@ -92,6 +92,7 @@ def lacking():
 
 @pytest.mark.versions
 @pytest.mark.parametrize("user", ["root", pytest.param("core", marks=pytest.mark.long)])
+@pytest.mark.newest_core
 def test_every_fact_equals_pythons_or_is_listed_in_the_manual(host, user):
     task = {"ansible.builtin.setup": {"fact_path": f"{DIR}/facts.d"}}
     if user == "root":
@@ -133,6 +134,7 @@ def test_python_gathers_when_ohai_is_installed(host):
     assert "ohai_answer" not in without["ansible_facts"] and "ohai" in str(without["warnings"])
 
 
+@pytest.mark.newest_core
 def test_subsets_and_filters_select_the_same_names(host):
     choices = [
         {"gather_subset": "!all"},
@@ -149,6 +151,7 @@ def test_subsets_and_filters_select_the_same_names(host):
         assert set(ours) == set(theirs) - lacking(), args
 
 
+@pytest.mark.newest_core
 def test_distributions_are_named_as_python_names_them(host):
     script = [f"mkdir -p {DIR}/{name}/etc; cp /etc/passwd /etc/ld.so.cache {DIR}/{name}/etc" for name in DISTRIBUTIONS]
     for path in FIXTURES.glob("*/etc/*"):

@@ -17,6 +17,7 @@ def words(text):
     return " ".join(text.split())
 
 
+@pytest.mark.newest_core
 def test_gopack_fallback(lab):
     engine = {"containers.podman.podman_network_info": {"novelty": 1}}
     nowhere = {"gopack_cache_dir": "/proc/none"}

@@ -107,7 +107,7 @@ ON_BOTH = pytest.mark.versions
     ("name", "module"),
     [
         story("apt"),
-        story("apt_sources"),
+        story("apt_sources", pytest.mark.newest_core),
         story("apt_key", ON_BOTH),
         story("debconf"),
         story("dnf", BOOKWORM, module="ansible.builtin.dnf"),
@@ -134,6 +134,7 @@ def test_story(lab, name, module):
         *(story(name, FORKY) for name in ["zypper", "pacman", "pip"]),
     ],
 )
+@pytest.mark.newest_core
 def test_same_as_python(lab, name, module):
     told = Story(lab, name, module)
     ours = told.play("gopack")
@@ -150,6 +151,7 @@ def repositories(lab):
 
 
 @pytest.mark.versions
+@pytest.mark.newest_core
 def test_package_facts_are_pythons(repositories):
     lab = repositories
     lab.sh("apt-get install -y pk-one=1.0 && rpm -i /srv/packages/rpm/now/pk-extra-1.0.rpm")

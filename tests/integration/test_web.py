@@ -126,6 +126,7 @@ def download(host, url, check=False, under="", **args):
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.newest_core
 def test_same_as_python(twins, name):
     on_failure = ("status", "json", "content", "redirected")
     # Each side has its own words for a connection that fails.

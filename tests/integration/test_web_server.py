@@ -42,6 +42,7 @@ def fresh(lab):
         lab.sh(REMOVE, check=False)
 
 
+@pytest.mark.newest_core
 def test_a_fresh_host_becomes_a_hardened_web_server(lab, fresh):
     address, gateway = fresh
     options = [*SSH_OPTIONS, f"-oProxyCommand=ssh -i {KEY} {' '.join(SSH_OPTIONS)} -W %h:%p root@{ADDRESS}"]
