@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-apt-get install -y --no-install-recommends cron locales tzdata git libcap2-bin
+apt-get install -y --no-install-recommends cron locales tzdata git libcap2-bin e2fsprogs
 
 # The kernel is shared with the machine outside. Without capabilities, timedated changes files and leaves the clock alone.
 mkdir -p /etc/systemd/system/systemd-timedated.service.d
