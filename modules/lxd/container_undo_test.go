@@ -62,6 +62,10 @@ func TestARollbackOutlastsTheServersTidyingUp(t *testing.T) {
 			f.Serve(w, r)
 			return
 		}
+		if looks == 1 {
+			lxdtest.Refuse(http.StatusInternalServerError, "Invalid PID -1")(w, r)
+			return
+		}
 		f.Routes["PUT instances/c/state"] = func(w http.ResponseWriter, r *http.Request) {
 			if starts++; starts == 1 {
 				lxdtest.Refuse(http.StatusInternalServerError, "exit status 1")(w, r)
@@ -75,6 +79,21 @@ func TestARollbackOutlastsTheServersTidyingUp(t *testing.T) {
 		t.Errorf("after %d starts, got %s", starts, result.Raw)
 	}
 	f.holds("instances/c", "[status_code,config]", `[103,{"a":"1"}]`)
+}
+
+func TestAStartThatIsRefusedAsAlreadyRunningWaitsForAProcess(t *testing.T) {
+	f, starts := newFixture(t), 0
+	f.Objects["instances/c"] = lxdtest.Object{"status_code": api.Stopped}
+	f.Routes["GET instances/c/state"] = lxdtest.Answer("sync", `{"status_code": 103, "pid": -1}`)
+	f.Routes["PUT instances/c/state"] = func(w http.ResponseWriter, r *http.Request) {
+		if starts++; starts == 3 {
+			f.Routes["GET instances/c/state"] = lxdtest.Answer("sync", `{"status_code": 103, "pid": 7}`)
+		}
+		lxdtest.Refuse(http.StatusInternalServerError, "The instance is already running")(w, r)
+	}
+	if result := f.container.Run("{name: c}"); result.Failed() || starts != 3 {
+		t.Errorf("after %d starts, got %s", starts, result.Raw)
+	}
 }
 
 func TestARunThatWasKilledBeforeItsRollbackIsUndone(t *testing.T) {

@@ -121,5 +121,12 @@ func IsRefusal(err error) bool {
 
 // IsBusy reports whether the server refused a request because it is still starting or stopping the instance.
 func IsBusy(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "Instance is busy running")
+	return mentions(err, "Instance is busy running") || mentions(err, alreadyRunning)
+}
+
+// alreadyRunning is also the answer for an instance that has no process, while the server tidies up after it.
+const alreadyRunning = "The instance is already running"
+
+func mentions(err error, phrase string) bool {
+	return err != nil && strings.Contains(err.Error(), phrase)
 }

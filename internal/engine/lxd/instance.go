@@ -54,12 +54,23 @@ func GlobalAddresses(state *api.InstanceState) map[string][]string {
 // InstanceState returns what an instance is doing now, with its addresses.
 func (c *Client) InstanceState(name string) (state api.InstanceState, err error) {
 	_, err = c.get(c.Instances().path(name, "state"), &state)
+	if mentions(err, "Invalid PID -1") {
+		// Incus fails so while it tidies up after a failed start. This is what LXD answers then.
+		return api.InstanceState{StatusCode: api.Running, Pid: -1}, nil
+	}
 	return state, err
 }
 
 // SetInstanceState starts, stops, restarts, freezes or unfreezes an instance.
 func (c *Client) SetInstanceState(name string, request api.InstanceStatePut) error {
-	return c.do(http.MethodPut, c.Instances().path(name, "state"), request, "")
+	err := c.do(http.MethodPut, c.Instances().path(name, "state"), request, "")
+	if mentions(err, alreadyRunning) {
+		// The start that a killed run asked for may have come first.
+		if state, _ := c.InstanceState(name); state.Pid > 0 {
+			return nil
+		}
+	}
+	return err
 }
 
 // ProfilesOf returns the profiles of INSTANCE or INSTANCE/SNAPSHOT. An empty project means the client's.
