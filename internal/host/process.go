@@ -49,13 +49,20 @@ func (processes) Run(ctx context.Context, c Command) (Output, error) {
 		// A build has containers and mounts to remove.
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	}
+	finish := func() {}
+	if c.MustFinish {
+		finishStdout, finishStderr := throughFile(&cmd.Stdout), throughFile(&cmd.Stderr)
+		finish = func() { finishStdout(); finishStderr() }
+	}
 	if err := cmd.Start(); err != nil {
+		finish()
 		return Output{}, err
 	}
 	if c.IdleTimeout > 0 {
 		go cancelWhenIdle(ctx, cancel, c, func() int { return cmd.Process.Pid }, &printed)
 	}
 	err := cmd.Wait()
+	finish()
 
 	output := Output{Stdout: stdout.Take(), Stderr: stderr.Take()}
 	if cause := context.Cause(ctx); errors.Is(cause, ErrIdle) || errors.Is(cause, memory.ErrTooLarge) {

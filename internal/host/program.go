@@ -60,6 +60,9 @@ type Command struct {
 	// KeepLocks hands the task's locks to the program. If we are killed, the next run then waits for it.
 	// Do not set it for a program that leaves a daemon behind, which would hold the locks for ever.
 	KeepLocks bool
+	// MustFinish sends the program's output through files. If we are killed, a pipe would end it half-way with SIGPIPE.
+	// Do not set it for a program that hands its output to scripts, in which `>/dev/stderr` would empty the file.
+	MustFinish bool
 	// Attributes is optional. It sets the program's user, session or terminal.
 	Attributes *syscall.SysProcAttr
 

@@ -39,6 +39,14 @@ func TestFailuresOfAProgram(t *testing.T) {
 	}
 }
 
+func TestAProgramThatMustFinishWritesToNoPipe(t *testing.T) {
+	command := shell("echo early; sleep 0.2; echo late; echo why >&2; [ -f /dev/stdout ] && [ -f /dev/stderr ]")
+	command.MustFinish = true
+	if output, err := Local(t.Context()).Run(command); err != nil || output.Stdout != "early\nlate\n" || output.Stderr != "why\n" {
+		t.Errorf("got %+v, %v", output, err)
+	}
+}
+
 func TestOnlyAProgramThatAsksKeepsTheLocks(t *testing.T) {
 	h := Local(t.Context())
 	release, err := h.Lock(filepath.Join(t.TempDir(), "held"))

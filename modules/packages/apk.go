@@ -76,6 +76,11 @@ func (t *apkTask) query(words ...string) string {
 	return output.Stdout
 }
 
+func changeWithApk(h *host.Host, argv ...string) (host.Output, error) {
+	locked := []string{"Unable to lock database: temporary error", "Unable to lock database: Resource temporarily unavailable"}
+	return manager.ChangeWhenFree(h, manager.LockTimeout, locked, argv...)
+}
+
 func runApk(call *module.Call, t *apkTask) error {
 	t.call = call
 	if _, err := call.Host.Find("apk"); err != nil {
@@ -117,7 +122,7 @@ func (t *apkTask) update() (bool, error) {
 		return digests
 	}
 	before := indexes()
-	output, err := manager.Change(t.call.Host, t.command("update")...)
+	output, err := changeWithApk(t.call.Host, t.command("update")...)
 	if manager.Report(t.call, output); err != nil {
 		return false, fmt.Errorf("could not update package db: %w", err)
 	}
@@ -141,7 +146,7 @@ func (t *apkTask) transact(failure string, certain bool, words []string) (change
 	}
 	err = manager.Converge(t.call,
 		func() (bool, error) { return run(manager.Query, slices.Insert(words, 1, "--simulate")) },
-		func() (bool, error) { return run(manager.Change, words) })
+		func() (bool, error) { return run(changeWithApk, words) })
 	return changed, err
 }
 

@@ -75,6 +75,39 @@ func TestApk(t *testing.T) {
 	task.Changes("{upgrade: true, update_cache: true}")
 }
 
+func TestApkWaitsForItsLock(t *testing.T) {
+	h, tries := hosttest.New(t), 0
+	h.Script("apk", func(host.Command) host.Output {
+		if tries++; tries < 3 {
+			return host.Output{Status: 99, Stderr: "ERROR: Unable to lock database: temporary error (try again later)"}
+		}
+		return host.Output{Stdout: "(1/1) Upgrading curl (8.0-r0 -> 8.1-r0)\n"}
+	})
+	if result := moduletest.New(h, Apk).Run("{upgrade: true}"); !result.Changed() || result.Failed() {
+		t.Errorf("got %s", result.Raw)
+	}
+}
+
+func TestPacmanWaitsForItsLockAndPlansAgain(t *testing.T) {
+	h, tries, removedAfter := hosttest.New(t), 0, 3
+	h.Script("pacman", func(c host.Command) host.Output {
+		switch {
+		case c.Changes:
+			tries++
+			return host.Output{Status: 1, Stderr: "error: failed to init transaction (unable to lock database)"}
+		case tries == removedAfter:
+			return host.Output{}
+		}
+		return host.Output{Stdout: "app 1.0\n"}
+	})
+	task := moduletest.New(h, Pacman)
+	if result := task.Run("{name: app, state: absent}"); result.Changed() || result.Failed() || result.Get("stderr").Exists() {
+		t.Errorf("got %s", result.Raw)
+	}
+	removedAfter = -1
+	task.Fails("{name: app, state: absent}", "unable to lock database")
+}
+
 func TestFacts(t *testing.T) {
 	h := alpine(t)
 	h.Answer("rpm", "gpg-pubkey\t(none)\t1\t2\t(none)\nvim\t2\t9.0\t1\tx86_64\n")

@@ -3,8 +3,10 @@ package packages
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"gopack/internal/host"
 	"gopack/internal/module"
@@ -76,14 +78,32 @@ func (t *pacmanTask) Validate() error {
 	return manager.CheckNames(t.Name...)
 }
 
-func runPacman(call *module.Call, t *pacmanTask) (err error) {
+func runPacman(call *module.Call, t *pacmanTask) error {
 	t.call = call
 	defer func() { call.Result["msg"] = cmp.Or(strings.Join(t.messages, "\n"), "Nothing to do") }()
 	if t.UpdateCache {
-		if err := t.updateCache(); err != nil {
+		if err := t.whenFree(t.updateCache); err != nil {
 			return err
 		}
 	}
+	return t.whenFree(t.changePackages)
+}
+
+// whenFree repeats the work while another pacman has the lock. It plans anew each time, since that one may have done it.
+func (t *pacmanTask) whenFree(work func() error) error {
+	h, result, messages := t.call.Host, maps.Clone(t.call.Result), t.messages
+	for began := h.Now(); ; h.Sleep(time.Second) {
+		err := work()
+		if err == nil || !strings.Contains(err.Error(), "unable to lock database") || h.Since(began) >= manager.LockTimeout {
+			return err
+		}
+		clear(t.call.Result)
+		maps.Copy(t.call.Result, result)
+		t.messages = messages
+	}
+}
+
+func (t *pacmanTask) changePackages() (err error) {
 	if t.installed, err = t.versions(); err != nil {
 		return err
 	}
@@ -142,11 +162,18 @@ func (t *pacmanTask) versions(words ...string) (map[string]string, error) {
 	return versions, err
 }
 
+// runChange lets pacman outlive us. Ended by SIGPIPE, it would leave its lock and half a transaction.
+func (t *pacmanTask) runChange(argv []string) (host.Output, error) {
+	command := manager.ChangeCommand(argv...)
+	command.MustFinish = true
+	return t.call.Host.Run(command)
+}
+
 // change runs commands that are known to have work. failure leads the error.
 func (t *pacmanTask) change(failure string, commands ...[]string) error {
 	return manager.Converge(t.call, manager.Always, func() (bool, error) {
 		for i, argv := range commands {
-			output, err := manager.Change(t.call.Host, argv...)
+			output, err := t.runChange(argv)
 			if manager.Report(t.call, output); err != nil {
 				return i > 0, fmt.Errorf("%s: %w", failure, explainPacman(output, err))
 			}
@@ -160,7 +187,7 @@ func (t *pacmanTask) updateCache() error {
 	t.say("%s", map[bool]string{true: "Would have updated the package db", false: "Updated package db"}[t.call.Check])
 	return manager.Converge(t.call, manager.Always, func() (bool, error) {
 		before, _ := manager.Query(t.call.Host, t.command([]string{"--sync", "--list"})...)
-		output, err := manager.Change(t.call.Host, t.command([]string{"--sync", "--refresh"}, t.cacheExtra, manager.When(t.Force, "--refresh"))...)
+		output, err := t.runChange(t.command([]string{"--sync", "--refresh"}, t.cacheExtra, manager.When(t.Force, "--refresh")))
 		if manager.Report(t.call, output); err != nil {
 			return false, fmt.Errorf("could not update package db: %w", err)
 		}

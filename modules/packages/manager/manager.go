@@ -24,12 +24,18 @@ func Command(argv ...string) host.Command {
 // Query runs a program that changes nothing.
 func Query(h *host.Host, argv ...string) (host.Output, error) { return h.Run(Command(argv...)) }
 
-// Change runs a program that changes the host. It has no deadline, because a package manager that is killed leaves a mess.
-func Change(h *host.Host, argv ...string) (host.Output, error) {
+// ChangeCommand returns a command that changes the host. It has no deadline, because a package manager that is killed leaves a mess.
+func ChangeCommand(argv ...string) host.Command {
 	command := Command(argv...)
 	command.Changes, command.ShowOutput, command.Timeout = true, true, host.NoTimeout
-	return h.Run(command)
+	return command
 }
+
+// Change runs a ChangeCommand.
+func Change(h *host.Host, argv ...string) (host.Output, error) { return h.Run(ChangeCommand(argv...)) }
+
+// LockTimeout is how long a module with no `lock_timeout` option waits for the package manager's lock.
+const LockTimeout = time.Minute
 
 // ChangeWhenFree is Change for a program that gives up on a lock, and then says one of the phrases.
 // It tries again until the timeout has passed.

@@ -75,8 +75,16 @@ const (
 	rebootNeeded, restartNeeded, notFound, repositorySkipped, scriptFailed = 102, 103, 104, 106, 107
 )
 
+// waitForZyppersLock makes zypper wait for its lock, unless the user has said how long it waits.
+func waitForZyppersLock(h *host.Host) {
+	if h.Getenv("ZYPP_LOCK_TIMEOUT") == "" {
+		h.Env = append(slices.Clip(h.Env), fmt.Sprint("ZYPP_LOCK_TIMEOUT=", manager.LockTimeout.Seconds()))
+	}
+}
+
 func runZypper(call *module.Call, t *zypperTask) error {
 	t.call = call
+	waitForZyppersLock(call.Host)
 	t.Name = slices.DeleteFunc(append([]string{}, t.Name...), func(name string) bool { return name == "" })
 	call.Result["name"], call.Result["state"], call.Result["update_cache"], call.Result["rc"] = t.Name, t.State, t.UpdateCache, 0
 	all := slices.Equal(t.Name, []string{"*"})

@@ -95,6 +95,7 @@ func (t *zypperRepositoryTask) Validate() error {
 
 func runZypperRepository(call *module.Call, t *zypperRepositoryTask) error {
 	t.call = call
+	waitForZyppersLock(call.Host)
 	if t.Repo == "*" || t.Name == "*" {
 		call.Result["runrefresh"] = true
 		return manager.Prepare(call, func() error { return t.refresh() })
@@ -214,15 +215,15 @@ func (t *zypperRepositoryTask) plan() (*converge.Change, error) {
 	if len(old) > 1 && !t.OverwriteMultiple {
 		return nil, fmt.Errorf("More than one repo matched: %s and %s. Set overwrite_multiple to replace them all", old[0].Alias, old[1].Alias) //nolint:staticcheck // The Python module's words.
 	}
-	change, h := &converge.Change{}, t.call.Host
+	change := &converge.Change{}
 	if t.State == "absent" || len(old) != 1 || !t.isWanted(old[0]) {
 		for _, repo := range old {
 			change.Differences.Add(repo.Alias, repo.URL, nil)
-			change.Steps = append(change.Steps, converge.Command(h, "", manager.Command(zypper("removerepo", "--", repo.Alias)...)))
+			change.Steps = append(change.Steps, t.step(zypper("removerepo", "--", repo.Alias)))
 		}
 		if t.State == "present" {
 			change.Differences.Add(t.Name, nil, t.Repo)
-			change.Steps = append(change.Steps, converge.Command(h, "", manager.Command(t.addition()...)))
+			change.Steps = append(change.Steps, t.step(t.addition()))
 		}
 	}
 	if len(change.Steps) > 0 {
@@ -236,6 +237,12 @@ func (t *zypperRepositoryTask) plan() (*converge.Change, error) {
 		change.Steps = append(change.Steps, converge.Step{Effect: converge.Passive, Do: func() error { return t.refresh(t.Name) }})
 	}
 	return change, nil
+}
+
+func (t *zypperRepositoryTask) step(argv []string) converge.Step {
+	command := manager.Command(argv...)
+	command.KeepLocks = true
+	return converge.Command(t.call.Host, "", command)
 }
 
 func (t *zypperRepositoryTask) addition() []string {
