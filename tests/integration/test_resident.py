@@ -159,12 +159,12 @@ BECOMES = {
     "su": ("ALL=(root) /bin/false", {"ansible_become_password": f"pw-{OTHER}", "ansible_become_method": "su"}),
     "doas": ("ALL=(root) /bin/false", {"ansible_become_method": "community.general.doas"}),
 }
+# The sudo plugin of an older core does not know the password prompt of sudo-rs.
+MARKS = {"sudo-rs": [pytest.mark.only_on("forky"), pytest.mark.newest_core]}
 
 
 @pytest.mark.versions
-@pytest.mark.parametrize(
-    "way", [pytest.param(way, marks=[pytest.mark.only_on("forky")] * (way == "sudo-rs")) for way in BECOMES]
-)
+@pytest.mark.parametrize("way", [pytest.param(way, marks=MARKS.get(way, [])) for way in BECOMES])
 def test_become_from_one_unprivileged_user_to_another(lab, sudoers, tmp_path, way):
     rule, variables = BECOMES[way]
     sudoers(f"{USER} {rule}")
