@@ -10,6 +10,7 @@
   cleanup: podman rm -fi -t0 scenario-nm; podman network rm -f scenario-n
   faults:
     use: podman run -d --name scenario-nm --network scenario-n --stop-signal 9 localhost/bb sleep 1d
+    resume: podman start scenario-nm
     once: {recreate: true}
     refused:
       - {name: scenario-n, driver: nonesuch, recreate: true}
