@@ -5,6 +5,7 @@ No other file may use one. tests/integration/test_cores.py checks that, and chec
 
 from __future__ import annotations
 
+import gc
 import inspect
 import os
 import pathlib
@@ -271,8 +272,11 @@ class RoutingConnection(ConnectionBase):  # type: ignore[misc]
         return command
 
     def update_vars(self, variables: dict[str, Any]) -> None:
-        """Ansible calls this in each task's own process. Few tasks need a Python, so the search is made quiet."""
+        """Ansible calls this in each task's own process, so what is set here ends with the task."""
         super().update_vars(variables)
+        # Ansible builds large syntax trees to pack a module. Frequent collections would take a third of that time.
+        gc.set_threshold(100_000)
+        # Few tasks need a Python, so the search for one is made quiet.
         mode = constants.INTERPRETER_PYTHON
         if mode in ("auto", "auto_legacy") and self.get_option("serve_modules"):
             os.environ["ANSIBLE_PYTHON_INTERPRETER"] = mode + "_silent"

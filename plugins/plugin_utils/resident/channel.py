@@ -106,7 +106,8 @@ class BrokerClient(socket.socket):
 
     def __init__(self, folder: str, start: bool = True) -> None:
         super().__init__(socket.AF_UNIX)
-        if start and not os.path.exists(os.path.join(folder, SOCKET_NAME)):
+        self.broker_is_new = start and not os.path.exists(os.path.join(folder, SOCKET_NAME))
+        if self.broker_is_new:
             from .opening import start_broker
 
             start_broker(folder)

@@ -293,7 +293,8 @@ class Router:
         if obstacle := self._transport.obstacle():
             raise RefusalError(obstacle)
         names = {"host": self._address, "identity": identity.key}
-        answer, links = broker.ask("borrow", for_task=for_task, **names)
+        # A new broker has nothing to lend, so we log in while it starts.
+        answer, links = ({}, []) if broker.broker_is_new else broker.ask("borrow", for_task=for_task, **names)
         if "refusal" in answer:
             raise RefusalError(answer["refusal"])
         channel = Channel(links.pop(0)) if "greeting" in answer else None
