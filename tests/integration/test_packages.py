@@ -111,7 +111,7 @@ ON_BOTH = pytest.mark.versions
         story("apt_key", ON_BOTH),
         story("debconf"),
         story("dnf", BOOKWORM, module="ansible.builtin.dnf"),
-        story("dnf", FORKY, module="ansible.builtin.dnf5"),
+        story("dnf", FORKY, pytest.mark.newest_core, module="ansible.builtin.dnf5"),
         story("rpm_sources", ON_BOTH),
         story("zypper", FORKY),
         story("pacman", FORKY),
@@ -168,6 +168,7 @@ def test_package_facts_are_pythons(repositories):
 
 
 @FORKY
+@pytest.mark.newest_core
 def test_ansible_finds_the_module_from_the_facts(repositories):
     run = repositories.play(
         """

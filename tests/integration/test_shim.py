@@ -132,6 +132,7 @@ def test_become_in_each_form(lab, cold, digest):
 
 
 @pytest.mark.only_on("forky")
+@pytest.mark.newest_core
 @pytest.mark.parametrize("pipelining", [True, False])
 def test_sudo_rs_through_each_way_in(lab, cold, build, digest, tmp_path, pipelining):
     lab.put(f"/etc/sudoers.d/{USER}", f"{USER} ALL=(ALL) ALL\n", mode="440")
