@@ -53,6 +53,8 @@ func maskValue(v any, secrets []string) any {
 			typed = strings.ReplaceAll(typed, secret, Masked)
 		}
 		return typed
+	case float64:
+		return value.Float(typed)
 	case []any:
 		for i, item := range typed {
 			typed[i] = maskValue(item, secrets)

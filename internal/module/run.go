@@ -87,6 +87,8 @@ func echo(table option.Table, args option.Args) map[string]any {
 		}
 		if row.Secret || row.Private {
 			v = Masked
+		} else if number, isFloat := v.(float64); isFloat {
+			v = value.Float(number)
 		}
 		echoed[row.Name] = v
 		for _, alias := range row.Aliases {

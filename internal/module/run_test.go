@@ -55,6 +55,16 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	}
 }
 
+func TestAWholeFloatStaysAFloatThroughMasking(t *testing.T) {
+	got, _ := runWith(t, Request{Arguments: value.NewDict().Set("password", "hunter2")}, func(call *Call) (*Plan, error) {
+		call.Result["numbers"] = []any{value.Float(2), 2, 2.5}
+		return nil, nil
+	})
+	if got != `{"changed":false,"numbers":[2.0,2,2.5]}` {
+		t.Error(got)
+	}
+}
+
 func TestOptionsBeyondUsAreDeclinedBeforeThePlan(t *testing.T) {
 	for name, want := range map[string]string{"rare": "does not support the option rare", "pasword": "did you mean password?"} {
 		got, declined := runWith(t, Request{Arguments: value.NewDict().Set(name, "x")}, nil)

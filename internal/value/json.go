@@ -8,6 +8,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// Float is a number that Ansible reads as a float. Go writes a whole float64 as 1, which Python reads as an int.
+type Float float64
+
+// MarshalJSON writes the number as Python does.
+func (f Float) MarshalJSON() ([]byte, error) { return []byte(floatRepr(float64(f))), nil }
+
 // FromJSON decodes one JSON document.
 func FromJSON(data []byte) (any, error) {
 	if !json.Valid(data) {

@@ -55,6 +55,13 @@ func expect(t *testing.T, got any, want string) {
 	}
 }
 
+func TestAWholeLoadAverageIsAFloat(t *testing.T) {
+	got, _ := json.Marshal(loadFacts(hostWith(t, map[string]string{"proc/loadavg": "0.00 3.00 1.25 1/99 7\n"})))
+	if string(got) != `{"loadavg":{"15m":1.25,"1m":0.0,"5m":3.0}}` {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestDistributions(t *testing.T) {
 	for fixture, want := range map[string]string{
 		"debian": "Debian|Debian|12.5|bookworm", "ubuntu": "Ubuntu|Debian|24.04|noble",

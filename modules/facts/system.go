@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
+
+	"gopack/internal/value"
 )
 
 func commandLineFacts(g *gatherer) facts {
@@ -75,7 +77,8 @@ func loadFacts(g *gatherer) facts {
 	}
 	load := facts{}
 	for i, span := range []string{"1m", "5m", "15m"} {
-		load[span], _ = strconv.ParseFloat(fields[i], 64)
+		average, _ := strconv.ParseFloat(fields[i], 64)
+		load[span] = value.Float(average)
 	}
 	return facts{"loadavg": load}
 }

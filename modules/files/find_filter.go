@@ -136,7 +136,7 @@ func (f *filter) acceptsStatus(status *unix.Stat_t) bool {
 	stamps := map[string]unix.Timespec{"atime": status.Atim, "ctime": status.Ctim, "mtime": status.Mtim}
 	switch wanted := f.mode.Applied(0, false); {
 	case kinds[f.FileType] != kind,
-		!within(f.age, f.now-seconds(stamps[f.AgeStamp])),
+		!within(f.age, f.now-float64(seconds(stamps[f.AgeStamp]))),
 		kind == unix.S_IFREG && !within(f.size, float64(status.Size)):
 		return false
 	case f.mode == nil:

@@ -47,6 +47,19 @@ func TestFileChangesEachKindOfPathOnce(t *testing.T) {
 	assertFiles(t, h, map[string]string{"/d": ""})
 }
 
+func TestWholeSecondsAreFloats(t *testing.T) {
+	h := hosttest.New(t)
+	h.Write("/d/f", "text")
+	if err := os.Chtimes(h.Path("/d/f"), time.Time{}, time.Unix(1700000000, 0)); err != nil {
+		t.Fatal(err)
+	}
+	fromStat := moduletest.New(h, Stat).Unchanged(`{path: $ROOT/d/f}`).Get("stat.mtime").Raw
+	fromFind := moduletest.New(h, Find).Unchanged(`{paths: $ROOT/d}`).Get("files.0.mtime").Raw
+	if fromStat != "1700000000.0" || fromFind != fromStat {
+		t.Errorf("stat gave %s, and find %s", fromStat, fromFind)
+	}
+}
+
 func TestCopyCreatesReplacesAndSetsAttributes(t *testing.T) {
 	h := hosttest.New(t)
 	task := moduletest.New(h, Copy)

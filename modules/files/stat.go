@@ -15,6 +15,7 @@ import (
 	"gopack/internal/host/fileattr"
 	"gopack/internal/module"
 	"gopack/internal/option"
+	"gopack/internal/value"
 )
 
 // Stat stands in for ansible.builtin.stat.
@@ -139,7 +140,7 @@ func statusReport(call *module.Call, path string, status *unix.Stat_t) map[strin
 	return report
 }
 
-func seconds(t unix.Timespec) float64 { return float64(t.Sec) + float64(t.Nsec)/1e9 }
+func seconds(t unix.Timespec) value.Float { return value.Float(t.Sec) + value.Float(t.Nsec)/1e9 }
 
 func mimeOf(call *module.Call, path string) (mimeType, charset string) {
 	argv := []string{"file", "--brief", "--mime-type", "--mime-encoding", "--", path}
