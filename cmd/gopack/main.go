@@ -3,9 +3,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -91,15 +89,12 @@ func run(args []string) int {
 
 // work is a worker of the resident process.
 func work() int {
-	job, err := resident.AwaitJob()
-	if errors.Is(err, io.EOF) {
-		return 0
-	}
+	entry.Progress = os.Stderr
+	code, err := resident.Work(run)
 	if err != nil {
 		return status(err)
 	}
-	entry.Progress = os.Stderr
-	return run(job)
+	return code
 }
 
 func status(err error) int {

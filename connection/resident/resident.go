@@ -65,8 +65,10 @@ type server struct {
 	arrivals chan arrival
 	out      *frameWriter
 	login    string
-	spare    *worker
-	warning  string
+	spares   []*worker
+	// exiting holds the workers whose task is over, and whose process may not be yet.
+	exiting []*worker
+	warning string
 }
 
 // Serve answers requests until the input ends or a signal arrives on stop.
@@ -84,10 +86,15 @@ func Serve(h *host.Host, binary string, in io.Reader, out io.Writer, stop <-chan
 	}
 	go s.receive(bufio.NewReaderSize(in, 64<<10))
 	go func() { s.arrivals <- arrival{err: fmt.Errorf("it got the signal %q", <-stop)} }()
-	s.startSpare()
-	defer func() { s.spare.dismiss() }()
+	defer s.dismissSpares()
 	for {
+		s.startSpares()
 		err := s.answer()
+		// The next task must not meet a lock or an open file of this one.
+		for _, w := range s.exiting {
+			<-w.ended
+		}
+		s.exiting = nil
 		if errors.Is(err, io.EOF) {
 			return nil
 		}

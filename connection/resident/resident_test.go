@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"os"
@@ -18,11 +19,23 @@ import (
 	"gopack/internal/host/hosttest"
 )
 
-// The test binary is its own worker, for shell jobs.
+// The test binary is its own worker. With the arguments STATUS FILE, it prints its id, and exits only when FILE exists.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == WorkerFlag {
-		_, _ = AwaitJob()
-		os.Exit(1)
+		var awaited string
+		status, _ := Work(func(args []string) int {
+			fmt.Print(os.Getpid())
+			status, _ := strconv.Atoi(args[0])
+			awaited = args[1]
+			return status
+		})
+		for range 60_000 {
+			if _, err := os.Stat(awaited); awaited == "" || err == nil {
+				break
+			}
+			time.Sleep(time.Millisecond)
+		}
+		os.Exit(status)
 	}
 	os.Exit(m.Run())
 }
@@ -123,6 +136,28 @@ func TestTasksShareNothingAndACrashEndsOne(t *testing.T) {
 	}
 	if _, after := c.run(look); after != before || before == "" {
 		t.Errorf("%q became %q", before, after)
+	}
+}
+
+func TestAnAnswerDoesNotWaitForTheWorkersExitButTheNextTaskDoes(t *testing.T) {
+	c := connect(t)
+	awaited := c.Path("/tmp/exit")
+	outcome, printed := c.run(step{Do: "run", Job: Job{Args: []string{"75", awaited}}})
+	pid, err := strconv.Atoi(printed)
+	if err != nil || outcome.Status != 75 || syscall.Kill(pid, 0) != nil {
+		t.Fatalf("got %+v and %q", outcome, printed)
+	}
+	c.send(request{Steps: []step{shell("kill -0 " + printed + " || echo gone")}})
+	time.AfterFunc(100*time.Millisecond, func() { _ = os.WriteFile(awaited, nil, 0o600) })
+	if _, stdout := c.receive(); stdout != "gone\n" {
+		t.Error("the next task began beside the former worker")
+	}
+}
+
+func TestATaskGetsItsStandardStreamsAndNoOtherDescriptor(t *testing.T) {
+	c := connect(t)
+	if _, stdout := c.run(shell("for n in 0 1 2 3 4 5; do test -e /proc/$$/fd/$n && echo $n; done")); stdout != "0\n1\n2\n" {
+		t.Errorf("got %q", stdout)
 	}
 }
 

@@ -94,8 +94,9 @@ func (s *server) runTask(st step, data *stepData) (status int, err error) {
 		return 0, fmt.Errorf("cannot start a worker: %w", err)
 	}
 	select {
-	case <-task.ended:
-		return task.status, nil
+	case status := <-task.status:
+		s.exiting = append(s.exiting, task)
+		return status, nil
 	case next := <-s.arrivals:
 		task.hangUp()
 		if data.err = next.err; next.err == nil {

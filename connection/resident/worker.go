@@ -2,135 +2,165 @@ package resident
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"syscall"
 	"time"
 )
 
-// WorkerFlag starts the binary as a worker, which waits for its Job on descriptor 3.
-const WorkerFlag = "--worker"
-
-// hangUpTimeout is how long a task that nobody waits for has to end by itself.
-const hangUpTimeout = 3 * time.Second
-
-// Job is what a worker is to do.
-type Job struct {
-	// Args are the arguments for this binary. They are not used if Shell is set.
-	Args []string `json:"args"`
-	// Shell is a command for /bin/sh.
-	Shell string `json:"shell"`
-	// Env is added to the environment.
-	Env map[string]string `json:"env"`
-}
-
-// AwaitJob is the start of a worker. It returns the arguments to go on with, unless the job is for a shell.
-func AwaitJob() (args []string, err error) {
-	pipe := os.NewFile(3, "job")
-	var job Job
-	if err := errors.Join(json.NewDecoder(pipe).Decode(&job), pipe.Close()); err != nil {
-		return nil, err
-	}
-	for name, text := range job.Env {
-		if err := os.Setenv(name, text); err != nil {
-			return nil, err
-		}
-	}
-	if job.Shell != "" {
-		return nil, syscall.Exec("/bin/sh", []string{"/bin/sh", "-c", job.Shell}, os.Environ())
-	}
-	return job.Args, nil
-}
+const (
+	// spareWorkers is two because an action such as copy sends its second module sooner than a worker can start.
+	spareWorkers = 2
+	// hangUpTimeout is how long a task that nobody waits for has to end by itself.
+	hangUpTimeout = 3 * time.Second
+	// outputTimeout is how long a task's last output may take to pass a slow link.
+	outputTimeout = 20 * time.Second
+)
 
 // worker is a process that was started ahead of its task, so that the task does not wait for the binary to start.
 type worker struct {
-	pid        int
-	job, stdin io.WriteCloser
-	// status is set when ended is closed.
+	cmd *exec.Cmd
+	// pipes holds our end of each of the worker's descriptors.
+	pipes pipeEnds
+	// status gets the task's exit status when all of its output is sent. That can be before the process has ended.
+	status chan int
 	ended  chan struct{}
-	status int
 }
 
-// startSpare ignores a failure, which takeWorker meets again and reports.
-func (s *server) startSpare() { s.spare, _ = s.startWorker() }
+type pipeEnds [statusDescriptor + 1]*os.File
+
+func (p *pipeEnds) close() {
+	for _, end := range p {
+		_ = end.Close()
+	}
+}
+
+func openPipes() (ours, theirs pipeEnds, err error) {
+	for descriptor := 0; descriptor < len(ours) && err == nil; descriptor++ {
+		if descriptor == syscall.Stdin || descriptor == jobDescriptor {
+			theirs[descriptor], ours[descriptor], err = os.Pipe()
+		} else {
+			ours[descriptor], theirs[descriptor], err = os.Pipe()
+		}
+	}
+	return ours, theirs, err
+}
 
 func (s *server) startWorker() (*worker, error) {
-	jobReader, jobWriter, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer jobReader.Close()
+	ours, theirs, err := openPipes()
+	defer theirs.close()
 	cmd := exec.Command(s.binary, WorkerFlag)
-	cmd.Stdout, cmd.Stderr = stream{s.out, stdoutFrame}, stream{s.out, stderrFrame}
-	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{jobReader}, &syscall.SysProcAttr{Setsid: true}
-	// A daemon that the task leaves behind may hold the pipes for ever.
-	cmd.WaitDelay = outputTimeout
-	stdin, err := cmd.StdinPipe()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[syscall.Stdin], theirs[syscall.Stdout], theirs[syscall.Stderr]
+	cmd.ExtraFiles, cmd.SysProcAttr = theirs[jobDescriptor:], &syscall.SysProcAttr{Setsid: true}
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, jobWriter.Close())
+		ours.close()
+		return nil, err
 	}
-	w := &worker{pid: cmd.Process.Pid, job: jobWriter, stdin: stdin, ended: make(chan struct{})}
+	w := &worker{cmd: cmd, pipes: ours, status: make(chan int, 1), ended: make(chan struct{})}
 	go func() {
 		_ = cmd.Wait()
-		w.status = shellStatus(cmd.ProcessState)
 		close(w.ended)
 	}()
+	go w.relay(s.out)
 	return w, nil
 }
 
-// outputTimeout is how long a task's last output may take to pass a slow link.
-const outputTimeout = 20 * time.Second
-
-func shellStatus(state *os.ProcessState) int {
-	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return state.ExitCode()
+// relay sends the task's output as it comes, and then hands over its exit status.
+func (w *worker) relay(out *frameWriter) {
+	defer w.pipes.close()
+	stdout, stderr := w.pipes[syscall.Stdout], w.pipes[syscall.Stderr]
+	var copying sync.WaitGroup
+	copying.Go(func() { copyAndClose(stream{out, stdoutFrame}, stdout) })
+	copying.Go(func() { copyAndClose(stream{out, stderrFrame}, stderr) })
+	status := w.awaitStatus()
+	// A daemon that the task leaves behind may hold the pipes for ever.
+	deadline := time.Now().Add(outputTimeout)
+	_, _ = stdout.SetReadDeadline(deadline), stderr.SetReadDeadline(deadline)
+	copying.Wait()
+	w.status <- status
 }
 
-// takeWorker gives the job to the spare worker, and starts the next spare.
-func (s *server) takeWorker(job Job, input []byte) (w *worker, err error) {
-	// The write fails if somebody has killed the spare.
-	if w, s.spare = s.spare, nil; w == nil || w.begin(job, input) != nil {
-		if w, err = s.startWorker(); err == nil {
-			err = w.begin(job, input)
+// copyAndClose closes the pipe so that a task does not block on output that can no longer be sent.
+func copyAndClose(to stream, pipe *os.File) {
+	_, _ = io.Copy(to, pipe)
+	_ = pipe.Close()
+}
+
+// awaitStatus takes the worker's word. One that has crashed, or has become a shell or Python, says nothing.
+func (w *worker) awaitStatus() int {
+	var said [1]byte
+	if _, err := w.pipes[statusDescriptor].Read(said[:]); err == nil {
+		return int(said[0])
+	}
+	<-w.ended
+	if status := w.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return w.cmd.ProcessState.ExitCode()
+}
+
+// startSpares runs between requests, where it takes no time from a task.
+// It ignores a failure, which takeWorker meets again and reports.
+func (s *server) startSpares() {
+	for len(s.spares) < spareWorkers {
+		w, err := s.startWorker()
+		if err != nil {
+			return
+		}
+		s.spares = append(s.spares, w)
+	}
+}
+
+// takeWorker gives the job to a spare worker, or to a new one.
+func (s *server) takeWorker(job Job, input []byte) (*worker, error) {
+	for len(s.spares) > 0 {
+		w := s.spares[0]
+		s.spares = s.spares[1:]
+		// This fails if somebody has killed the spare.
+		if w.begin(job, input) == nil {
+			return w, nil
 		}
 	}
-	s.startSpare()
-	return w, err
+	w, err := s.startWorker()
+	if err != nil {
+		return nil, err
+	}
+	return w, w.begin(job, input)
 }
 
 func (w *worker) begin(job Job, input []byte) error {
-	if err := errors.Join(json.NewEncoder(w.job).Encode(job), w.job.Close()); err != nil {
+	pipe, stdin := w.pipes[jobDescriptor], w.pipes[syscall.Stdin]
+	if err := json.NewEncoder(pipe).Encode(job); err != nil {
 		return err
 	}
+	_ = pipe.Close()
 	go func() {
 		// A task need not read all of its input.
-		_, _ = w.stdin.Write(input)
-		_ = w.stdin.Close()
+		_, _ = stdin.Write(input)
+		_ = stdin.Close()
 	}()
 	return nil
 }
 
 // hangUp ends a task and its programs as a closed terminal would. The task's journal lets the next run recover.
 func (w *worker) hangUp() {
-	_ = syscall.Kill(-w.pid, syscall.SIGHUP)
+	_ = syscall.Kill(-w.cmd.Process.Pid, syscall.SIGHUP)
 	select {
 	case <-w.ended:
 	case <-time.After(hangUpTimeout):
-		_ = syscall.Kill(w.pid, syscall.SIGKILL)
+		_ = w.cmd.Process.Kill()
 	}
 }
 
-// dismiss ends a worker that never got a job. w may be nil.
-func (w *worker) dismiss() {
-	if w != nil {
-		_ = w.job.Close()
+// dismissSpares ends the workers that never got a job.
+func (s *server) dismissSpares() {
+	for _, w := range s.spares {
+		_ = w.pipes[jobDescriptor].Close()
 		<-w.ended
 	}
 }

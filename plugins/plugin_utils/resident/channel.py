@@ -106,7 +106,7 @@ class BrokerClient(socket.socket):
 
     def __init__(self, folder: str, start: bool = True) -> None:
         super().__init__(socket.AF_UNIX)
-        self.broker_is_new = start and not os.path.exists(os.path.join(folder, SOCKET_NAME))
+        self.broker_is_new = start and not has_broker(folder)
         if self.broker_is_new:
             from .opening import start_broker
 
@@ -121,6 +121,14 @@ class BrokerClient(socket.socket):
         for descriptor in descriptors:
             os.set_inheritable(descriptor, False)
         return json.loads(answer), [socket.socket(fileno=descriptor) for descriptor in descriptors]
+
+    def give_back(self) -> None:
+        """A client's last message. It needs no answer, since the broker reads it before any of a later client's."""
+        self.sendall(b'{"do": "give_back"}')
+
+
+def has_broker(folder: str) -> bool:
+    return os.path.exists(os.path.join(folder, SOCKET_NAME))
 
 
 def at_short_path(use: Any, folder: str, name: str) -> None:

@@ -81,5 +81,6 @@ def without_code(wrapper: bytes) -> bytes:
 
     The wrappers of ansible-core 2.18 and before stay whole, since only their code tells a builtin from a user's module.
     """
-    before, found, rest = wrapper.partition(b"\nzip_data=")
-    return before + b"\n" + rest.partition(b"\n")[2] if found else wrapper
+    start = wrapper.find(b"\nzip_data=")
+    end = wrapper.find(b"\n", start + 1)
+    return wrapper[:start] + wrapper[end:] if 0 <= start < end else wrapper

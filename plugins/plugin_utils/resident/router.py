@@ -17,7 +17,7 @@ from ansible.utils.display import Display
 
 from .. import ansible_internals
 from . import commands
-from .channel import SOCKET_NAME, BrokerClient, Channel, RefusalError, await_end
+from .channel import BrokerClient, Channel, RefusalError, await_end, has_broker
 
 display = Display()
 
@@ -108,7 +108,7 @@ class Router:
     def forget(self) -> None:
         """Closes the host's channels, so that the next task logs in again."""
         self._greetings.clear()
-        if has_broker():
+        if has_broker(ansible_internals.run_folder()):
             with BrokerClient(ansible_internals.run_folder(), start=False) as broker:
                 broker.ask("forget", host=self._address)
 
@@ -166,7 +166,7 @@ class Router:
 
     def _end_unprivileged(self) -> None:
         """A command that takes the plain connection may want to remove a user whose resident process is idle."""
-        if has_broker():
+        if has_broker(ansible_internals.run_folder()):
             with BrokerClient(ansible_internals.run_folder(), start=False) as broker:
                 for link in broker.ask("borrow", for_task=True, host=self._address, identity="")[1]:
                     await_end(link)
@@ -283,7 +283,7 @@ class Router:
             try:
                 with BrokerClient(ansible_internals.run_folder()) as broker:
                     self._borrow(broker, identity, for_task=False).link.close()
-                    broker.ask("give_back")
+                    broker.give_back()
             except RefusalError as refusal:
                 display.vvv(f"gopack: this task takes the plain connection, because {refusal}", host=self._address)
                 self._greetings[identity.key], self._refusal = None, str(refusal)
@@ -321,7 +321,7 @@ class Router:
                     result = channel.request(steps, data, quiet, self._timeout)
                 if result.get("outdated") or result.get("refused"):
                     broker.ask("forget", host=self._address)
-                broker.ask("give_back")
+                broker.give_back()
             if "warning" in result:
                 display.warning(f"After an earlier task on {self._address}: {result['warning']}")
             if "error" in result:
@@ -329,10 +329,6 @@ class Router:
             if not result.get("refused"):
                 return result
         raise AnsibleConnectionFailure("the host's accounts or login settings keep changing")
-
-
-def has_broker() -> bool:
-    return os.path.exists(os.path.join(ansible_internals.run_folder(), SOCKET_NAME))
 
 
 def become_option(become: Any, name: str) -> Any:
