@@ -223,9 +223,7 @@ def becomes(login_user: str | None, become_user: str | None) -> bool:
 
 def builtin_ssh() -> Any:
     """The class of Ansible's ssh connection."""
-    base = connection_loader.get("ssh", class_only=True)
-    require(base, {"_build_command": (4,)})
-    return base
+    return connection_loader.get("ssh", class_only=True)
 
 
 def declare_ssh_options(plugin_name: str, ours: dict[str, Any]) -> None:
@@ -263,7 +261,12 @@ class RoutingConnection(ConnectionBase):  # type: ignore[misc]
 
     def ssh_command(self, *arguments: str) -> list[bytes]:
         """For a subclass of Ansible's ssh connection: ssh with the task's options, and then these arguments."""
-        command: list[bytes] = self._build_command(self.get_option("ssh_executable"), "ssh", *arguments)
+        try:
+            command: list[bytes] = self._build_command(self.get_option("ssh_executable"), "ssh", *arguments)
+        except (AttributeError, TypeError):
+            # Every task comes here, and the check is too slow to be made first.
+            require(self, {"_build_command": (3,)})
+            raise
         # Up to ansible-core 2.18 this puts sshpass in front, and opens a pipe for it.
         if command[0] == b"sshpass":
             for descriptor in self.sshpass_pipe:

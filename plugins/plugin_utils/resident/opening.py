@@ -23,7 +23,8 @@ from ..scripts import Output
 from .channel import CHUNK, SOCKET_NAME, BrokerClient, Channel, RefusalError, at_short_path
 
 if TYPE_CHECKING:
-    from .router import Identity, Transport
+    from .router import Identity
+    from .transport import Transport
 
 BANNER = b"\ngopack-resident 1\n"
 # How long a login or a become method may be silent before the resident process greets us.

@@ -10,7 +10,7 @@ import copy
 import hashlib
 import io
 import os
-from typing import IO, Any, Protocol
+from typing import IO, TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.utils.display import Display
@@ -19,40 +19,14 @@ from .. import ansible_internals
 from . import commands
 from .channel import BrokerClient, Channel, RefusalError, await_end, has_broker
 
+if TYPE_CHECKING:
+    from .transport import Transport
+
 display = Display()
 
 # The exit status with which the binary asks for the whole wrapper. It has done nothing then.
 NEEDS_WHOLE_WRAPPER = 75
 Answer = tuple[int, bytes, bytes]
-
-
-class Transport(Protocol):
-    """What a connection plugin offers to its Router."""
-
-    become: Any
-
-    def get_option(self, option: str) -> Any: ...
-
-    def shell_plugin(self) -> Any: ...
-
-    def shell_executable(self) -> str: ...
-
-    def login_user(self) -> str | None: ...
-
-    def address(self) -> str:
-        """Names the host, whichever user logs in."""
-
-    def login_settings(self) -> str:
-        """All else that tells one login from another."""
-
-    def obstacle(self) -> str | None:
-        """Why this connection's settings rule out a resident process, if they do."""
-
-    def log_in(self) -> None:
-        """Runs a command in the plain way, so that passwords, retries and errors are the plain connection's."""
-
-    def session_command(self, command: str) -> tuple[list[Any], bytes]:
-        """The program that runs a shell command on the host, and the first bytes for its input."""
 
 
 class Identity:
