@@ -88,7 +88,6 @@ func Serve(h *host.Host, binary string, in io.Reader, out io.Writer, stop <-chan
 	go func() { s.arrivals <- arrival{err: fmt.Errorf("it got the signal %q", <-stop)} }()
 	defer s.dismissSpares()
 	for {
-		s.startSpares()
 		err := s.answer()
 		// The next task must not meet a lock or an open file of this one.
 		for _, w := range s.exiting {
@@ -140,9 +139,22 @@ func (a arrival) payloadOf(kind byte) ([]byte, error) {
 	return a.payload, a.err
 }
 
+// awaitRequest uses the wait to start spare workers. While one is left, it first sees whether the task goes on.
+func (s *server) awaitRequest() arrival {
+	if len(s.spares) > 0 {
+		select {
+		case next := <-s.arrivals:
+			return next
+		case <-time.After(spareDelay):
+		}
+	}
+	s.startSpares()
+	return <-s.arrivals
+}
+
 // answer serves one request. An error ends the channel.
 func (s *server) answer() error {
-	payload, err := (<-s.arrivals).payloadOf(requestFrame)
+	payload, err := s.awaitRequest().payloadOf(requestFrame)
 	if err != nil {
 		return err
 	}

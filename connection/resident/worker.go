@@ -13,6 +13,8 @@ import (
 const (
 	// spareWorkers is two because an action such as copy sends its second module sooner than a worker can start.
 	spareWorkers = 2
+	// spareDelay is longer than the pause between those modules, so that no starting worker competes with the second.
+	spareDelay = 10 * time.Millisecond
 	// hangUpTimeout is how long a task that nobody waits for has to end by itself.
 	hangUpTimeout = 3 * time.Second
 	// outputTimeout is how long a task's last output may take to pass a slow link.
@@ -104,8 +106,7 @@ func (w *worker) awaitStatus() int {
 	return w.cmd.ProcessState.ExitCode()
 }
 
-// startSpares runs between requests, where it takes no time from a task.
-// It ignores a failure, which takeWorker meets again and reports.
+// startSpares ignores a failure, which takeWorker meets again and reports.
 func (s *server) startSpares() {
 	for len(s.spares) < spareWorkers {
 		w, err := s.startWorker()
