@@ -53,7 +53,7 @@ func run(args []string) int {
 		cache.MarkUsed(os.Args[0])
 		stop := make(chan os.Signal, 1)
 		signal.Notify(stop, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
-		return status(resident.Serve(host.Local(context.Background()), os.Args[0], os.Stdin, os.Stdout, stop))
+		return status(resident.Serve(host.Local(context.Background()), os.Args[0], entry.Shortcut(registry), os.Stdin, os.Stdout, stop))
 	case is(resident.WorkerFlag, 0):
 		return work()
 	case is("--async-task", 2):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -80,10 +81,18 @@ func (w *frameWriter) write(kind byte, payload []byte) error {
 	return err
 }
 
-// stream writes frames of one kind. No write may be longer than maxPayload, which holds for io.Copy.
+// stream writes frames of one kind.
 type stream struct {
 	frames *frameWriter
 	kind   byte
 }
 
-func (s stream) Write(data []byte) (int, error) { return len(data), s.frames.write(s.kind, data) }
+func (s stream) Write(data []byte) (written int, err error) {
+	for payload := range slices.Chunk(data, maxPayload) {
+		if err := s.frames.write(s.kind, payload); err != nil {
+			return written, err
+		}
+		written += len(payload)
+	}
+	return written, nil
+}

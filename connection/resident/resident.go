@@ -1,12 +1,13 @@
 // Package resident is the process that stays on a host for a whole run: `gopack --resident`.
 //
 // It reads requests from standard input and answers them on standard output, one after the other. Each task runs in a
-// worker process of its own, so tasks share nothing and a crash ends only one of them. When standard input ends, the
-// task at hand is ended, and so is this process.
+// worker process of its own, unless it takes the Shortcut, so tasks share nothing and a crash ends only one of them.
+// When standard input ends, the task at hand is ended, and so is this process.
 package resident
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,25 +59,30 @@ type arrival struct {
 	err error
 }
 
+// Shortcut may serve a task that only reads, in this process. It gets what a worker would, and must end with ctx.
+// If it does not serve the task, it has written nothing.
+type Shortcut func(ctx context.Context, args []string, stdin []byte, stdout, stderr io.Writer) (status int, served bool)
+
 type server struct {
 	host *host.Host
 	// binary is the path from which workers are started.
 	binary   string
+	shortcut Shortcut
 	arrivals chan arrival
 	out      *frameWriter
 	login    string
-	spares   []*worker
+	spare    *worker
 	// exiting holds the workers whose task is over, and whose process may not be yet.
 	exiting []*worker
 	warning string
 }
 
 // Serve answers requests until the input ends or a signal arrives on stop.
-func Serve(h *host.Host, binary string, in io.Reader, out io.Writer, stop <-chan os.Signal) error {
+func Serve(h *host.Host, binary string, shortcut Shortcut, in io.Reader, out io.Writer, stop <-chan os.Signal) error {
 	if runtime.GOOS != "linux" {
 		return errors.New("the host is not Linux")
 	}
-	s := &server{host: h, binary: binary, arrivals: make(chan arrival), out: &frameWriter{out: out}}
+	s := &server{host: h, binary: binary, shortcut: shortcut, arrivals: make(chan arrival), out: &frameWriter{out: out}}
 	s.login = s.describeLogin()
 	if _, err := io.WriteString(out, Banner); err != nil {
 		return err
@@ -86,8 +92,9 @@ func Serve(h *host.Host, binary string, in io.Reader, out io.Writer, stop <-chan
 	}
 	go s.receive(bufio.NewReaderSize(in, 64<<10))
 	go func() { s.arrivals <- arrival{err: fmt.Errorf("it got the signal %q", <-stop)} }()
-	defer s.dismissSpares()
+	defer func() { s.spare.dismiss() }()
 	for {
+		s.startSpare()
 		err := s.answer()
 		// The next task must not meet a lock or an open file of this one.
 		for _, w := range s.exiting {
@@ -139,22 +146,9 @@ func (a arrival) payloadOf(kind byte) ([]byte, error) {
 	return a.payload, a.err
 }
 
-// awaitRequest uses the wait to start spare workers. While one is left, it first sees whether the task goes on.
-func (s *server) awaitRequest() arrival {
-	if len(s.spares) > 0 {
-		select {
-		case next := <-s.arrivals:
-			return next
-		case <-time.After(spareDelay):
-		}
-	}
-	s.startSpares()
-	return <-s.arrivals
-}
-
 // answer serves one request. An error ends the channel.
 func (s *server) answer() error {
-	payload, err := s.awaitRequest().payloadOf(requestFrame)
+	payload, err := (<-s.arrivals).payloadOf(requestFrame)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package resident
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,19 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// shortcut serves the argument `echo`, and hangs on the argument `hang`.
+func shortcut(ctx context.Context, args []string, stdin []byte, stdout, _ io.Writer) (status int, served bool) {
+	switch args[0] {
+	case "echo":
+		_, _ = stdout.Write(bytes.Repeat(stdin, maxPayload))
+		return 1, true
+	case "hang":
+		fmt.Fprint(stdout, "begun")
+		<-ctx.Done()
+	}
+	return 0, false
+}
+
 // controller is the other end of a resident process that runs within the test.
 type controller struct {
 	*hosttest.Host
@@ -54,7 +68,7 @@ func connect(t *testing.T) *controller {
 	requests, input := io.Pipe()
 	answers, output := io.Pipe()
 	c := &controller{Host: hosttest.New(t), t: t, input: input, out: &frameWriter{out: input}, in: bufio.NewReader(answers), ended: make(chan error, 1)}
-	go func() { c.ended <- Serve(c.Host.Host, os.Args[0], requests, output, nil) }()
+	go func() { c.ended <- Serve(c.Host.Host, os.Args[0], shortcut, requests, output, nil) }()
 	t.Cleanup(func() { _ = errors.Join(input.Close(), answers.Close()) })
 	_, _ = c.in.Discard(len(Banner))
 	if first, err := readFrame(c.in); err != nil || !strings.Contains(string(first.payload), `"~root":"`+c.Path("/root")) {
@@ -158,6 +172,30 @@ func TestATaskGetsItsStandardStreamsAndNoOtherDescriptor(t *testing.T) {
 	c := connect(t)
 	if _, stdout := c.run(shell("for n in 0 1 2 3 4 5; do test -e /proc/$$/fd/$n && echo $n; done")); stdout != "0\n1\n2\n" {
 		t.Errorf("got %q", stdout)
+	}
+}
+
+func TestOnlyATaskWithNoEnvironmentTakesTheShortcut(t *testing.T) {
+	c := connect(t)
+	task := step{Do: "run", Size: 2, Job: Job{Args: []string{"echo", ""}}}
+	c.send(request{Steps: []step{task}}, "ab")
+	if outcome, stdout := c.receive(); outcome.Status != 1 || stdout != strings.Repeat("ab", maxPayload) {
+		t.Errorf("got %+v and %d bytes", outcome, len(stdout))
+	}
+	task.Env = map[string]string{"HOME": "/"}
+	c.send(request{Steps: []step{task}}, "ab")
+	_, stdout := c.receive()
+	if pid, err := strconv.Atoi(stdout); err != nil || pid == os.Getpid() {
+		t.Errorf("no worker ran it: %.20q", stdout)
+	}
+}
+
+func TestTheEndOfTheInputEndsAShortcutThatHangs(t *testing.T) {
+	c := connect(t)
+	c.send(request{Steps: []step{{Do: "run", Job: Job{Args: []string{"hang"}}}}})
+	_, err := readFrame(c.in)
+	if err := errors.Join(err, c.input.Close(), <-c.ended); err != nil {
+		t.Error(err)
 	}
 }
 

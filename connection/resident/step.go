@@ -1,6 +1,7 @@
 package resident
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -89,6 +90,11 @@ func (s *server) runTask(st step, data *stepData) (status int, err error) {
 	if _, err := io.ReadFull(data, input); err != nil {
 		return 0, err
 	}
+	if st.Shell == "" && len(st.Env) == 0 {
+		if status, served := s.tryShortcut(st.Args, input, data); served || data.err != nil {
+			return status, data.err
+		}
+	}
 	task, err := s.takeWorker(st.Job, input)
 	if err != nil {
 		return 0, fmt.Errorf("cannot start a worker: %w", err)
@@ -99,9 +105,34 @@ func (s *server) runTask(st step, data *stepData) (status int, err error) {
 		return status, nil
 	case next := <-s.arrivals:
 		task.hangUp()
-		if data.err = next.err; next.err == nil {
-			data.err = errors.New("a frame came while a task was running")
-		}
+		data.err = next.interruption()
 		return 0, data.err
 	}
+}
+
+// tryShortcut watches the input meanwhile, since even a read can hang, as on a lost network mount.
+func (s *server) tryShortcut(args []string, input []byte, data *stepData) (status int, served bool) {
+	ctx, cancel := context.WithCancel(s.host.Context)
+	defer cancel()
+	statuses := make(chan int, 1)
+	go func() {
+		defer close(statuses)
+		if status, served := s.shortcut(ctx, args, input, stream{s.out, stdoutFrame}, stream{s.out, stderrFrame}); served {
+			statuses <- status
+		}
+	}()
+	select {
+	case status, served = <-statuses:
+	case next := <-s.arrivals:
+		data.err = next.interruption()
+	}
+	return status, served
+}
+
+// interruption is the error for whatever arrives while a task runs.
+func (a arrival) interruption() error {
+	if a.err != nil {
+		return a.err
+	}
+	return errors.New("a frame came while a task was running")
 }

@@ -11,10 +11,6 @@ import (
 )
 
 const (
-	// spareWorkers is two because an action such as copy sends its second module sooner than a worker can start.
-	spareWorkers = 2
-	// spareDelay is longer than the pause between those modules, so that no starting worker competes with the second.
-	spareDelay = 10 * time.Millisecond
 	// hangUpTimeout is how long a task that nobody waits for has to end by itself.
 	hangUpTimeout = 3 * time.Second
 	// outputTimeout is how long a task's last output may take to pass a slow link.
@@ -106,32 +102,23 @@ func (w *worker) awaitStatus() int {
 	return w.cmd.ProcessState.ExitCode()
 }
 
-// startSpares ignores a failure, which takeWorker meets again and reports.
-func (s *server) startSpares() {
-	for len(s.spares) < spareWorkers {
-		w, err := s.startWorker()
-		if err != nil {
-			return
-		}
-		s.spares = append(s.spares, w)
+// startSpare runs between requests, where it takes no time from a task.
+// It ignores a failure, which takeWorker meets again and reports.
+func (s *server) startSpare() {
+	if s.spare == nil {
+		s.spare, _ = s.startWorker()
 	}
 }
 
-// takeWorker gives the job to a spare worker, or to a new one.
-func (s *server) takeWorker(job Job, input []byte) (*worker, error) {
-	for len(s.spares) > 0 {
-		w := s.spares[0]
-		s.spares = s.spares[1:]
-		// This fails if somebody has killed the spare.
-		if w.begin(job, input) == nil {
-			return w, nil
+// takeWorker gives the job to the spare worker, or to a new one.
+func (s *server) takeWorker(job Job, input []byte) (w *worker, err error) {
+	// The write fails if somebody has killed the spare.
+	if w, s.spare = s.spare, nil; w == nil || w.begin(job, input) != nil {
+		if w, err = s.startWorker(); err == nil {
+			err = w.begin(job, input)
 		}
 	}
-	w, err := s.startWorker()
-	if err != nil {
-		return nil, err
-	}
-	return w, w.begin(job, input)
+	return w, err
 }
 
 func (w *worker) begin(job Job, input []byte) error {
@@ -158,9 +145,9 @@ func (w *worker) hangUp() {
 	}
 }
 
-// dismissSpares ends the workers that never got a job.
-func (s *server) dismissSpares() {
-	for _, w := range s.spares {
+// dismiss ends a worker that never got a job. w may be nil.
+func (w *worker) dismiss() {
+	if w != nil {
 		_ = w.pipes[jobDescriptor].Close()
 		<-w.ended
 	}

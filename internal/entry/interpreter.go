@@ -82,26 +82,17 @@ func Interpreter(registry module.Registry, args []string) int {
 }
 
 func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int {
-	request, err := readRequest(bytes.NewReader(task.Params))
+	request, err := wrappedRequest(registry, task)
 	if err != nil {
 		return python.runModule(fmt.Errorf("gopack cannot read the arguments of %s: %w", task.Name(), err), false)
 	}
-	// The name comes from the wrapper. _ansible_module_name is only what the playbook wrote, and may mean another module.
-	request.Name, python.core, python.verbose = task.Name(), request.Core(), request.Verbosity() > 0
+	python.core, python.verbose = request.Core(), request.Verbosity() > 0
 	found, asPeer := registry.Find(request.Name)
 	if found == nil {
 		return python.runModule(fmt.Errorf("gopack does not serve the module %s", request.Name), false)
 	}
-	if request.Settings.Get("ignore_unknown_opts") == true {
-		request.Arguments = knownArguments(found, request.Arguments)
-	}
 	if argv, err := hostpython.Find(python.core, python.named); asPeer && err == nil && fallbackPolicy() != never {
 		request.HasFallback, request.Python = true, argv
-	}
-	// From ansible-core 2.21 the controller says whether it wants `invocation`. With older versions the builtins
-	// always return it, because roles read it from a loop's results. The engines' modules do not: their arguments are too large.
-	if request.Settings.Get("inject_invocation") == nil {
-		request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
 	}
 	result, declined := registry.Run(host.Local(context.Background()), request)
 	if declined == nil || !asPeer {
@@ -109,6 +100,24 @@ func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int 
 	}
 	// The result's message is the reason with its secrets masked.
 	return python.runModule(fmt.Errorf("%v", result["msg"]), found.Group != "")
+}
+
+func wrappedRequest(registry module.Registry, task wrapper.Wrapper) (module.Request, error) {
+	request, err := readRequest(bytes.NewReader(task.Params))
+	if err != nil {
+		return request, err
+	}
+	// The name comes from the wrapper. _ansible_module_name is only what the playbook wrote, and may mean another module.
+	request.Name = task.Name()
+	if found, _ := registry.Find(request.Name); found != nil && request.Settings.Get("ignore_unknown_opts") == true {
+		request.Arguments = knownArguments(found, request.Arguments)
+	}
+	// From ansible-core 2.21 the controller says whether it wants `invocation`. With older versions the builtins
+	// always return it, because roles read it from a loop's results. The engines' modules do not: their arguments are too large.
+	if request.Settings.Get("inject_invocation") == nil {
+		request.WithInvocation = strings.HasPrefix(request.Name, "ansible.builtin.")
+	}
+	return request, nil
 }
 
 // knownArguments drops the options that the module does not know. Some action plugins ask for this,
