@@ -174,7 +174,8 @@ func (s *server) answer() error {
 		s.warning = strings.TrimSpace(s.warning + " " + outcome.Error)
 		return nil
 	}
-	outcome.Outdated = s.describeLogin() != s.login
+	// Only a worker changes anything outside a temporary folder.
+	outcome.Outdated = len(s.exiting) > 0 && s.describeLogin() != s.login
 	outcome.Warning, s.warning = s.warning, ""
 	return s.send(resultFrame, outcome)
 }

@@ -14,6 +14,7 @@ from ansible.utils.display import Display
 
 from . import binaries
 from .ansible_internals import StatelessConnection
+from .resident.channel import give_back
 from .resident.router import Router
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ class ContainerConnection(StatelessConnection):
     def obstacle(self) -> str | None:
         return None
 
+    def is_logged_in(self) -> bool:
+        return False
+
     def log_in(self) -> None:
         self._run("true", io.BytesIO(), io.BytesIO())
 
@@ -65,6 +69,10 @@ class ContainerConnection(StatelessConnection):
         host = self._ssh_host()
         argv = host.helper() if host else [binaries.for_controller().path, "--connection"]
         return argv, self._header(os.urandom(16).hex(), command, lasting=True)
+
+    def close(self) -> None:
+        give_back()
+        super().close()
 
     def reset(self) -> None:
         self.router().forget()

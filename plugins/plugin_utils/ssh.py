@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import shlex
+import subprocess
 from typing import Any
 
 from .ansible_internals import RoutingConnection, builtin_ssh, declare_ssh_options, keeps_remote_files
+from .resident.channel import give_back
 from .resident.options import OPTIONS
 from .resident.router import Router
 
@@ -48,6 +50,10 @@ class SshConnection(Ssh, RoutingConnection):  # type: ignore[misc]
         self.router().flush()
         return super().fetch_file(in_path, out_path)
 
+    def close(self) -> None:
+        give_back()
+        super().close()
+
     def reset(self) -> None:
         self.router().forget()
         super().reset()
@@ -63,6 +69,14 @@ class SshConnection(Ssh, RoutingConnection):  # type: ignore[misc]
         if self.ssh_password() and not any(b"controlpersist" in word.lower() for word in self.ssh_command()):
             return "a login by password needs ControlMaster and ControlPersist in ssh_args"
         return None
+
+    def is_logged_in(self) -> bool:
+        check = self.ssh_command("-O", "check", self.ssh_address())
+        try:
+            return subprocess.run(check, input=b"", capture_output=True, check=False).returncode == 0
+        except OSError:
+            # The plain connection words the error of an ssh that cannot be run.
+            return False
 
     def log_in(self) -> None:
         super().exec_command("true", None, False)

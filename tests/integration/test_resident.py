@@ -251,6 +251,30 @@ def test_a_crash_a_timeout_and_a_cut_link_each_end_one_task(lab):
     assert lab.sh(f"pgrep -u {USER} -a sleep | cut -d' ' -f3; pkill -u {USER} sleep") == "4321"
 
 
+def test_the_items_of_a_loop_share_a_process_and_outlast_its_end(lab):
+    # The lookup runs on the controller between two items, while the task holds the channel.
+    end = f"ssh -i {KEY} {' '.join(SSH_OPTIONS)} {USER}@{ADDRESS} 'kill %s; sleep 2' 2>&1"
+    looped = {
+        "shell": WHICH_RESIDENT + " # {{ item == 3 and lookup('pipe', end % before.stdout.split()[0]) == '' }}",
+        "loop": [1, 2, 3],
+    }
+    run = play(lab, [{"shell": WHICH_RESIDENT, "register": "before"}, looped, {"shell": WHICH_RESIDENT}], {"end": end})
+    before, first, second, third, after = (result["stdout"] for result in (run[0], *run[1]["results"], run[2]))
+    assert before == first == second != third == after
+
+
+def test_an_open_login_whose_link_is_dead_is_made_again(lab, tmp_path):
+    ssh = tmp_path / "ssh"
+    ssh.write_text(f"""#!/bin/sh
+        case "$*" in *'-O check'*) exit 0 ;; *' true') touch {tmp_path}/logged-in ;; esac
+        test -e {tmp_path}/logged-in || exit 255
+        exec ssh "$@"
+    """)
+    ssh.chmod(0o755)
+    run = play(lab, [{"shell": WHICH_RESIDENT}], {"ansible_ssh_executable": str(ssh)})
+    assert run[0]["stdout"].endswith("--resident")
+
+
 def test_reset_reboot_and_synchronize(lab, tmp_path):
     (tmp_path / "sent").write_text("by rsync")
     boot = {"reboot_command": "/bin/touch /tmp/re-boot", "boot_time_command": "stat -c %y /tmp/re-boot"}

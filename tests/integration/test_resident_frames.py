@@ -23,11 +23,7 @@ channel, commands = load("channel"), load("commands")
 
 
 def encode(*frames):
-    ours, theirs = socket.socketpair()
-    with ours, theirs:
-        for kind, payload in frames:
-            channel.Channel(ours).send(kind, payload)
-        return theirs.recv(1 << 16)
+    return b"".join(channel.frame(kind, payload) for kind, payload in frames)
 
 
 def answered_with(data):

@@ -8,6 +8,7 @@ import os
 import re
 import socket
 import struct
+import time
 from typing import IO, Any, Callable
 from zlib import crc32
 
@@ -18,6 +19,8 @@ MAX_PAYLOAD = 1 << 20
 CHUNK = 1 << 18
 # How long the rest of a frame may take to arrive.
 STALL_SECONDS = 120
+# A task that has not used its channel for this long drops it, since the broker would take it for a fresh one.
+KEEP_SECONDS = 30
 SOCKET_NAME = "gopack.socket"
 # A line of a task's error output that internal/module/progress.go has written.
 PROGRESS = rb"(?m)^gopack-progress (.*)\n"
@@ -27,17 +30,17 @@ class RefusalError(Exception):
     """There can be no resident process for this task. The text says why."""
 
 
+def frame(kind: bytes, payload: bytes) -> bytes:
+    start = HEADER.pack(kind, len(payload), crc32(payload), 0)[:-4]
+    return start + crc32(start).to_bytes(4, "big") + payload
+
+
 class Channel:
     def __init__(self, link: socket.socket) -> None:
         self.link = link
         # What has arrived and is not read yet.
         self.arrived = bytearray()
         self.show_progress: Callable[[str], None] = lambda _: None
-
-    def send(self, kind: bytes, payload: bytes) -> None:
-        start = HEADER.pack(kind, len(payload), crc32(payload), 0)[:-4]
-        self.link.settimeout(None)
-        self.link.sendall(start + crc32(start).to_bytes(4, "big") + payload)
 
     def receive(self, timeout: float | None) -> tuple[bytes, bytes]:
         """The next frame's kind and payload. The timeout is for its first byte."""
@@ -66,15 +69,21 @@ class Channel:
     def request(self, steps: list[dict[str, Any]], data: list[IO[bytes]], quiet: bool, timeout: float | None) -> Any:
         """Sends the steps and their data. Returns the result, with the task's `stdout` and `stderr`."""
         try:
-            self.send(b"Q", json.dumps({"steps": steps, "quiet": quiet}).encode())
+            self.link.settimeout(None)
+            # Small frames are sent together, since each write wakes every program on the way.
+            unsent = frame(b"Q", json.dumps({"steps": steps, "quiet": quiet}).encode())
             for source, left in zip(data, (step["size"] for step in steps if "size" in step)):
                 source.seek(0)
                 while left:
                     chunk = source.read(min(left, CHUNK))
                     if not chunk:
                         raise OSError("a file became shorter while it was sent")
-                    self.send(b"D", chunk)
+                    unsent += frame(b"D", chunk)
                     left -= len(chunk)
+                    if len(unsent) > CHUNK:
+                        self.link.sendall(unsent)
+                        unsent = b""
+            self.link.sendall(unsent)
             return {} if quiet else self._result(timeout)
         except (OSError, ValueError) as error:
             raise AnsibleConnectionFailure(
@@ -125,6 +134,58 @@ class BrokerClient(socket.socket):
     def give_back(self) -> None:
         """A client's last message. It needs no answer, since the broker reads it before any of a later client's."""
         self.sendall(b'{"do": "give_back"}')
+
+
+class Loan:
+    """A borrowed channel. An error in its `with` block ends it. Otherwise it is kept for the rest of the task."""
+
+    # It belongs to the task's process, because Ansible may make a new connection for each item of a loop.
+    kept: Loan | None = None
+
+    def __init__(self, purpose: dict[str, Any], broker: BrokerClient, channel: Channel, greeting: Any) -> None:
+        self.purpose, self.broker, self.channel, self.greeting = purpose, broker, channel, greeting
+        self._used = time.monotonic()
+
+    def __enter__(self) -> Loan:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            self._close()
+        else:
+            Loan.kept, self._used = self, time.monotonic()
+
+    @staticmethod
+    def take(purpose: dict[str, Any] | None) -> Loan | None:
+        """Returns the kept loan if it was asked for in the same words. Any other goes back to the broker."""
+        loan, Loan.kept = Loan.kept, None
+        if loan is None:
+            return None
+        if loan._is_sound():
+            if loan.purpose == purpose:
+                return loan
+            with contextlib.suppress(OSError):
+                loan.broker.give_back()
+        loan._close()
+        return None
+
+    def _is_sound(self) -> bool:
+        """An idle channel has nothing to say, so anything to read means that it has ended."""
+        self.channel.link.settimeout(None)
+        try:
+            self.channel.link.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except OSError as error:
+            return isinstance(error, BlockingIOError) and time.monotonic() - self._used < KEEP_SECONDS
+        return False
+
+    def _close(self) -> None:
+        self.channel.link.close()
+        self.broker.close()
+
+
+def give_back() -> None:
+    """Returns the channel that this task has kept, if there is one."""
+    Loan.take(None)
 
 
 def has_broker(folder: str) -> bool:

@@ -172,7 +172,10 @@ def add_channel(
 
 def open_channel(transport: Transport, become: Any) -> tuple[Session, Any]:
     """Starts a resident process, and installs the binary first if need be. Returns its session and its greeting."""
-    transport.log_in()
+    # An open login saves two round trips. A become needs more: it could not tell a dead link from a refusal.
+    trusts_login = not become and transport.is_logged_in()
+    if not trusts_login:
+        transport.log_in()
     launcher = Launcher(
         lambda command, stdin: Session(transport, become, command).run(stdin), transport.get_option("cache_dir")
     )
@@ -186,6 +189,8 @@ def open_channel(transport: Transport, become: Any) -> tuple[Session, Any]:
             raise
         output = session.output()
         if not last_try:
+            if trusts_login and not output.reports("miss"):
+                transport.log_in()
             mend(launcher, output)
     raise RefusalError(f"gopack did not start: {(output.stderr + output.stdout).strip()[-300:]}")
 

@@ -17,7 +17,7 @@ from ansible.utils.display import Display
 
 from .. import ansible_internals
 from . import commands
-from .channel import BrokerClient, Channel, RefusalError, await_end, has_broker
+from .channel import BrokerClient, Channel, Loan, RefusalError, await_end, give_back, has_broker
 
 if TYPE_CHECKING:
     from .transport import Transport
@@ -82,6 +82,10 @@ class Router:
     def forget(self) -> None:
         """Closes the host's channels, so that the next task logs in again."""
         self._greetings.clear()
+        self._close_channels()
+
+    def _close_channels(self) -> None:
+        give_back()
         if has_broker(ansible_internals.run_folder()):
             with BrokerClient(ansible_internals.run_folder(), start=False) as broker:
                 broker.ask("forget", host=self._address)
@@ -140,6 +144,7 @@ class Router:
 
     def _end_unprivileged(self) -> None:
         """A command that takes the plain connection may want to remove a user whose resident process is idle."""
+        give_back()
         if has_broker(ansible_internals.run_folder()):
             with BrokerClient(ansible_internals.run_folder(), start=False) as broker:
                 for link in broker.ask("borrow", for_task=True, host=self._address, identity="")[1]:
@@ -255,47 +260,51 @@ class Router:
     def _greeting(self, identity: Identity) -> Any:
         if identity.key not in self._greetings:
             try:
-                with BrokerClient(ansible_internals.run_folder()) as broker:
-                    self._borrow(broker, identity, for_task=False).link.close()
-                    broker.give_back()
+                with self._borrow(identity) as loan:
+                    self._greetings[identity.key] = loan.greeting
             except RefusalError as refusal:
                 display.vvv(f"gopack: this task takes the plain connection, because {refusal}", host=self._address)
                 self._greetings[identity.key], self._refusal = None, str(refusal)
         return self._greetings[identity.key]
 
-    def _borrow(self, broker: BrokerClient, identity: Identity, for_task: bool) -> Channel:
+    def _borrow(self, identity: Identity) -> Loan:
         if obstacle := self._transport.obstacle():
             raise RefusalError(obstacle)
         names = {"host": self._address, "identity": identity.key}
-        # A new broker has nothing to lend, so we log in while it starts.
-        answer, links = ({}, []) if broker.broker_is_new else broker.ask("borrow", for_task=for_task, **names)
-        if "refusal" in answer:
-            raise RefusalError(answer["refusal"])
-        channel = Channel(links.pop(0)) if "greeting" in answer else None
-        for link in links:
-            await_end(link)
-        if channel is None:
+        purpose = {**names, "for_task": identity is self._task}
+        if loan := Loan.take(purpose):
+            return loan
+        broker = BrokerClient(ansible_internals.run_folder())
+        try:
+            # A new broker has nothing to lend, so we log in while it starts.
+            answer, links = ({}, []) if broker.broker_is_new else broker.ask("borrow", **purpose)
+            if "refusal" in answer:
+                raise RefusalError(answer["refusal"])
+            channel = Channel(links.pop(0)) if "greeting" in answer else None
+            for link in links:
+                await_end(link)
+            if channel is not None:
+                return Loan(purpose, broker, channel, answer["greeting"])
             from .opening import add_channel
 
-            channel, answer["greeting"] = add_channel(broker, self._transport, identity, names)
-        self._greetings[identity.key] = answer["greeting"]
-        return channel
+            return Loan(purpose, broker, *add_channel(broker, self._transport, identity, names))
+        except BaseException:
+            broker.close()
+            raise
 
     def _request(self, who: Identity, steps: list[dict[str, Any]], data: list[IO[bytes]], quiet: bool = False) -> Any:
         # A resident process refuses a request, and does nothing, if a new login could differ from its own.
         for _ in range(10):
-            with BrokerClient(ansible_internals.run_folder()) as broker:
-                try:
-                    channel = self._borrow(broker, who, for_task=who is self._task and not quiet)
-                except RefusalError as refusal:
-                    raise AnsibleError(f"cannot start gopack on the host again, because {refusal}") from None
-                if self._transport.get_option("progress"):
-                    channel.show_progress = lambda text: display.display(f"... [{self._address}] {text}", stderr=True)
-                with channel.link:
-                    result = channel.request(steps, data, quiet, self._timeout)
-                if result.get("outdated") or result.get("refused"):
-                    broker.ask("forget", host=self._address)
-                broker.give_back()
+            try:
+                loan = self._borrow(who)
+            except RefusalError as refusal:
+                raise AnsibleError(f"cannot start gopack on the host again, because {refusal}") from None
+            with loan:
+                self._greetings[who.key] = loan.greeting
+                loan.channel.show_progress = self._show_progress
+                result = loan.channel.request(steps, data, quiet, self._timeout)
+            if result.get("outdated") or result.get("refused"):
+                self._close_channels()
             if "warning" in result:
                 display.warning(f"After an earlier task on {self._address}: {result['warning']}")
             if "error" in result:
@@ -303,6 +312,10 @@ class Router:
             if not result.get("refused"):
                 return result
         raise AnsibleConnectionFailure("the host's accounts or login settings keep changing")
+
+    def _show_progress(self, text: str) -> None:
+        if self._transport.get_option("progress"):
+            display.display(f"... [{self._address}] {text}", stderr=True)
 
 
 def become_option(become: Any, name: str) -> Any:

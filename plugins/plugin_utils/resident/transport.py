@@ -25,6 +25,9 @@ class Transport(Protocol):
     def obstacle(self) -> str | None:
         """Why this connection's settings rule out a resident process, if they do."""
 
+    def is_logged_in(self) -> bool:
+        """Whether an earlier login is still open. The host is not asked, so the link may be dead."""
+
     def log_in(self) -> None:
         """Runs a command in the plain way, so that passwords, retries and errors are the plain connection's."""
 
