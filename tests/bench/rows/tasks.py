@@ -59,7 +59,10 @@ def service(number):
     ]
 
 
-UNIT_FILE = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
+# Each side starts one unit again, which is more often than systemd allows by default.
+UNIT_FILE = (
+    "[Unit]\nStartLimitIntervalSec=0\n[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
+)
 UNITS = f"bench@{{0..{COUNT - 1}}}.service"
 HOST = {
     "setup": f"""mkdir -p {DIR} && touch {DIR}/lines
