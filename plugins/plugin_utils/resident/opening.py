@@ -88,12 +88,17 @@ class Session:
             )
         try:
             link.settimeout(START_SECONDS)
-            link.sendall(first_input)
+            self._write(first_input)
             if become:
                 self._escalate(become)
         except BaseException:
             self.end()
             raise
+
+    def _write(self, data: bytes) -> None:
+        """The command may have ended already. The next read finds that out, and with it what the command said."""
+        with contextlib.suppress(ConnectionError):
+            self.channel.link.sendall(data)
 
     def _read_more(self) -> bool:
         try:
@@ -117,7 +122,7 @@ class Session:
                 break
             if prompted:
                 password = str(become.get_option("become_pass")).encode("utf-8", "surrogateescape")
-                self.channel.link.sendall(password + b"\n")
+                self._write(password + b"\n")
                 answered = True
                 arrived.clear()
         said = self.output().stdout.strip() or "it gave no answer"
