@@ -109,8 +109,10 @@ func wrappedRequest(registry module.Registry, task wrapper.Wrapper) (module.Requ
 	}
 	// The name comes from the wrapper. _ansible_module_name is only what the playbook wrote, and may mean another module.
 	request.Name = task.Name()
-	if found, _ := registry.Find(request.Name); found != nil && request.Settings.Get("ignore_unknown_opts") == true {
-		request.Arguments = knownArguments(found, request.Arguments)
+	if request.Settings.Get("ignore_unknown_opts") == true {
+		if found, _ := registry.Find(request.Name); found != nil {
+			request.Arguments = knownArguments(found, request.Arguments)
+		}
 	}
 	// From ansible-core 2.21 the controller says whether it wants `invocation`. With older versions the builtins
 	// always return it, because roles read it from a loop's results. The engines' modules do not: their arguments are too large.
