@@ -15,16 +15,20 @@ MOVING = re.compile(
     r"|mounts\..*\.(size|block|inode)_(available|used)|env\.(SSH_|XDG_SESSION_ID|_$)"
 )
 # A network of its own, so that other tests' containers do not come and go in it. Nothing is attached to it.
+# It must not change between two runs. A link that comes up before addrgenmode is set gains an address a second or two
+# later, so those are two commands. A bridge's state follows its port's, also a little later.
 NETWORK = """
 ip link set lo up
 ip link add fa-bridge address 02:00:00:00:00:01 type bridge
 ip link add fa0 address 02:00:00:00:00:02 type veth peer name fa1 address 02:00:00:00:00:03
 ip link set fa1 master fa-bridge
-for link in fa0 fa1 fa-bridge; do ip link set $link addrgenmode none up; done
+for link in fa0 fa1 fa-bridge; do ip link set $link addrgenmode none; ip link set $link up; done
+until [ "$(ip -o link show up | grep -c 'state UP')" = 3 ]; do sleep 0.1; done
 ip address add 192.0.2.2/24 brd + dev fa0
 ip address add 192.0.2.3/24 dev fa0
 ip address add 198.51.100.2/25 dev fa0 label fa0:web
 ip address add 2001:db8::2/64 dev fa0 nodad
+ip address add fe80::2/64 dev fa0 nodad
 ip route add default via 192.0.2.1
 ip -6 route add default via 2001:db8::1
 """
