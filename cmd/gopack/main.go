@@ -52,8 +52,10 @@ func run(args []string) int {
 	case is("--resident", 0):
 		cache.MarkUsed(os.Args[0])
 		stop := make(chan os.Signal, 1)
-		signal.Notify(stop, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
-		return status(resident.Serve(host.Local(context.Background()), os.Args[0], entry.Shortcut(registry), os.Stdin, os.Stdout, stop))
+		signal.Notify(stop, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+		// A write to a worker that has ended must only fail. Tasks would inherit a signal that is ignored.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		return status(resident.Serve(host.Local(context.Background()), os.Args[0], os.Stdin, os.Stdout, stop))
 	case is(resident.WorkerFlag, 0):
 		return work()
 	case is("--async-task", 2):
@@ -81,7 +83,8 @@ func run(args []string) int {
 		fmt.Fprint(os.Stderr, usage)
 		return 2
 	case entry.IsForPython(args):
-		return entry.Interpreter(registry, args)
+		code, _ := entry.Interpreter(registry, args)
+		return code
 	default:
 		return entry.Respond(os.Stdout, entry.Native(registry, args[0]))
 	}
@@ -90,7 +93,12 @@ func run(args []string) int {
 // work is a worker of the resident process.
 func work() int {
 	entry.Progress = os.Stderr
-	code, err := resident.Work(run)
+	code, err := resident.Work(func(args []string) (int, bool) {
+		if entry.IsFromResident(args) {
+			return entry.Interpreter(registry, args)
+		}
+		return run(args), false
+	})
 	if err != nil {
 		return status(err)
 	}

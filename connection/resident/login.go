@@ -10,10 +10,11 @@ import (
 
 // These decide who a login or a become is, what it may do, and what its environment and limits are.
 // Plain ssh reads them anew for every task. The files in a folder count too.
+// The time zone and SELinux are here because a worker reads them only once.
 const (
 	systemLoginFiles = `passwd group shadow nsswitch.conf login.defs sudoers sudoers.d doas.conf doas.d pam.d
 		security/limits.conf security/limits.d security/pam_env.conf environment default/locale locale.conf
-		profile profile.d bash.bashrc bashrc zshenv zsh/zshenv`
+		profile profile.d bash.bashrc bashrc zshenv zsh/zshenv localtime selinux/config`
 	userLoginFiles = `.profile .bash_profile .bash_login .bashrc .zshenv .pam_environment .ssh/environment .ssh/rc`
 )
 

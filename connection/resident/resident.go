@@ -1,13 +1,12 @@
 // Package resident is the process that stays on a host for a whole run: `gopack --resident`.
 //
 // It reads requests from standard input and answers them on standard output, one after the other. Each task runs in a
-// worker process of its own, unless it takes the Shortcut, so tasks share nothing and a crash ends only one of them.
+// worker process, so a crash ends only that task. A worker gets another task only if the last has left it as it was.
 // When standard input ends, the task at hand is ended, and so is this process.
 package resident
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -59,30 +58,25 @@ type arrival struct {
 	err error
 }
 
-// Shortcut may serve a task that only reads, in this process. It gets what a worker would, and must end with ctx.
-// If it does not serve the task, it has written nothing.
-type Shortcut func(ctx context.Context, args []string, stdin []byte, stdout, stderr io.Writer) (status int, served bool)
-
 type server struct {
 	host *host.Host
 	// binary is the path from which workers are started.
 	binary   string
-	shortcut Shortcut
 	arrivals chan arrival
 	out      *frameWriter
 	login    string
 	spare    *worker
-	// exiting holds the workers whose task is over, and whose process may not be yet.
-	exiting []*worker
+	// finished is the worker whose task is just over. It will either exit or offer to take another.
+	finished *worker
 	warning string
 }
 
 // Serve answers requests until the input ends or a signal arrives on stop.
-func Serve(h *host.Host, binary string, shortcut Shortcut, in io.Reader, out io.Writer, stop <-chan os.Signal) error {
+func Serve(h *host.Host, binary string, in io.Reader, out io.Writer, stop <-chan os.Signal) error {
 	if runtime.GOOS != "linux" {
 		return errors.New("the host is not Linux")
 	}
-	s := &server{host: h, binary: binary, shortcut: shortcut, arrivals: make(chan arrival), out: &frameWriter{out: out}}
+	s := &server{host: h, binary: binary, arrivals: make(chan arrival), out: &frameWriter{out: out}}
 	s.login = s.describeLogin()
 	if _, err := io.WriteString(out, Banner); err != nil {
 		return err
@@ -94,13 +88,12 @@ func Serve(h *host.Host, binary string, shortcut Shortcut, in io.Reader, out io.
 	go func() { s.arrivals <- arrival{err: fmt.Errorf("it got the signal %q", <-stop)} }()
 	defer func() { s.spare.dismiss() }()
 	for {
-		s.startSpare()
-		err := s.answer()
-		// The next task must not meet a lock or an open file of this one.
-		for _, w := range s.exiting {
-			<-w.ended
+		if s.spare == nil {
+			// Between requests this takes no time from a task. The next task meets any failure again, and reports it.
+			s.spare, _ = startWorker(s.binary)
 		}
-		s.exiting = nil
+		err := s.answer()
+		s.reclaimWorker()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -175,7 +168,7 @@ func (s *server) answer() error {
 		return nil
 	}
 	// Only a worker changes anything outside a temporary folder.
-	outcome.Outdated = len(s.exiting) > 0 && s.describeLogin() != s.login
+	outcome.Outdated = s.finished != nil && s.describeLogin() != s.login
 	outcome.Warning, s.warning = s.warning, ""
 	return s.send(resultFrame, outcome)
 }

@@ -3,7 +3,6 @@ package resident
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -20,15 +19,33 @@ import (
 	"gopack/internal/host/hosttest"
 )
 
-// The test binary is its own worker. With the arguments STATUS FILE, it prints its id, and exits only when FILE exists.
+// deeds are what a task can do to its worker. A worker must not be used again after any of them.
+var deeds = map[string]func(){
+	"environment": func() { _ = os.Setenv("LEFT", "over") },
+	"directory":   func() { _ = os.Chdir("/") },
+	"umask":       func() { syscall.Umask(0o777) },
+	"open file":   func() { _, _ = syscall.Open(os.DevNull, syscall.O_RDONLY, 0) },
+	"limit":       func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 99, Max: 99}) },
+	"memory":      func() { _, _ = io.Discard.Write(make([]byte, mostAllocated)) },
+	"crash":       func() { os.Exit(2) },
+}
+
+// The test binary is its own worker. A task prints the worker's id and its input, and then does what its arguments
+// say. With `stateful FILE`, its status is 75, and the worker exits only when FILE exists.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == WorkerFlag {
 		var awaited string
-		status, _ := Work(func(args []string) int {
+		status, _ := Work(func(args []string) (int, bool) {
 			fmt.Print(os.Getpid())
-			status, _ := strconv.Atoi(args[0])
-			awaited = args[1]
-			return status
+			_, _ = io.Copy(os.Stdout, os.Stdin)
+			if deed := deeds[args[0]]; deed != nil {
+				deed()
+			}
+			if args[0] == "stateful" {
+				awaited = args[1]
+				return 75, false
+			}
+			return 0, true
 		})
 		for range 60_000 {
 			if _, err := os.Stat(awaited); awaited == "" || err == nil {
@@ -39,19 +56,6 @@ func TestMain(m *testing.M) {
 		os.Exit(status)
 	}
 	os.Exit(m.Run())
-}
-
-// shortcut serves the argument `echo`, and hangs on the argument `hang`.
-func shortcut(ctx context.Context, args []string, stdin []byte, stdout, _ io.Writer) (status int, served bool) {
-	switch args[0] {
-	case "echo":
-		_, _ = stdout.Write(bytes.Repeat(stdin, maxPayload))
-		return 1, true
-	case "hang":
-		fmt.Fprint(stdout, "begun")
-		<-ctx.Done()
-	}
-	return 0, false
 }
 
 // controller is the other end of a resident process that runs within the test.
@@ -68,7 +72,7 @@ func connect(t *testing.T) *controller {
 	requests, input := io.Pipe()
 	answers, output := io.Pipe()
 	c := &controller{Host: hosttest.New(t), t: t, input: input, out: &frameWriter{out: input}, in: bufio.NewReader(answers), ended: make(chan error, 1)}
-	go func() { c.ended <- Serve(c.Host.Host, os.Args[0], shortcut, requests, output, nil) }()
+	go func() { c.ended <- Serve(c.Host.Host, os.Args[0], requests, output, nil) }()
 	t.Cleanup(func() { _ = errors.Join(input.Close(), answers.Close()) })
 	_, _ = c.in.Discard(len(Banner))
 	if first, err := readFrame(c.in); err != nil || !strings.Contains(string(first.payload), `"~root":"`+c.Path("/root")) {
@@ -156,7 +160,7 @@ func TestTasksShareNothingAndACrashEndsOne(t *testing.T) {
 func TestAnAnswerDoesNotWaitForTheWorkersExitButTheNextTaskDoes(t *testing.T) {
 	c := connect(t)
 	awaited := c.Path("/tmp/exit")
-	outcome, printed := c.run(step{Do: "run", Job: Job{Args: []string{"75", awaited}}})
+	outcome, printed := c.run(step{Do: "run", Job: Job{Args: []string{"stateful", awaited}}})
 	pid, err := strconv.Atoi(printed)
 	if err != nil || outcome.Status != 75 || syscall.Kill(pid, 0) != nil {
 		t.Fatalf("got %+v and %q", outcome, printed)
@@ -175,32 +179,82 @@ func TestATaskGetsItsStandardStreamsAndNoOtherDescriptor(t *testing.T) {
 	}
 }
 
-func TestOnlyATaskWithNoEnvironmentTakesTheShortcut(t *testing.T) {
-	c := connect(t)
-	task := step{Do: "run", Size: 2, Job: Job{Args: []string{"echo", ""}}}
-	c.send(request{Steps: []step{task}}, "ab")
-	if outcome, stdout := c.receive(); outcome.Status != 1 || stdout != strings.Repeat("ab", maxPayload) {
-		t.Errorf("got %+v and %d bytes", outcome, len(stdout))
+// worker runs a task in the test binary, and returns the id of its worker.
+func (c *controller) worker(job Job) int {
+	c.t.Helper()
+	_, stdout := c.run(step{Do: "run", Job: job})
+	pid, err := strconv.Atoi(stdout)
+	if err != nil {
+		c.t.Fatal(err)
 	}
-	task.Env = map[string]string{"HOME": "/"}
-	c.send(request{Steps: []step{task}}, "ab")
-	_, stdout := c.receive()
-	if pid, err := strconv.Atoi(stdout); err != nil || pid == os.Getpid() {
-		t.Errorf("no worker ran it: %.20q", stdout)
+	return pid
+}
+
+var harmless = Job{Args: []string{"nothing"}}
+
+func TestAWorkerThatIsUsedAgainGivesEachTaskItsOwnStreams(t *testing.T) {
+	c := connect(t)
+	look := shell("echo $$; ls /proc/self/fd")
+	_, stdout := c.run(look)
+	_, open, _ := strings.Cut(stdout, "\n")
+	pid := strconv.Itoa(c.worker(harmless))
+	for _, input := range []string{"one", "", strings.Repeat("x", maxPayload), "two"} {
+		task := request{Steps: []step{{Do: "run", Size: int64(len(input)), Job: harmless}}}
+		if input == "" {
+			c.send(task)
+		} else {
+			c.send(task, input)
+		}
+		if _, stdout := c.receive(); stdout != pid+input {
+			t.Errorf("the worker %s got %.10q, and the output is %.20q", pid, input, stdout)
+		}
+	}
+	if _, stdout := c.run(look); stdout != pid+"\n"+open {
+		t.Errorf("a shell in the worker %s got %q, and in a new one %q", pid, stdout, open)
 	}
 }
 
-func TestTheEndOfTheInputEndsAShortcutThatHangs(t *testing.T) {
+func TestAWorkerEndsAfterATaskThatLeftSomethingInIt(t *testing.T) {
 	c := connect(t)
-	c.send(request{Steps: []step{{Do: "run", Job: Job{Args: []string{"hang"}}}}})
-	_, err := readFrame(c.in)
-	if err := errors.Join(err, c.input.Close(), <-c.ended); err != nil {
-		t.Error(err)
+	for name := range deeds {
+		before, during := c.worker(harmless), c.worker(Job{Args: []string{name}})
+		if after := c.worker(harmless); before != during || after == during {
+			t.Errorf("%s: the workers are %d, %d and %d", name, before, during, after)
+		}
+	}
+}
+
+func TestATaskWithAnEnvironmentHasAWorkerToItself(t *testing.T) {
+	c := connect(t)
+	before, during := c.worker(harmless), c.worker(Job{Args: harmless.Args, Env: map[string]string{"TZ": "Asia/Tokyo"}})
+	if after := c.worker(harmless); before == during || after == during || syscall.Kill(before, 0) == nil {
+		t.Errorf("the workers are %d, %d and %d", before, during, after)
+	}
+}
+
+func TestAnIdleWorkerThatIsKilledIsReplaced(t *testing.T) {
+	c := connect(t)
+	before := c.worker(harmless)
+	// An empty request is answered only when the worker has become the spare.
+	c.run()
+	for syscall.Kill(before, syscall.SIGKILL) == nil {
+		time.Sleep(time.Millisecond)
+	}
+	if after := c.worker(harmless); after == before {
+		t.Errorf("the worker is still %d", after)
+	}
+}
+
+func TestTheEndOfTheInputEndsAnIdleWorker(t *testing.T) {
+	c := connect(t)
+	pid := c.worker(harmless)
+	if err := errors.Join(c.input.Close(), <-c.ended); err != nil || syscall.Kill(pid, 0) == nil {
+		t.Errorf("the worker %d is still there: %v", pid, err)
 	}
 }
 
 func TestAChangeToTheLoginIsNoticed(t *testing.T) {
-	for _, path := range []string{"/etc/group", "/etc/sudoers.d/app", "/etc/security/limits.d/app.conf", "/root/.profile"} {
+	for _, path := range []string{"/etc/group", "/etc/sudoers.d/app", "/etc/security/limits.d/app.conf", "/root/.profile", "/etc/localtime"} {
 		c := connect(t)
 		if outcome, _ := c.run(shell("mkdir -p $(dirname " + c.Path(path) + "); echo more >>" + c.Path(path))); !outcome.Outdated || outcome.Refused {
 			t.Errorf("%s: got %+v", path, outcome)

@@ -1,7 +1,6 @@
 package resident
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -90,43 +89,51 @@ func (s *server) runTask(st step, data *stepData) (status int, err error) {
 	if _, err := io.ReadFull(data, input); err != nil {
 		return 0, err
 	}
-	if st.Shell == "" && len(st.Env) == 0 {
-		if status, served := s.tryShortcut(st.Args, input, data); served || data.err != nil {
-			return status, data.err
-		}
-	}
-	task, err := s.takeWorker(st.Job, input)
+	w, statuses, err := s.begin(st.Job, input)
 	if err != nil {
 		return 0, fmt.Errorf("cannot start a worker: %w", err)
 	}
 	select {
-	case status := <-task.status:
-		s.exiting = append(s.exiting, task)
+	case status := <-statuses:
+		s.finished = w
 		return status, nil
 	case next := <-s.arrivals:
-		task.hangUp()
+		w.hangUp()
 		data.err = next.interruption()
 		return 0, data.err
 	}
 }
 
-// tryShortcut watches the input meanwhile, since even a read can hang, as on a lost network mount.
-func (s *server) tryShortcut(args []string, input []byte, data *stepData) (status int, served bool) {
-	ctx, cancel := context.WithCancel(s.host.Context)
-	defer cancel()
-	statuses := make(chan int, 1)
-	go func() {
-		defer close(statuses)
-		if status, served := s.shortcut(ctx, args, input, stream{s.out, stdoutFrame}, stream{s.out, stderrFrame}); served {
-			statuses <- status
+// begin gives the job to the spare worker, or to a new one.
+func (s *server) begin(job Job, input []byte) (w *worker, status <-chan int, err error) {
+	s.reclaimWorker()
+	w, s.spare = s.spare, nil
+	// Go reads some variables, such as TZ, only once in a process.
+	if w != nil && (!w.used || len(job.Env) == 0) {
+		// This fails if somebody has killed the spare.
+		if status, err = w.begin(job, input, s.out); err == nil {
+			return w, status, nil
 		}
-	}()
-	select {
-	case status, served = <-statuses:
-	case next := <-s.arrivals:
-		data.err = next.interruption()
 	}
-	return status, served
+	w.dismiss()
+	if w, err = startWorker(s.binary); err == nil {
+		status, err = w.begin(job, input, s.out)
+	}
+	if err != nil {
+		w.dismiss()
+	}
+	return w, status, err
+}
+
+// reclaimWorker makes the last task's worker the spare, or waits for its exit. So the next task meets no lock or open
+// file of the last.
+func (s *server) reclaimWorker() {
+	if s.finished != nil && s.finished.offersMore() {
+		s.spare = s.finished
+	} else {
+		s.finished.dismiss()
+	}
+	s.finished = nil
 }
 
 // interruption is the error for whatever arrives while a task runs.

@@ -2,7 +2,9 @@ package resident
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"sync"
@@ -20,14 +22,53 @@ const (
 // worker is a process that was started ahead of its task, so that the task does not wait for the binary to start.
 type worker struct {
 	cmd *exec.Cmd
-	// pipes holds our end of each of the worker's descriptors.
-	pipes pipeEnds
-	// status gets the task's exit status when all of its output is sent. That can be before the process has ended.
-	status chan int
-	ended  chan struct{}
+	// control is our end of the worker's controlDescriptor.
+	control *net.UnixConn
+	// used reports that the worker has had a job.
+	used  bool
+	ended chan struct{}
 }
 
-type pipeEnds [statusDescriptor + 1]*os.File
+func startWorker(binary string) (*worker, error) {
+	control, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = theirs.Close() }()
+	cmd := exec.Command(binary, WorkerFlag)
+	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirs}, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, control.Close())
+	}
+	w := &worker{cmd: cmd, control: control, ended: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait()
+		close(w.ended)
+	}()
+	return w, nil
+}
+
+func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
+	// The lock keeps a program that starts meanwhile from inheriting the sockets.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(pair[0])
+	syscall.CloseOnExec(pair[1])
+	file, theirs := os.NewFile(uintptr(pair[0]), "control"), os.NewFile(uintptr(pair[1]), "control")
+	defer func() { _ = file.Close() }()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, nil, errors.Join(err, theirs.Close())
+	}
+	return conn.(*net.UnixConn), theirs, nil
+}
+
+// pipeEnds holds one end of the pipe for each standard stream.
+type pipeEnds [len(streams{})]*os.File
 
 func (p *pipeEnds) close() {
 	for _, end := range p {
@@ -36,42 +77,56 @@ func (p *pipeEnds) close() {
 }
 
 func openPipes() (ours, theirs pipeEnds, err error) {
-	for descriptor := 0; descriptor < len(ours) && err == nil; descriptor++ {
-		if descriptor == syscall.Stdin || descriptor == jobDescriptor {
-			theirs[descriptor], ours[descriptor], err = os.Pipe()
-		} else {
-			ours[descriptor], theirs[descriptor], err = os.Pipe()
-		}
+	theirs[syscall.Stdin], ours[syscall.Stdin], err = os.Pipe()
+	for descriptor := syscall.Stdout; descriptor < len(ours) && err == nil; descriptor++ {
+		ours[descriptor], theirs[descriptor], err = os.Pipe()
 	}
 	return ours, theirs, err
 }
 
-func (s *server) startWorker() (*worker, error) {
+// begin gives the worker a job. The channel gets the task's exit status when all of its output is sent.
+func (w *worker) begin(job Job, input []byte, out *frameWriter) (<-chan int, error) {
+	// Each task gets new pipes, so that a daemon that one leaves behind cannot write into the next one's output.
 	ours, theirs, err := openPipes()
 	defer theirs.close()
-	cmd := exec.Command(s.binary, WorkerFlag)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[syscall.Stdin], theirs[syscall.Stdout], theirs[syscall.Stderr]
-	cmd.ExtraFiles, cmd.SysProcAttr = theirs[jobDescriptor:], &syscall.SysProcAttr{Setsid: true}
 	if err == nil {
-		err = cmd.Start()
+		err = w.send(job, theirs)
 	}
 	if err != nil {
 		ours.close()
 		return nil, err
 	}
-	w := &worker{cmd: cmd, pipes: ours, status: make(chan int, 1), ended: make(chan struct{})}
+	w.used = true
 	go func() {
-		_ = cmd.Wait()
-		close(w.ended)
+		// A task need not read all of its input.
+		_, _ = ours[syscall.Stdin].Write(input)
+		_ = ours[syscall.Stdin].Close()
 	}()
-	go w.relay(s.out)
-	return w, nil
+	status := make(chan int, 1)
+	go func() { status <- w.relay(ours, out) }()
+	return status, nil
 }
 
-// relay sends the task's output as it comes, and then hands over its exit status.
-func (w *worker) relay(out *frameWriter) {
-	defer w.pipes.close()
-	stdout, stderr := w.pipes[syscall.Stdout], w.pipes[syscall.Stderr]
+func (w *worker) send(job Job, pipes pipeEnds) error {
+	encoded, err := json.Marshal(job)
+	if err != nil {
+		return err
+	}
+	var given streams
+	for i, pipe := range pipes {
+		given[i] = int(pipe.Fd())
+	}
+	if _, _, err := w.control.WriteMsgUnix([]byte{0}, syscall.UnixRights(given[:]...), nil); err != nil {
+		return err
+	}
+	_, err = w.control.Write(encoded)
+	return err
+}
+
+// relay sends the task's output as it comes, and then returns its exit status.
+func (w *worker) relay(pipes pipeEnds, out *frameWriter) int {
+	defer pipes.close()
+	stdout, stderr := pipes[syscall.Stdout], pipes[syscall.Stderr]
 	var copying sync.WaitGroup
 	copying.Go(func() { copyAndClose(stream{out, stdoutFrame}, stdout) })
 	copying.Go(func() { copyAndClose(stream{out, stderrFrame}, stderr) })
@@ -80,7 +135,7 @@ func (w *worker) relay(out *frameWriter) {
 	deadline := time.Now().Add(outputTimeout)
 	_, _ = stdout.SetReadDeadline(deadline), stderr.SetReadDeadline(deadline)
 	copying.Wait()
-	w.status <- status
+	return status
 }
 
 // copyAndClose closes the pipe so that a task does not block on output that can no longer be sent.
@@ -92,7 +147,7 @@ func copyAndClose(to stream, pipe *os.File) {
 // awaitStatus takes the worker's word. One that has crashed, or has become a shell or Python, says nothing.
 func (w *worker) awaitStatus() int {
 	var said [1]byte
-	if _, err := w.pipes[statusDescriptor].Read(said[:]); err == nil {
+	if _, err := w.control.Read(said[:]); err == nil {
 		return int(said[0])
 	}
 	<-w.ended
@@ -102,37 +157,10 @@ func (w *worker) awaitStatus() int {
 	return w.cmd.ProcessState.ExitCode()
 }
 
-// startSpare runs between requests, where it takes no time from a task.
-// It ignores a failure, which takeWorker meets again and reports.
-func (s *server) startSpare() {
-	if s.spare == nil {
-		s.spare, _ = s.startWorker()
-	}
-}
-
-// takeWorker gives the job to the spare worker, or to a new one.
-func (s *server) takeWorker(job Job, input []byte) (w *worker, err error) {
-	// The write fails if somebody has killed the spare.
-	if w, s.spare = s.spare, nil; w == nil || w.begin(job, input) != nil {
-		if w, err = s.startWorker(); err == nil {
-			err = w.begin(job, input)
-		}
-	}
-	return w, err
-}
-
-func (w *worker) begin(job Job, input []byte) error {
-	pipe, stdin := w.pipes[jobDescriptor], w.pipes[syscall.Stdin]
-	if err := json.NewEncoder(pipe).Encode(job); err != nil {
-		return err
-	}
-	_ = pipe.Close()
-	go func() {
-		// A task need not read all of its input.
-		_, _ = stdin.Write(input)
-		_ = stdin.Close()
-	}()
-	return nil
+// offersMore waits until a worker whose task is over says that it can take another, or exits.
+func (w *worker) offersMore() bool {
+	_, err := w.control.Read(make([]byte, 1))
+	return err == nil
 }
 
 // hangUp ends a task and its programs as a closed terminal would. The task's journal lets the next run recover.
@@ -145,10 +173,10 @@ func (w *worker) hangUp() {
 	}
 }
 
-// dismiss ends a worker that never got a job. w may be nil.
+// dismiss ends a worker that has no task, and waits for its exit. w may be nil.
 func (w *worker) dismiss() {
 	if w != nil {
-		_ = w.pipes[jobDescriptor].Close()
+		_ = w.control.Close()
 		<-w.ended
 	}
 }

@@ -39,6 +39,11 @@ func IsForPython(args []string) bool {
 	return strings.HasPrefix(firstLine(args[0]), "#!")
 }
 
+// IsFromResident reports whether the command line begins with one of those flags.
+func IsFromResident(args []string) bool {
+	return len(args) > 1 && (args[0] == PythonFlag || args[0] == WithoutCodeFlag)
+}
+
 // AtTerminal reports that standard input is a device, and so holds no task.
 func AtTerminal() bool {
 	info, err := os.Stdin.Stat()
@@ -46,10 +51,10 @@ func AtTerminal() bool {
 }
 
 // Interpreter stands in for Python, and args are Python's arguments. The program is in the file that
-// they name, or on standard input. Interpreter returns the exit status.
-func Interpreter(registry module.Registry, args []string) int {
+// they name, or on standard input. It returns the exit status, and whether the process may serve another task.
+func Interpreter(registry module.Registry, args []string) (status int, stateless bool) {
 	python := fallback{args: args}
-	if len(args) > 1 && (args[0] == PythonFlag || args[0] == WithoutCodeFlag) {
+	if IsFromResident(args) {
 		python = fallback{args: args[2:], named: args[1], lacksCode: args[0] == WithoutCodeFlag}
 		args = python.args
 	}
@@ -60,46 +65,49 @@ func Interpreter(registry module.Registry, args []string) int {
 		source, err = io.ReadAll(io.LimitReader(os.Stdin, maxWrapper))
 		python.consumed = source
 	case strings.HasPrefix(args[0], "-"):
-		return python.runProgram(fmt.Errorf("gopack is not Python, and cannot take the option %s", args[0]))
+		return python.runProgram(fmt.Errorf("gopack is not Python, and cannot take the option %s", args[0])), false
 	default:
 		source, err = readStart(args[0], maxWrapper)
 	}
 	if err != nil {
-		return python.runProgram(fmt.Errorf("cannot read the program: %w", err))
+		return python.runProgram(fmt.Errorf("cannot read the program: %w", err)), false
 	}
 	task, err := wrapper.Parse(source)
 	if err != nil {
-		return python.runProgram(fmt.Errorf("gopack cannot run this Python program: %w", err))
+		return python.runProgram(fmt.Errorf("gopack cannot run this Python program: %w", err)), false
 	}
 	prepareProcess(task)
 	if task.Name() == "ansible.builtin.async_wrapper" {
-		return Respond(os.Stdout, startAsync(task, python))
+		return Respond(os.Stdout, startAsync(task, python)), false
 	}
 	if len(args) > 1 {
-		return python.runProgram(fmt.Errorf("gopack cannot run a module with the argument %s", args[1]))
+		return python.runProgram(fmt.Errorf("gopack cannot run a module with the argument %s", args[1])), false
 	}
 	return serve(registry, task, python)
 }
 
-func serve(registry module.Registry, task wrapper.Wrapper, python fallback) int {
+func serve(registry module.Registry, task wrapper.Wrapper, python fallback) (status int, stateless bool) {
 	request, err := wrappedRequest(registry, task)
 	if err != nil {
-		return python.runModule(fmt.Errorf("gopack cannot read the arguments of %s: %w", task.Name(), err), false)
+		return python.runModule(fmt.Errorf("gopack cannot read the arguments of %s: %w", task.Name(), err), false), false
 	}
 	python.core, python.verbose = request.Core(), request.Verbosity() > 0
 	found, asPeer := registry.Find(request.Name)
 	if found == nil {
-		return python.runModule(fmt.Errorf("gopack does not serve the module %s", request.Name), false)
+		return python.runModule(fmt.Errorf("gopack does not serve the module %s", request.Name), false), false
 	}
 	if argv, err := hostpython.Find(python.core, python.named); asPeer && err == nil && fallbackPolicy() != never {
 		request.HasFallback, request.Python = true, argv
 	}
-	result, declined := registry.Run(host.Local(context.Background()), request)
+	h := host.Local(context.Background())
+	result, declined := registry.Run(h, request)
 	if declined == nil || !asPeer {
-		return Respond(os.Stdout, result)
+		status = Respond(os.Stdout, result)
+		// A program that has made a change may have left a daemon in our process group, which a later task's end would kill.
+		return status, found.Stateless && status == 0 && (result["changed"] == false || len(h.History()) == 0)
 	}
 	// The result's message is the reason with its secrets masked.
-	return python.runModule(fmt.Errorf("%v", result["msg"]), found.Group != "")
+	return python.runModule(fmt.Errorf("%v", result["msg"]), found.Group != ""), false
 }
 
 func wrappedRequest(registry module.Registry, task wrapper.Wrapper) (module.Request, error) {

@@ -13,6 +13,7 @@ var Ping = &module.Module{
 	Name:            "ping",
 	Peers:           []string{"ansible.builtin.ping"},
 	InterpreterOnly: true,
+	Stateless:       true,
 	Summary:         "Check that the host can run modules",
 	Description:     []string{"Answers with the text that it was sent. `wait_for_connection` relies on it."},
 	Options: option.Table{

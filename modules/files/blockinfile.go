@@ -13,7 +13,7 @@ import (
 
 // BlockInFile stands in for ansible.builtin.blockinfile.
 var BlockInFile = &module.Module{
-	Name: "blockinfile", Peers: builtin("blockinfile"), InterpreterOnly: true,
+	Name: "blockinfile", Peers: builtin("blockinfile"), InterpreterOnly: true, Stateless: true,
 	Summary:     "Keep a marked block of lines in a text file",
 	Description: []string{"Adds, updates or removes the lines between two marker lines. Give each block in a file a marker of its own."},
 	Options: editTable(option.Table{

@@ -23,7 +23,7 @@ import (
 
 // Copy is the host's half of ansible.builtin.copy and template. Their action plugins upload the source.
 var Copy = &module.Module{
-	Name: "copy", Peers: builtin("copy"), InterpreterOnly: true,
+	Name: "copy", Peers: builtin("copy"), InterpreterOnly: true, Stateless: true,
 	Summary: "Put a file in place",
 	Description: []string{
 		"Does the host's half of `copy` and `template`. Ansible itself renders, decrypts and uploads the source.",

@@ -23,7 +23,7 @@ const defaultTimeFormat = "%Y%m%d%H%M.%S"
 
 // File stands in for ansible.builtin.file.
 var File = &module.Module{
-	Name: "file", Peers: builtin("file"), InterpreterOnly: true,
+	Name: "file", Peers: builtin("file"), InterpreterOnly: true, Stateless: true,
 	Summary:     "Manage folders, links and the attributes of files",
 	Description: []string{"Creates folders, links and empty files, removes any of them, and sets owner, mode, SELinux context, flags and times."},
 	Options: fileoption.WithOptions(option.Table{

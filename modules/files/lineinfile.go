@@ -14,7 +14,7 @@ import (
 
 // LineInFile stands in for ansible.builtin.lineinfile.
 var LineInFile = &module.Module{
-	Name: "lineinfile", Peers: builtin("lineinfile"), InterpreterOnly: true,
+	Name: "lineinfile", Peers: builtin("lineinfile"), InterpreterOnly: true, Stateless: true,
 	Summary:     "Keep one line in, or out of, a text file",
 	Description: []string{"Replaces the last line that matches, or adds the line if none does. Patterns are Python's."},
 	Options: editTable(option.Table{

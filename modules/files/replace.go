@@ -14,7 +14,7 @@ import (
 
 // Replace stands in for ansible.builtin.replace.
 var Replace = &module.Module{
-	Name: "replace", Peers: builtin("replace"), InterpreterOnly: true,
+	Name: "replace", Peers: builtin("replace"), InterpreterOnly: true, Stateless: true,
 	Summary:     "Replace every match of a pattern in a text file",
 	Description: []string{"Patterns and replacements are Python's. The task repeats without change only if the pattern does not match its own result."},
 	Options: editTable(option.Table{

@@ -14,7 +14,7 @@ import (
 
 // Slurp stands in for ansible.builtin.slurp, which fetch uses too.
 var Slurp = &module.Module{
-	Name: "slurp", Peers: builtin("slurp"), InterpreterOnly: true,
+	Name: "slurp", Peers: builtin("slurp"), InterpreterOnly: true, Stateless: true,
 	Summary:     "Read a file from the host",
 	Description: []string{"Returns a file's content. The whole file passes through memory, on the host and on the controller."},
 	Options: option.Table{

@@ -20,7 +20,7 @@ import (
 
 // Stat stands in for ansible.builtin.stat.
 var Stat = &module.Module{
-	Name: "stat", Peers: builtin("stat"), InterpreterOnly: true,
+	Name: "stat", Peers: builtin("stat"), InterpreterOnly: true, Stateless: true,
 	Summary:     "Report on a file",
 	Description: []string{"Reports whether a path exists and, if so, its kind, owner, permissions, times and checksum."},
 	Options: option.Table{

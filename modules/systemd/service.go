@@ -13,6 +13,7 @@ var Service = &module.Module{
 	Name:            "service",
 	Peers:           []string{"ansible.builtin.service"},
 	InterpreterOnly: true,
+	Stateless:       true,
 	Summary:         "Start, stop and enable a service on a systemd host",
 	Description: []string{
 		"Works as `ansible.builtin.systemd` does. Hosts with another init system need Python.",

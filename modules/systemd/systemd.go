@@ -11,11 +11,12 @@ var states = []string{"reloaded", "restarted", "started", "stopped"}
 
 // Systemd starts, stops, enables and masks a unit.
 var Systemd = &module.Module{
-	Name:    "systemd",
-	Aliases: []string{"systemd_service"},
-	Peers:   []string{"ansible.builtin.systemd_service", "ansible.builtin.systemd"},
-	Group:   "systemd",
-	Summary: "Start, stop, enable and mask systemd units",
+	Name:      "systemd",
+	Aliases:   []string{"systemd_service"},
+	Peers:     []string{"ansible.builtin.systemd_service", "ansible.builtin.systemd"},
+	Group:     "systemd",
+	Stateless: true,
+	Summary:   "Start, stop, enable and mask systemd units",
 	Description: []string{
 		"Talks to systemd over D-Bus, with or without a dbus-daemon, and uses `systemctl` where no manager runs, as in a chroot.",
 		"Started means running: the task waits for the job and then watches the unit. A failure carries the unit's result, " +

@@ -231,10 +231,14 @@ def declare_ssh_options(plugin_name: str, ours: dict[str, Any]) -> None:
 
     So we take just the options of the ansible-core that runs, and do not parse their text again for every task.
     """
-    names = {"config.get_configuration_definitions": (2,), "config.initialize_plugin_configuration_definitions": (3,)}
-    require(constants, dict(names))
-    theirs = constants.config.get_configuration_definitions("connection", "ssh")
-    constants.config.initialize_plugin_configuration_definitions("connection", plugin_name, {**theirs, **ours})
+    try:
+        theirs = constants.config.get_configuration_definitions("connection", "ssh")
+        constants.config.initialize_plugin_configuration_definitions("connection", plugin_name, {**theirs, **ours})
+    except (AttributeError, TypeError):
+        # Every task comes here, and the check is too slow to be made first.
+        require(constants, {"config.get_configuration_definitions": (2,)})
+        require(constants, {"config.initialize_plugin_configuration_definitions": (3,)})
+        raise
 
 
 class RoutingConnection(ConnectionBase):  # type: ignore[misc]

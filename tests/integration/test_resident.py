@@ -251,6 +251,38 @@ def test_a_crash_a_timeout_and_a_cut_link_each_end_one_task(lab):
     assert lab.sh(f"pgrep -u {USER} -a sleep | cut -d' ' -f3; pkill -u {USER} sleep") == "4321"
 
 
+# /proc/self is the worker, and its link is the worker's id.
+WHICH_WORKER = {"stat": {"path": "/proc/self"}}
+
+
+def workers(run):
+    return [result["stat"]["lnk_target"] for result in run if result["_task"] == "stat"]
+
+
+def test_a_worker_serves_one_task_after_another_until_one_may_have_left_something(lab):
+    lab.sh(f"cd {HOME}; rm -f kept*; head -c 9M /dev/zero | tr '\\0' x >large; chown {USER} large")
+    line = {"path": "kept", "line": "a", "create": True}
+    keeps_worker = [
+        ({"lineinfile": line}, True),
+        ({"copy": {"dest": "kept-too", "content": "a"}}, True),
+        ({"lineinfile": {**line, "line": "b", "validate": "true %s"}}, False),
+        ({"lineinfile": {**line, "path": "large"}}, False),
+        ({"file": {"path": "/none/none"}, "ignore_errors": True}, False),
+        ({"command": "true"}, False),
+        ({"ping": {}, "environment": {"TZ": "Asia/Tokyo"}}, False),
+    ]
+    ids = workers(play(lab, [WHICH_WORKER, *(step for task, _ in keeps_worker for step in (task, WHICH_WORKER))]))
+    assert [(task, ids[n] == ids[n + 1]) for n, (task, _) in enumerate(keeps_worker)] == keeps_worker
+
+
+def test_a_killed_idle_worker_costs_no_task(lab):
+    kill = f"ssh -i {KEY} {' '.join(SSH_OPTIONS)} {USER}@{ADDRESS} 'kill -9 %s; while kill -0 %s; do :; done; true' 2>&1"
+    between = {"debug": {"msg": "{{ lookup('pipe', kill % ((first.stat.lnk_target,) * 2)) }}"}}
+    resident = {"shell": WHICH_RESIDENT}
+    run = play(lab, [resident, {**WHICH_WORKER, "register": "first"}, between, WHICH_WORKER, resident], {"kill": kill})
+    assert len(set(workers(run))) == 2 and run[0]["stdout"] == run[-1]["stdout"]
+
+
 def test_the_items_of_a_loop_share_a_process_and_outlast_its_end(lab):
     # The lookup runs on the controller between two items, while the task holds the channel.
     end = f"ssh -i {KEY} {' '.join(SSH_OPTIONS)} {USER}@{ADDRESS} 'kill %s; sleep 2' 2>&1"

@@ -6,6 +6,8 @@ import json
 import random
 import shlex
 import socket
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 from ansible.errors import AnsibleConnectionFailure
@@ -101,3 +103,20 @@ def test_only_a_folder_with_a_literal_path_is_held_back():
         assert commands.folder_made_by(making("/é/.a", gap)) == ("/é/.a/tmp-1", "tmp-1=/é/.a/tmp-1\n")
     for other in (*map(making, ("~/a", "/$HOME", "/a b", "/*")), making("/a") + "; reboot", "true"):
         assert commands.folder_made_by(other) is None
+
+
+def test_a_session_that_ended_before_its_first_write_gives_its_last_words(build, monkeypatch):
+    monkeypatch.syspath_prepend(build.collections)
+    opening = importlib.import_module("ansible_collections.gopack.core.plugins.plugin_utils.resident.opening")
+
+    class Ended(subprocess.Popen):
+        def __init__(self, *arguments, **named):
+            super().__init__(*arguments, **named)
+            self.wait()
+
+    monkeypatch.setattr(subprocess, "Popen", Ended)
+    ssh = ["sh", "-c", "echo no route >&2; exit 255"]
+    transport = SimpleNamespace(shell_executable=lambda: "/bin/sh", session_command=lambda _: (ssh, b"first"))
+    session = opening.Session(transport, None, "true")
+    assert session.greeting() is None
+    assert session.output() == (255, "", "no route\n")

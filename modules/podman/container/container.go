@@ -50,12 +50,13 @@ var rules = []option.Rule{option.Exclusive("no_hosts", "etc_hosts")}
 
 // Module is podman_container.
 var Module = &module.Module{
-	Name:    "podman_container",
-	Peers:   []string{"containers.podman.podman_container"},
-	Group:   "podman",
-	Options: optionTable,
-	Rules:   rules,
-	Summary: "Run a Podman container, and replace it safely when its settings change",
+	Name:      "podman_container",
+	Peers:     []string{"containers.podman.podman_container"},
+	Group:     "podman",
+	Stateless: true,
+	Options:   optionTable,
+	Rules:     rules,
+	Summary:   "Run a Podman container, and replace it safely when its settings change",
 	Description: []string{
 		"Compares the task with the command that made the container, by meaning, and with its image, env files and secrets. " +
 			"A container made by hand or by another module is adopted without a restart.",
