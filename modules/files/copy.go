@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
@@ -71,9 +72,11 @@ type copyTask struct {
 
 	call       *module.Call
 	sourceInfo fs.FileInfo
-	// sha1, md5 and size are of the source's content, if it is a file.
-	sha1, md5 string
-	size      int64
+	// sha1 and size are of the source's content, if it is a file.
+	sha1 string
+	size int64
+	// md5 waits for the MD5 of that content.
+	md5 func() any
 	// dest is the path of the copy itself, where Dest may name its folder. newDir is that folder, if it is missing.
 	dest, newDir       string
 	wanted, wantedDirs fileattr.Wanted
@@ -90,7 +93,9 @@ func (t *copyTask) Validate() (err error) {
 
 func copyToDest(call *module.Call, t *copyTask) error {
 	defer describe(call)
-	t.call = call
+	t.call, t.md5 = call, func() any { return nil }
+	// Nothing may go on after the task, since its process may serve another.
+	defer func() { t.md5() }()
 	for _, prepare := range []func() error{t.readSource, t.resolveAttributes, t.locateDest} {
 		if err := prepare(); err != nil {
 			return err
@@ -109,7 +114,7 @@ func copyToDest(call *module.Call, t *copyTask) error {
 		_, err := call.Converge(converge.Resource{Kind: "folder", Name: fileattr.RealPath(t.Dest), Scope: "tree", Plan: t.planTree})
 		return err
 	}
-	call.Result["checksum"], call.Result["md5sum"] = t.sha1, t.md5
+	defer func() { call.Result["checksum"], call.Result["md5sum"] = t.sha1, t.md5() }()
 	// The lock is beside the file, so the folder has to be there first.
 	if _, err := call.Converge(converge.Resource{Plan: func() (*converge.Change, error) { return t.planNewDir(), nil }}); err != nil {
 		return err
@@ -130,17 +135,26 @@ func (t *copyTask) readSource() (err error) {
 		return fmt.Errorf("source %s not readable: %w", t.Src, err)
 	}
 	if t.sourceInfo.Mode().IsRegular() {
-		sums, size, err := checksums(t.Src, "sha1", "md5")
-		if err != nil {
+		// MD5 is only reported. It takes as long as all the rest, so it runs beside that.
+		t.md5 = sync.OnceValue(t.sourceMD5)
+		go t.md5()
+		if t.sha1, t.size, err = checksumAndSize(t.Src, "sha1"); err != nil {
 			return err
 		}
-		t.sha1, t.md5, t.size = sums[0], sums[1], size
 	} else if !t.sourceInfo.IsDir() {
 		return fmt.Errorf("cannot copy invalid source '%s': not a file", t.Src)
 	}
 	if t.Checksum != "" && !strings.EqualFold(t.Checksum, t.sha1) {
-		t.call.Result["checksum"], t.call.Result["md5sum"], t.call.Result["expected_checksum"] = t.sha1, t.md5, t.Checksum
+		t.call.Result["checksum"], t.call.Result["md5sum"], t.call.Result["expected_checksum"] = t.sha1, t.md5(), t.Checksum
 		return fmt.Errorf("the source does not match the expected checksum: its SHA-1 is %q, not %q", t.sha1, t.Checksum)
+	}
+	return nil
+}
+
+// sourceMD5 is nil if the source cannot be read, which the copy itself reports.
+func (t *copyTask) sourceMD5() any {
+	if sum, err := checksum(t.Src, "md5"); err == nil {
+		return sum
 	}
 	return nil
 }

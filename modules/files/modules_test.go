@@ -72,6 +72,19 @@ func TestCopyCreatesReplacesAndSetsAttributes(t *testing.T) {
 	assertFiles(t, h, map[string]string{"/new": "drwx------ ", "/new/one": "-rw------- 2", strings.TrimPrefix(backup, h.Root): "-rw-r----- 1"})
 }
 
+func TestCopyReportsBothChecksumsOfItsSource(t *testing.T) {
+	h := hosttest.New(t)
+	task := moduletest.New(h, Copy)
+	h.Write("/source", "abc")
+	copied := task.Changes(`{src: $ROOT/source, dest: $ROOT/copy}`)
+	refused := task.Fails(`{src: $ROOT/source, dest: $ROOT/copy, checksum: "00"}`, "does not match")
+	for _, result := range []moduletest.Result{copied, refused} {
+		if result.Get("md5sum").Str != "900150983cd24fb0d6963f7d28e17f72" || result.Get("checksum").Str != "a9993e364706816aba3e25717850c26c9cd0d89d" {
+			t.Error(result.Raw)
+		}
+	}
+}
+
 func TestRejectedContentLeavesTheFile(t *testing.T) {
 	h := hosttest.New(t)
 	h.Write("/etc/conf", "old\n")
