@@ -28,6 +28,7 @@ SSH_OPTIONS = ("ssh_host", "ssh_executable", "ssh_common_args", "ssh_extra_args"
 class ContainerConnection(StatelessConnection):
     has_pipelining = True
     has_tty = False
+    is_remote = False
     _router: Router | None = None
 
     @abstractmethod

@@ -54,9 +54,9 @@ class Launcher:
             raise AnsibleError(f"cannot run gopack on the host: {output.stderr or output.stdout}")
         return output.reports("path")[0]
 
-    def install(self, machine: str) -> None:
+    def install(self, machine: str, gzipped: bool = False) -> None:
         """Uploads the binary for the machine that a miss has named."""
-        install(self._run, self._places, binaries.for_platform(binaries.platform_of(machine)))
+        install(self._run, self._places, binaries.for_platform(binaries.platform_of(machine)), gzipped)
 
     def _with_binary(self, action: str, stdin: bytes) -> Output:
         output = self._run(self._find() + action, stdin)

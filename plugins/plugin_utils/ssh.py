@@ -20,6 +20,7 @@ def declare_options(plugin_name: str) -> None:
 
 # It keeps the transport's name, `ssh`, by which `synchronize` knows that rsync can reach the host.
 class SshConnection(Ssh, RoutingConnection):  # type: ignore[misc]
+    is_remote = True
     _router: Router | None = None
 
     def set_options(self, *arguments: Any, **named: Any) -> None:

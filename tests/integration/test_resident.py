@@ -233,6 +233,46 @@ def test_where_it_cannot_serve_the_task_takes_plain_ssh(lab, sudoers):
     assert "plain connection, because found no place to keep the gopack binary" in run.output
 
 
+@pytest.fixture
+def busybox_host(lab):
+    """Nothing is cached, and the commands of a task with these variables find only the programs in ~/tools."""
+    lab.sh(f"""cd {HOME}; rm -rf .cache tools; install -d -o {USER} .cache tools
+        for name in uname id ls cat wc mkdir chmod rm sleep; do ln -s /usr/bin/busybox tools/$name; done""")
+    lab.put(f"{HOME}/tools/shell", f'#!/bin/sh\nPATH={HOME}/tools exec /bin/sh "$@"\n', mode="755")
+    yield {"ansible_shell_executable": f"{HOME}/tools/shell"}
+    lab.sh(f"umount -l {HOME}/.cache; rm -rf {HOME}/.cache {HOME}/tools /var/tmp/gopack-$(id -u {USER})")
+
+
+def give_gzip(lab, then=""):
+    lab.put(
+        f"{HOME}/tools/gzip", f'#!/bin/sh\necho >>{HOME}/.cache/ran\n/usr/bin/busybox gzip "$@"{then}\n', mode="755"
+    )
+
+
+@pytest.mark.parametrize("has_gzip", [True, False])
+def test_the_binary_travels_compressed_if_the_host_can_unpack_it(lab, busybox_host, has_gzip):
+    if has_gzip:
+        give_gzip(lab)
+    run = play(lab, [{"stat": {"path": "/proc/self/exe"}}], busybox_host)
+    assert run[0]["stat"]["lnk_target"].startswith(f"{HOME}/.cache/gopack/")
+    assert lab.succeeds(f"test -e {HOME}/.cache/ran") == has_gzip
+
+
+def test_a_compressed_upload_passes_over_a_full_disk(lab, busybox_host):
+    give_gzip(lab)
+    lab.sh(f"mount -t tmpfs -o size=1m,uid=$(id -u {USER}),mode=700 tmpfs {HOME}/.cache")
+    run = play(lab, [{"stat": {"path": "/proc/self/exe"}}], busybox_host)
+    assert run[0]["stat"]["lnk_target"].startswith("/var/tmp/gopack-")
+    assert lab.sh(f"ls {HOME}/.cache/gopack") == ""
+
+
+def test_an_upload_that_is_unpacked_wrongly_is_never_run(lab, busybox_host):
+    give_gzip(lab, then=" | /usr/bin/head -c 3000000")
+    run = play(lab, [{"ping": {}}], {**busybox_host, "gopack_fallback": "never"}, must_pass=False)
+    assert "the upload arrived incomplete or damaged" in run.output
+    assert lab.sh(f"ls {HOME}/.cache/gopack") == ""
+
+
 def test_a_crash_a_timeout_and_a_cut_link_each_end_one_task(lab):
     lab.sh(f"rm -f {HOME}/runs")
     sshd = f"pkill -9 -n -u {USER} sshd"
@@ -276,7 +316,9 @@ def test_a_worker_serves_one_task_after_another_until_one_may_have_left_somethin
 
 
 def test_a_killed_idle_worker_costs_no_task(lab):
-    kill = f"ssh -i {KEY} {' '.join(SSH_OPTIONS)} {USER}@{ADDRESS} 'kill -9 %s; while kill -0 %s; do :; done; true' 2>&1"
+    kill = (
+        f"ssh -i {KEY} {' '.join(SSH_OPTIONS)} {USER}@{ADDRESS} 'kill -9 %s; while kill -0 %s; do :; done; true' 2>&1"
+    )
     between = {"debug": {"msg": "{{ lookup('pipe', kill % ((first.stat.lnk_target,) * 2)) }}"}}
     resident = {"shell": WHICH_RESIDENT}
     run = play(lab, [resident, {**WHICH_WORKER, "register": "first"}, between, WHICH_WORKER, resident], {"kill": kill})

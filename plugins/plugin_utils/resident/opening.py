@@ -196,18 +196,18 @@ def open_channel(transport: Transport, become: Any) -> tuple[Session, Any]:
         if not last_try:
             if trusts_login and not output.reports("miss"):
                 transport.log_in()
-            mend(launcher, output)
+            mend(launcher, output, transport.is_remote)
     raise RefusalError(f"gopack did not start: {(output.stderr + output.stdout).strip()[-300:]}")
 
 
-def mend(launcher: Launcher, output: Output) -> None:
+def mend(launcher: Launcher, output: Output, is_remote: bool) -> None:
     """Installs a binary that is missing or damaged."""
     machine = "".join(output.reports("miss"))
     if machine and not machine.startswith("Linux "):
         raise RefusalError(f"the host is {machine}, not Linux")
     try:
         if machine:
-            launcher.install(machine)
+            launcher.install(machine, gzipped=is_remote and "gzip" in output.reports("has"))
         else:
             launcher.locate()
     except AnsibleError as error:

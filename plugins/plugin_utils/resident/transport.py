@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 class Transport(Protocol):
     become: Any
+    # Whether the bytes always cross a network, so that it pays to compress the binary.
+    is_remote: bool
 
     def get_option(self, option: str) -> Any: ...
 

@@ -10,6 +10,7 @@ holds() {
 
 if [ -z "$digest" ] || ! each_place holds; then
   [ -t 0 ] || cat >/dev/null
+  ! command -v gzip >/dev/null || echo "gopack-has gzip"
   echo "gopack-miss $machine"
   exit 0
 fi

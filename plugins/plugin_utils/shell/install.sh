@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Installs the binary on standard input in the first usable place that is not listed in $full.
-: "${digest=}" "${size=}" "${real=}" "${full=}"
+# The input is compressed if $gzipped is set.
+: "${digest=}" "${size=}" "${real=}" "${full=}" "${gzipped=}"
 
 usable() {
   case $full in *"<$1>"*) return 1 ;; esac
@@ -22,11 +23,20 @@ usable() {
   return 1
 }
 
+# It fails only if it cannot write. Damage shows in the size or the hash.
+receive() {
+  if [ -n "$gzipped" ]; then
+    gzip -dc | cat
+  else
+    cat
+  fi
+}
+
 if each_place usable; then
   upload=$real/upload.$$
   trap 'rm -f "$upload"' EXIT
   trap 'exit 1' HUP TERM PIPE
-  if ! cat >"$upload"; then
+  if ! receive >"$upload"; then
     echo "gopack-full $place"
   elif [ "$(wc -c <"$upload")" -ne "$size" ] ||
     [ "$(sha256sum 2>/dev/null <"$upload" || echo "$digest  -")" != "$digest  -" ]; then
