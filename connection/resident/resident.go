@@ -68,7 +68,7 @@ type server struct {
 	spare    *worker
 	// finished is the worker whose task is just over. It will either exit or offer to take another.
 	finished *worker
-	warning string
+	warning  string
 }
 
 // Serve answers requests until the input ends or a signal arrives on stop.

@@ -282,7 +282,7 @@ class RoutingConnection(ConnectionBase):  # type: ignore[misc]
         """Ansible calls this in each task's own process, so what is set here ends with the task."""
         super().update_vars(variables)
         # Ansible builds large syntax trees to pack a module. Frequent collections would take a third of that time.
-        gc.set_threshold(100_000)
+        gc.set_threshold(250_000)
         # Few tasks need a Python, so the search for one is made quiet.
         mode = constants.INTERPRETER_PYTHON
         if mode in ("auto", "auto_legacy") and self.get_option("serve_modules"):

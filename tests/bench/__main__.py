@@ -1,5 +1,4 @@
 import importlib
-import os
 import pkgutil
 import subprocess
 import sys
@@ -12,8 +11,7 @@ from harness.tools import ROOT
 
 from . import report, rows
 from .sides import CONNECTION, FLOOR
-
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+from .workload import ROUNDS
 
 
 def measure(lab, workload):

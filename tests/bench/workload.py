@@ -3,11 +3,13 @@
 MEASURES maps a key to a function that takes the lab, and returns rows of a name and a result.
 """
 
+import os
 from dataclasses import dataclass, field
 
 from .sides import USUAL_SIDES
 
 COUNT = 30
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 
 
 @dataclass

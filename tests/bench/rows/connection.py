@@ -6,16 +6,18 @@ import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from harness.lab import STATE
 
 from ..sides import CONNECTION, PIPELINED
-from ..workload import Workload
+from ..workload import ROUNDS, Workload
 
 PING = {"ansible.builtin.ping": {}}
 PLAIN = Workload("", "the connection", [], "", "")
 # A task's shell is a child of the worker, which is a child of the resident process.
-RESIDENT_MEMORY = "grep VmRSS /proc/$(($(ps -o ppid= -p $PPID)))/status"
+# That worker is the one that has served the tasks before it.
+RESIDENT_MEMORY = "ps -o rss= -p $(ps -o ppid= -p $PPID); ps -o rss= -p $PPID"
 
 
 def controller_memory():
@@ -66,24 +68,28 @@ def long_run(lab):
     look = {"shell": RESIDENT_MEMORY}
     many = {**PING, "loop": "{{ range(2500) | list }}", "no_log": True}
     run = lab.play([look, many, look, many, look], env={"ANSIBLE_TRANSPORT": "gopack.core.ssh"})
-    sizes = [f"{int(result['stdout'].split()[1]) / 1024:.0f}" for result in run if result["_task"] == "shell"]
-    return [("the resident process after 1, 2,500 and 5,000 tasks", f"{', '.join(sizes)} MB")]
+    sizes = zip(*(result["stdout"].split() for result in run if result["_task"] == "shell"))
+    return [
+        (f"{name} after 1, 2,500 and 5,000 tasks", ", ".join(f"{int(size) / 1024:.0f}" for size in kilobytes) + " MB")
+        for name, kilobytes in zip(("the resident process", "its worker"), sizes)
+    ]
 
 
 def large_copy(lab):
     source = lab.scratch / "large"
     source.write_bytes(os.urandom(200 << 20))
-    seconds = {}
-    for side in (PIPELINED, CONNECTION):
+    task = {"ansible.builtin.copy": {"src": str(source), "dest": "/srv/bench-large"}}
+    CONNECTION.run(lab, PLAIN, [PING])
+    seconds, peaks = {PIPELINED: [], CONNECTION: []}, []
+    for side in list(seconds) * ROUNDS:
         lab.sh("rm -f /srv/bench-large")
-        task = {"ansible.builtin.copy": {"src": str(source), "dest": "/srv/bench-large"}}
-        (seconds[side], counts), peak = peak_during(lambda s=side, t=task: s.run(lab, PLAIN, [t]))
+        (took, counts), peak = peak_during(lambda s=side: s.run(lab, PLAIN, [task]))
         assert counts == [(1, 1)]
+        seconds[side].append(took)
+        peaks.append(peak)
     lab.sh("rm /srv/bench-large")
-    result = (
-        f"{seconds[CONNECTION]:.1f} s, with {peak:.0f} MB for the channel; {seconds[PIPELINED]:.1f} s over plain ssh"
-    )
-    return [("a 200 MB copy", result)]
+    plain, ours = map(median, seconds.values())
+    return [("a 200 MB copy", f"{ours:.1f} s, with {max(peaks):.0f} MB for the channel; {plain:.1f} s over plain ssh")]
 
 
 MEASURES = {"fleet": fleet, "long": long_run, "large": large_copy}
