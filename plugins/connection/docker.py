@@ -95,6 +95,10 @@ options:
 
 from typing import Any
 
+from ..plugin_utils.bytecode import ROUTER, load
+
+load(*ROUTER, "binaries", "container")
+
 from ..plugin_utils.container import ContainerConnection, environment
 
 DAEMON_OPTIONS = "docker_host api_version tls validate_certs tls_hostname ca_path client_cert client_key"

@@ -17,6 +17,10 @@ extends_documentation_fragment:
 
 from typing import Any
 
+from ..plugin_utils.bytecode import ROUTER, load
+
+load(*ROUTER, "binaries", "container")
+
 from ..plugin_utils.container import ContainerConnection
 
 SERVER_OPTIONS = ("remote", "url", "project", "config_dir", "server_cert", "client_cert", "client_key")

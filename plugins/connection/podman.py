@@ -71,6 +71,10 @@ options:
 import shlex
 from typing import Any
 
+from ..plugin_utils.bytecode import ROUTER, load
+
+load(*ROUTER, "binaries", "container")
+
 from ..plugin_utils.container import ContainerConnection, environment
 
 

@@ -13,11 +13,9 @@ extends_documentation_fragment:
   - gopack.core.container.serving
 """
 
-from ..plugin_utils.bytecode import load
+from ..plugin_utils.bytecode import ROUTER, load
 
-plugin = load(
-    "ansible_internals", "resident.channel", "resident.commands", "resident.options", "resident.router", "ssh"
-)
+plugin = load(*ROUTER, "resident.options", "ssh")
 plugin.declare_options(__name__)
 
 

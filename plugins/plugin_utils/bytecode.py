@@ -7,6 +7,9 @@ import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
+# What every connection needs.
+ROUTER = ("ansible_internals", "resident.channel", "resident.commands", "resident.router")
+
 
 def load(*names: str) -> Any:
     """Imports files of this folder, such as `resident.router`, and returns the last. Name a file before its users."""
