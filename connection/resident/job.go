@@ -44,8 +44,8 @@ func Work(task Task) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	before := takeSnapshot()
 	for {
-		before := takeSnapshot()
 		job, err := receiveJob(control)
 		if errors.Is(err, io.EOF) {
 			return 0, nil
@@ -58,9 +58,14 @@ func Work(task Task) (status int, err error) {
 		}
 		// Ending this process takes the kernel longer than a quick task takes, so the answer does not wait for the exit.
 		_, err = control.Write([]byte{byte(status)})
-		if errors.Join(err, streams{null, null, null}.install()) != nil || !stateless || !before.stillHolds() {
+		if errors.Join(err, streams{null, null, null}.install()) != nil || !stateless {
 			return status, nil
 		}
+		after := takeSnapshot()
+		if !after.matches(before) {
+			return status, nil
+		}
+		before = after
 		if _, err := control.Write([]byte{0}); err != nil {
 			return 0, err
 		}

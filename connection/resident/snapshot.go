@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// mostAllocated is how many bytes a task may allocate in a worker that is used again. An idle worker so stays small.
+// mostAllocated is how many bytes a task may allocate in a worker that is used again. This keeps an idle worker small.
 // It is also the size from which the package memory tunes the garbage collector, for the rest of the process.
 const mostAllocated = 8 << 20
 
@@ -37,8 +37,7 @@ func takeSnapshot() snapshot {
 	}
 }
 
-// stillHolds reports whether the process is as it was. If that cannot be told, it is not.
-func (s snapshot) stillHolds() bool {
-	now := takeSnapshot()
-	return s.err == nil && now.err == nil && now.settings == s.settings && now.allocated-s.allocated < mostAllocated
+// matches reports whether the process is as it was before. If that cannot be told, it is not.
+func (s snapshot) matches(before snapshot) bool {
+	return before.err == nil && s.err == nil && s.settings == before.settings && s.allocated-before.allocated < mostAllocated
 }

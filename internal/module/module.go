@@ -16,8 +16,8 @@ type Module struct {
 	// InterpreterOnly marks a builtin that gets no gopack.core name: under `collections:`
 	// one would capture the short name and bypass Ansible's action plugin.
 	InterpreterOnly bool
-	// Stateless marks a module that keeps nothing about the host in its process, as one that uses TLS keeps the host's
-	// certificates. The resident process may then give its worker another task, which saves a sixth of a quick task's time.
+	// Stateless marks a module that keeps nothing about the host in its process, so its worker may serve another task.
+	// A module that uses TLS is not stateless, because Go keeps the host's certificates.
 	Stateless bool
 	// Group is the engine's action group: podman, systemd, lxd or docker.
 	Group string
