@@ -307,7 +307,8 @@ def test_a_user_manager_that_is_starting_is_waited_for(lab, u, newcomer):
     hold = f"[Service]\nExecStartPre=+/bin/sh -c 'until grep -qs system_bus_socket {trace}; do sleep 0.05; done'\n"
     lab.put(f"/run/systemd/system/user@{uid}.service.d/{u.name}.conf", hold)
     lab.sh(f"systemctl daemon-reload; loginctl enable-linger {newcomer}")
-    under = f"strace -u {newcomer} -f -o {trace} -e connect"
+    # With a status filter, strace prints a call when it returns, so another thread cannot split its line.
+    under = f"strace -u {newcomer} -f -o {trace} -e connect -e status=successful,failed"
     result = lab.module("ansible.builtin.systemd", {"scope": "user", "daemon_reload": True}, under=under)
     assert outcome(result) == "ok", result
     assert "ENOENT" in lab.sh(f"grep -m1 systemd/private {trace}")
