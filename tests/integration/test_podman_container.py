@@ -272,12 +272,12 @@ def test_a_replaced_secret(podman, use, read):
 @pytest.mark.versions
 def test_a_container_made_through_the_api_is_judged_by_inspect(lab):
     podman = Podman(lab, SYSTEM_ENGINE, "gpc-")
-    # Docker's client sends no command line. The service ends by itself.
-    lab.sh(
-        "podman system service -t 2 unix:///tmp/gpc.sock >/dev/null 2>&1 </dev/null &"
-        " until [ -S /tmp/gpc.sock ]; do sleep 0.1; done;"
-        f" docker -H unix:///tmp/gpc.sock create --name {NAME} -e A=1 -p 8192:80 localhost/bb sleep 1d"
-    )
+    # Docker's client sends no command line.
+    docker = "docker -H unix:///tmp/gpc.sock"
+    lab.sh(f"""podman system service -t 0 unix:///tmp/gpc.sock >/dev/null 2>&1 </dev/null &
+        trap "kill $!; wait" EXIT
+        timeout 60 sh -c 'until {docker} version; do sleep 0.1; done'
+        {docker} create --name {NAME} -e A=1 -p 8192:80 localhost/bb sleep 1d""")
     try:
         same = {"state": "created", "env": {"A": "1"}, "publish": ["8192:80"], "umask": "0022", "timezone": "local"}
         result = container(podman, **same)

@@ -65,7 +65,7 @@ def test_a_pod_follows_its_yaml_and_comes_back(host):
     assert "WORD: one" in result["diff"]["before"] and "WORD: two" in result["diff"]["after"]
     assert shown(host) == f"two {SECRET} kept"
 
-    result = host.play(manifest("three", "another-password", "(echo no `cat /secret/password`; exit 3)"))
+    result = host.play(manifest("three", "another-password", "(echo no `cat /secret/password`; exit 3)"), settle_time=5)
     assert result["failed"] and not result["changed"], result
     assert "kp-web-c" in result["msg"] and "no ********" in result["msg"] and "another-password" not in str(result)
     assert shown(host) == f"two {SECRET} kept"
@@ -92,7 +92,7 @@ def test_what_a_replacement_loses_or_lacks(host):
         assert "no pod was changed" in host.play(manifest(image=image, imagePullPolicy="Always"))["msg"]
         assert host.inspect("pod", "kp-web")["Id"] == before
 
-        result = host.play(manifest(image=image, script="(exit 3)"))
+        result = host.play(manifest(image=image, script="(exit 3)"), settle_time=5)
         assert "anonymous volume at /scratch" in result["warnings"][0]
         assert result["changed"] and "without the data of its anonymous volumes: /scratch" in result["msg"], result
     finally:
@@ -123,7 +123,7 @@ def test_images_builds_and_probes(host, lab):
 def test_pods_that_others_made(host):
     host.sh("kube play -", stdin=manifest())
     host.sh("exec kp-web-c /bin/sh -c 'echo kept >/data/file'")
-    result = host.play(manifest(script="false"))
+    result = host.play(manifest(script="false"), settle_time=5)
     assert result["failed"] and "former pods are back" in result["msg"], result
     assert shown(host) == f"one {SECRET} kept"
     result = host.play(manifest())

@@ -64,7 +64,7 @@ def test_a_stopped_or_paused_container_comes_back_as_it_was(podman, verb):
 
 def test_a_self_removing_container_is_made_again(podman):
     container(podman, rm=True, env={"A": "old"})
-    result = container(podman, rm=True, command=CRASH, settle_time=3)
+    result = container(podman, rm=True, command=CRASH, settle_time=5)
     assert result["failed"] and result["changed"] and "status 3" in result["msg"], result
     assert podman.sh(f"exec {NAME} sh -c 'echo $A'") == "old"
     assert outcome(container(podman, rm=True, env={"A": "old"})) == "ok"

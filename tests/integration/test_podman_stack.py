@@ -97,7 +97,7 @@ def test_a_set_that_cannot_work_changes_nothing(host, lab):
     assert "refusing to overwrite" in host.task("quadlet", {"src": "/tmp/qs/qs-a.container"})["msg"]
     assert state(lab) == before
 
-    result = host.roll({"qs-a.container": ALONE.replace("sleep 1d", "false")})
+    result = host.roll({"qs-a.container": ALONE.replace("sleep 1d", "false")}, settle_time=5)
     assert result["changed"] and "without the data of their anonymous volumes: /scratch of qs-a" in result["msg"]
 
 

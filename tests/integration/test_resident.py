@@ -288,7 +288,8 @@ def test_a_crash_a_timeout_and_a_cut_link_each_end_one_task(lab):
     assert run.outcomes == ["changed", "failed", "failed", "unreachable", "changed"]
     assert "may have begun" in run["cut"]["msg"] and run["next"]["stdout"] == "ran"
     eventually(lambda: not lab.succeeds(RESIDENTS))
-    assert lab.sh(f"pgrep -u {USER} -a sleep | cut -d' ' -f3; pkill -u {USER} sleep") == "4321"
+    eventually(lambda: lab.sh(f"pgrep -u {USER} -a sleep | cut -d' ' -f3") == "4321")
+    lab.sh(f"pkill -u {USER} sleep")
 
 
 # /proc/self is the worker, and its link is the worker's id.

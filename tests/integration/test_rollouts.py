@@ -58,7 +58,7 @@ def test_the_only_member_of_a_quadlet_pod_can_change(host):
     member = {**SERVICE, "network": None, "pod": "ro-pod", "settle_time": 1}
     assert host.outcome("container", member) == "changed"
     host.settles("container", {**member, "env": {"A": "1"}})
-    assert "were put back" in host.outcome("container", {**member, "command": "false"})
+    assert "were put back" in host.outcome("container", {**member, "command": "false", "settle_time": 5})
     assert host.sh("exec ro-web sh -c 'echo $A'") == "1"
 
 

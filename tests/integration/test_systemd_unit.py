@@ -35,7 +35,7 @@ def test_life_cycle_loses_nothing(lab, u):
         return {"gopack.core.systemd_unit": {"name": u.name, "state": "started", **args}, "ignore_errors": True}
 
     good = task(content=SLEEPS + INSTALL, enabled=True)
-    bad = task(content="[Service]\nExecStart=/bin/false\n", settle_time=2)
+    bad = task(content="[Service]\nExecStart=/bin/false\n", settle_time=5)
     run = lab.play([{**good, "check_mode": True, "diff": True}, good, good, bad, good])
     assert run.outcomes == ["changed", "changed", "ok", "failed", "ok"], run.output
     assert (run[0]["diff"][0]["before"], run[0]["diff"][0]["after"]) == ("", SLEEPS + INSTALL)

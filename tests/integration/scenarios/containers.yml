@@ -12,7 +12,7 @@
     use: podman exec scenario-c touch /data/kept /tmp/own
     refused:
       - {<<: *container, command: /nowhere}
-      - {<<: *container, command: "false", settle_time: 1}
+      - {<<: *container, command: "false", settle_time: 5}
 
 - module: podman_containers
   tasks:

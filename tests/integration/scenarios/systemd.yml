@@ -35,4 +35,7 @@
     systemctl daemon-reload
   faults:
     refused:
-      - {name: scenario-u, content: "[Service]\nExecStart=/bin/false\n", dropins: [{name: nice, content: "[Service]\nNice=4\n"}]}
+      - name: scenario-u
+        content: "[Service]\nExecStart=/bin/false\n"
+        dropins: [{name: nice, content: "[Service]\nNice=4\n"}]
+        settle_time: 5
