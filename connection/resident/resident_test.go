@@ -266,12 +266,14 @@ func TestAChangeToTheLoginIsNoticed(t *testing.T) {
 }
 
 func TestTheEndOfTheInputEndsTheTask(t *testing.T) {
-	c := connect(t)
-	c.send(request{Steps: []step{shell("echo $$; exec sleep 600")}})
-	printed, _ := readFrame(c.in)
-	pid, err := strconv.Atoi(strings.TrimSpace(string(printed.payload)))
-	if err := errors.Join(err, c.input.Close(), <-c.ended); err != nil || !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
-		t.Errorf("the task %d is still there: %v", pid, err)
+	for _, command := range []string{"echo $$; exec sleep 600", "trap '' HUP; echo $$; exec sleep 600"} {
+		c := connect(t)
+		c.send(request{Steps: []step{shell(command)}})
+		printed, _ := readFrame(c.in)
+		pid, err := strconv.Atoi(strings.TrimSpace(string(printed.payload)))
+		if err := errors.Join(err, c.input.Close(), <-c.ended); err != nil || !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+			t.Errorf("%s: the task %d is still there: %v", command, pid, err)
+		}
 	}
 }
 

@@ -166,10 +166,19 @@ func (w *worker) offersMore() bool {
 // hangUp ends a task and its programs as a closed terminal would. The task's journal lets the next run recover.
 func (w *worker) hangUp() {
 	_ = syscall.Kill(-w.cmd.Process.Pid, syscall.SIGHUP)
+	if !w.endsWithin(hangUpTimeout) {
+		_ = w.cmd.Process.Kill()
+		// This wait has a limit too, because SIGKILL does not end a process that hangs in the kernel.
+		w.endsWithin(hangUpTimeout)
+	}
+}
+
+func (w *worker) endsWithin(timeout time.Duration) bool {
 	select {
 	case <-w.ended:
-	case <-time.After(hangUpTimeout):
-		_ = w.cmd.Process.Kill()
+		return true
+	case <-time.After(timeout):
+		return false
 	}
 }
 
